@@ -1,0 +1,150 @@
+/**
+ * What the rest of Cohort knows of the engine: token ids and plain arrays in and
+ * out. It knows no device, and the engine knows no text, reward or loss.
+ *
+ * A log-prob always means log softmax(logits / temperature). Greedy decoding
+ * (temperature 0) reports it at temperature 1.
+ */
+
+import type { Adapter } from "../model/adapter.ts";
+import type { OnProgress } from "../progress.ts";
+
+export type Precision = "bf16" | "float32";
+
+/** The CPU's instruction set for our kernels, or `none` for plain XLA. */
+export type Kernels = "avx512" | "avx2" | "none";
+
+/** Every choice that can change a rounding, so a resumed run repeats them. */
+export interface EnginePlan {
+  threads: number;
+  kernels: Kernels;
+  /** The most distinct tokens in one forward and backward pass. */
+  microBatchTokens: number;
+  /** Run each layer again in the backward pass instead of keeping its values. */
+  recompute: boolean;
+  /** The most tokens in the KV cache. Requests beyond that wait their turn. */
+  cacheTokens: number;
+}
+
+export interface SampleRequest {
+  promptIds: number[];
+  /** One reply is drawn for each seed, from that seed's own stream. */
+  seeds: number[];
+  temperature: number;
+  maxTokens: number;
+  stopIds: number[];
+}
+
+export interface Sample {
+  /** The sampled ids, with the stop id if one ended the reply. */
+  ids: number[];
+  logprobs: number[];
+  /** False when `maxTokens` cut the reply off. */
+  finished: boolean;
+}
+
+export interface Sequence {
+  ids: number[];
+  /** 1 for each id whose log-prob is wanted, else 0. The first is always 0. */
+  mask: number[];
+}
+
+/** One value for each masked token of a sequence, in order. */
+export interface TokenScores {
+  logprobs: Float32Array;
+  entropies: Float32Array;
+}
+
+/** Gives d loss / d log-prob for each masked token of sequence `index`. */
+export type LossGradient = (
+  scores: TokenScores,
+  index: number,
+) => ArrayLike<number>;
+
+export interface AdamWSettings {
+  learningRate: number;
+  betas: [number, number];
+  epsilon: number;
+  weightDecay: number;
+  /** The gradient is scaled down to this norm. */
+  maxGradNorm: number;
+}
+
+export interface OptimizerState {
+  /** Updates applied so far, for bias correction. */
+  updates: number;
+  /** Adam's moments, laid out like `Adapter.layers`. */
+  firstMoments: Float32Array[];
+  secondMoments: Float32Array[];
+}
+
+export interface Trainer {
+  /** Adds the sequences' gradient to the step's. */
+  backward(
+    sequences: Sequence[],
+    temperature: number,
+    lossGradient: LossGradient,
+  ): Promise<void>;
+  /** The gradient summed so far, laid out like `Adapter.layers`. */
+  gradient(): Promise<Float32Array[]>;
+  /**
+   * Takes one step and clears the gradient. If its norm (before clipping) is not
+   * finite, neither the weights nor the optimiser change.
+   */
+  update(
+    settings: AdamWSettings,
+  ): Promise<{ gradNorm: number; applied: boolean }>;
+  adapter(): Promise<Adapter>;
+  optimizerState(): Promise<OptimizerState>;
+  close(): Promise<void>;
+}
+
+/** Totals since the engine started. */
+export interface EngineUsage {
+  /** Of the engine's own process. */
+  peakMemoryBytes: number;
+  /** Distinct real tokens that went through the layers, by purpose. */
+  tokens: { sampled: number; scored: number; trained: number };
+  /** Arithmetic on those tokens; padding and recomputation do not count. */
+  usefulFlops: number;
+  programs: number;
+  compileSeconds: number;
+  /** Tensors alive now. */
+  tensors: number;
+}
+
+export interface Engine {
+  readonly plan: EnginePlan;
+  /** Makes an adapter usable under `name`, which must not be in use. */
+  loadAdapter(name: string, adapter: Adapter): Promise<void>;
+  /** Frees it once the calls that are using it have ended. */
+  unloadAdapter(name: string): Promise<void>;
+  /**
+   * Each request's replies, from the named adapter or (null) the base model.
+   * Calls that overlap share one batch. A call made alone is repeatable.
+   */
+  sample(
+    adapter: string | null,
+    requests: SampleRequest[],
+  ): Promise<Sample[][]>;
+  score(
+    adapter: string | null,
+    sequences: Sequence[],
+    temperature: number,
+  ): Promise<TokenScores[]>;
+  startTraining(adapter: Adapter, optimizer?: OptimizerState): Promise<Trainer>;
+  usage(): Promise<EngineUsage>;
+  /** Stops at once. Calls that are still running reject. */
+  close(): Promise<void>;
+}
+
+export interface EngineOptions {
+  /** A folder with `config.json` and safetensors weights. */
+  folder: string;
+  precision: Precision;
+  /** The longest prompt plus reply, in tokens, for the memory plan. */
+  longestSequence: number;
+  /** What is left out is chosen from the machine. */
+  plan?: Partial<EnginePlan>;
+  onProgress?: OnProgress;
+}

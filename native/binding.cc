@@ -1,0 +1,47 @@
+// Lets the stock tfjs-node binding register compiled programs. Set-up builds the
+// binding's own source with two of TensorFlow's functions renamed to these, so
+// that source needs no patch.
+
+#undef TFE_OpSetAttrString
+#undef TF_NewTensor
+
+#include <cstdio>
+#include <cstring>
+#include <string>
+
+#include "tensorflow/c/eager/c_api.h"
+
+// The binding passes only text, so a FunctionDef arrives as hexadecimal under a
+// reserved attribute name. One that fails to register is reported here, and its
+// first call then throws.
+extern "C" void cohort_set_attr_string(TFE_Op* op, const char* name,
+                                       const void* value, size_t length) {
+  if (std::strcmp(name, "_cohort_function") != 0) {
+    return TFE_OpSetAttrString(op, name, value, length);
+  }
+  const char* hex = static_cast<const char*>(value);
+  auto digit = [](char c) { return c <= '9' ? c - '0' : c - 'a' + 10; };
+  std::string bytes(length / 2, '\0');
+  for (size_t i = 0; i < bytes.size(); i++) {
+    bytes[i] = static_cast<char>(digit(hex[2 * i]) << 4 | digit(hex[2 * i + 1]));
+  }
+  TF_Status* status = TF_NewStatus();
+  TFE_ContextAddFunctionDef(TFE_OpGetContext(op, status), bytes.data(),
+                            bytes.size(), status);
+  if (TF_GetCode(status) != TF_OK) {
+    std::fprintf(stderr, "%s\n", TF_Message(status));
+  }
+  TF_DeleteStatus(status);
+}
+
+// TensorFlow would borrow an array that happens to be aligned, and may then
+// release it on one of its own threads, which N-API forbids. So always copy.
+extern "C" TF_Tensor* cohort_new_tensor(TF_DataType type, const int64_t* shape,
+                                        int rank, void* data, size_t bytes,
+                                        void (*release)(void*, size_t, void*),
+                                        void* owner) {
+  TF_Tensor* tensor = TF_AllocateTensor(type, shape, rank, bytes);
+  if (bytes > 0) std::memcpy(TF_TensorData(tensor), data, bytes);
+  release(data, bytes, owner);
+  return tensor;
+}
