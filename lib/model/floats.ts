@@ -1,0 +1,49 @@
+/** Between stored tensors and float32 arrays. Widening is always exact. */
+
+import type { StoredTensor } from "./safetensors.ts";
+
+/** A stored tensor that shares the values' memory. */
+export function fromFloat32(
+  values: Float32Array,
+  shape: number[] = [values.length],
+): StoredTensor {
+  const { buffer, byteOffset, byteLength } = values;
+  const bytes = new Uint8Array(buffer, byteOffset, byteLength);
+  return { dtype: "F32", shape, bytes };
+}
+
+/** The tensor's values. Those of an F32 tensor share its memory. */
+export function toFloat32({ dtype, bytes }: StoredTensor): Float32Array {
+  const { buffer, byteOffset, byteLength } = bytes;
+  if (dtype === "F32") {
+    return new Float32Array(buffer, byteOffset, byteLength / 4);
+  }
+  const halves = new Uint16Array(buffer, byteOffset, byteLength / 2);
+  const table = widened(dtype);
+  const values = new Float32Array(halves.length);
+  for (let i = 0; i < halves.length; i++) {
+    values[i] = table[halves[i] as number] as number;
+  }
+  return values;
+}
+
+const tables: { BF16?: Float32Array; F16?: Float32Array } = {};
+
+/** The value of each of the 65,536 bit patterns. */
+function widened(dtype: "BF16" | "F16"): Float32Array {
+  const patterns = { length: 2 ** 16 };
+  tables[dtype] ??=
+    dtype === "BF16"
+      ? new Float32Array(Uint32Array.from(patterns, (_, i) => i << 16).buffer)
+      : Float32Array.from(patterns, (_, i) => halfValue(i));
+  return tables[dtype];
+}
+
+function halfValue(bits: number): number {
+  const sign = bits >> 15 ? -1 : 1;
+  const exponent = (bits >> 10) & 0x1f;
+  const fraction = (bits & 0x3ff) / 1024;
+  if (exponent === 0) return sign * fraction * 2 ** -14;
+  if (exponent === 0x1f) return fraction ? Number.NaN : sign * Infinity;
+  return sign * (1 + fraction) * 2 ** (exponent - 15);
+}

@@ -1,0 +1,196 @@
+/**
+ * The safetensors format: the header's length in 8 bytes, a JSON header, then
+ * the data. Tensors are read one by one, so a file may be larger than memory.
+ */
+
+import {
+  closeSync,
+  fstatSync,
+  fsyncSync,
+  openSync,
+  readSync,
+  writeFileSync,
+} from "node:fs";
+import { z } from "zod";
+import { InputError, messageOf } from "../errors.ts";
+import { checkJson } from "./json-file.ts";
+
+export interface StoredTensor {
+  dtype: "BF16" | "F16" | "F32";
+  shape: number[];
+  /** Little-endian and row-major. Once read, it owns its whole buffer. */
+  bytes: Uint8Array;
+}
+
+export interface SafetensorsFile {
+  names: string[];
+  metadata: Record<string, string>;
+  read(name: string, expectedShape?: number[]): StoredTensor;
+  close(): void;
+}
+
+const WIDTHS = { BF16: 2, F16: 2, F32: 4 };
+const MAX_HEADER_BYTES = 100_000_000;
+/** One system call moves less than 2 GiB. */
+const CHUNK_BYTES = 2 ** 30;
+
+const count = z.int().nonnegative();
+const entriesSchema = z.record(
+  z.string(),
+  z.object({
+    dtype: z.string(),
+    shape: z.array(count),
+    data_offsets: z.tuple([count, count]),
+  }),
+);
+const headerSchema = z.looseObject({
+  __metadata__: z.record(z.string(), z.string()).nullish(),
+});
+
+interface Header {
+  entries: Map<string, z.infer<typeof entriesSchema>[string]>;
+  metadata: Record<string, string>;
+  dataStart: number;
+}
+
+export function openSafetensors(file: string): SafetensorsFile {
+  let descriptor: number | undefined;
+  try {
+    descriptor = openSync(file, "r");
+    return reader(file, descriptor, readHeader(file, descriptor));
+  } catch (error) {
+    if (descriptor !== undefined) closeSync(descriptor);
+    if (error instanceof InputError) throw error;
+    throw new InputError(`${file} cannot be read: ${messageOf(error)}`);
+  }
+}
+
+/** Writes the file and flushes it to the disk. */
+export function writeSafetensors(
+  file: string,
+  tensors: Record<string, StoredTensor>,
+  metadata: Record<string, string> = {},
+): void {
+  const header: Record<string, unknown> = { __metadata__: metadata };
+  let end = 0;
+  for (const [name, { dtype, shape, bytes }] of Object.entries(tensors)) {
+    if (bytes.length !== byteLength(dtype, shape)) {
+      throw new RangeError(`${name}: ${bytes.length} bytes for [${shape}].`);
+    }
+    header[name] = { dtype, shape, data_offsets: [end, end + bytes.length] };
+    end += bytes.length;
+  }
+  const json = Buffer.from(JSON.stringify(header));
+  const head = Buffer.alloc(8 + Math.ceil(json.length / 8) * 8, " ");
+  head.writeBigUInt64LE(BigInt(head.length - 8));
+  json.copy(head, 8);
+
+  const descriptor = openSync(file, "w");
+  try {
+    writeFileSync(descriptor, head);
+    for (const { bytes } of Object.values(tensors)) {
+      for (let start = 0; start < bytes.length; start += CHUNK_BYTES) {
+        writeFileSync(descriptor, bytes.subarray(start, start + CHUNK_BYTES));
+      }
+    }
+    fsyncSync(descriptor);
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+function reader(
+  file: string,
+  descriptor: number,
+  { entries, metadata, dataStart }: Header,
+): SafetensorsFile {
+  return {
+    names: [...entries.keys()],
+    metadata,
+    read(name, expectedShape): StoredTensor {
+      const entry = entries.get(name);
+      if (!entry) throw new InputError(`${file} has no tensor ${name}.`);
+      const { dtype, shape } = entry;
+      const [begin, end] = entry.data_offsets;
+      if (dtype !== "BF16" && dtype !== "F16" && dtype !== "F32") {
+        throw new InputError(
+          `${file}: ${name} is ${dtype}. Use weights in BF16, F16 or F32.`,
+        );
+      }
+      if (expectedShape && String(shape) !== String(expectedShape)) {
+        throw new InputError(
+          `${file}: ${name} has shape [${shape.join(", ")}], but the model's configuration calls for [${expectedShape.join(", ")}].`,
+        );
+      }
+      if (end - begin !== byteLength(dtype, shape)) {
+        throw damaged(file, `the size of ${name} does not fit its shape`);
+      }
+      const bytes = readRange(file, descriptor, dataStart + begin, end - begin);
+      return { dtype, shape, bytes };
+    },
+    close: () => closeSync(descriptor),
+  };
+}
+
+function readHeader(file: string, descriptor: number): Header {
+  const { size } = fstatSync(descriptor);
+  const prefix = Buffer.from(readRange(file, descriptor, 0, 8));
+  if (prefix.toString() === "version ") {
+    throw new InputError(
+      `${file} is a Git LFS pointer, not the weights. Run "git lfs pull" in its folder.`,
+    );
+  }
+  const length = Number(prefix.readBigUInt64LE());
+  if (length > Math.min(MAX_HEADER_BYTES, size - 8)) {
+    throw damaged(file, "it does not start with a safetensors header");
+  }
+  const text = new TextDecoder().decode(readRange(file, descriptor, 8, length));
+  const { __metadata__, ...rest } = checkJson(
+    file,
+    JSON.parse(text),
+    headerSchema,
+  );
+  const entries = new Map(Object.entries(checkJson(file, rest, entriesSchema)));
+
+  const ranges = [...entries.values()].map((entry) => entry.data_offsets);
+  let covered = 0;
+  for (const [begin, end] of ranges.sort(
+    (a, b) => a[0] - b[0] || a[1] - b[1],
+  )) {
+    if (begin !== covered || end < begin) {
+      throw damaged(file, "its tensors overlap or leave a gap");
+    }
+    covered = end;
+  }
+  const dataStart = 8 + length;
+  if (dataStart + covered !== size) {
+    throw damaged(file, `it has ${size} bytes of ${dataStart + covered}`);
+  }
+  return { entries, metadata: __metadata__ ?? {}, dataStart };
+}
+
+function readRange(
+  file: string,
+  descriptor: number,
+  position: number,
+  length: number,
+): Uint8Array {
+  const bytes = new Uint8Array(length);
+  for (let done = 0; done < length; ) {
+    const chunk = bytes.subarray(done, done + CHUNK_BYTES);
+    const read = readSync(descriptor, chunk, 0, chunk.length, position + done);
+    if (read === 0) throw damaged(file, "it ends early");
+    done += read;
+  }
+  return bytes;
+}
+
+function byteLength(dtype: StoredTensor["dtype"], shape: number[]): number {
+  return shape.reduce((product, size) => product * size, WIDTHS[dtype]);
+}
+
+function damaged(file: string, reason: string): InputError {
+  return new InputError(
+    `${file} is damaged: ${reason}. Copy or download it again.`,
+  );
+}

@@ -1,0 +1,118 @@
+/**
+ * Runs a `tokenizer.json` on @huggingface/tokenizers, mended wherever that port
+ * departs from the Rust original, whose ids the model was trained on.
+ */
+
+import { isUtf8 } from "node:buffer";
+import { Tokenizer } from "@huggingface/tokenizers";
+import { z } from "zod";
+import { InputError, messageOf } from "../errors.ts";
+import { readJsonFile } from "./json-file.ts";
+import { mendStage, type Stage, stageSchema } from "./tokenizer-stages.ts";
+
+export interface Pipeline {
+  /** Adds no special tokens. */
+  encode(text: string): number[];
+  /** Leaves out special tokens, and ids that have no token. */
+  decode(ids: number[]): string;
+  idOf(token: string): number | undefined;
+  /** The id that the post-processor puts before every text, if any. */
+  bos: number | undefined;
+}
+
+/** What we use of the library, whose own types do not resolve as ES modules. */
+interface Port {
+  encode(
+    text: string,
+    options: { add_special_tokens: boolean },
+  ): { ids: number[] };
+  token_to_id(token: string): number | undefined;
+  id_to_token(id: number): string | undefined;
+  model: { encode(words: string[]): string[] };
+  decoder: { decode(tokens: string[]): string } | null;
+}
+
+const fileSchema = z.looseObject({
+  model: z.looseObject({
+    type: z.string().nullish(),
+    unk_token: z.string().nullish(),
+    byte_fallback: z.boolean().nullish(),
+  }),
+  pre_tokenizer: stageSchema.nullable(),
+  added_tokens: z.array(
+    z.looseObject({
+      id: z.int(),
+      special: z.boolean().optional(),
+      single_word: z
+        .literal(false, "single_word tokens are not supported")
+        .optional(),
+    }),
+  ),
+});
+
+export function loadPipeline(file: string): Pipeline {
+  const json = readJsonFile(file, fileSchema);
+  const port = createPort(file, json);
+  const { type, unk_token, byte_fallback } = json.model;
+  if (type === "BPE" && !unk_token && !byte_fallback) dropUnknownEarly(port);
+
+  const special = new Set(
+    json.added_tokens.filter((token) => token.special).map(({ id }) => id),
+  );
+  const encode = (text: string): number[] =>
+    port.encode(text, { add_special_tokens: false }).ids;
+  const [first] = port.encode("a", { add_special_tokens: true }).ids;
+  return {
+    encode,
+    decode(ids): string {
+      const tokens = ids.flatMap((id) =>
+        special.has(id) ? [] : (port.id_to_token(id) ?? []),
+      );
+      const mended = byte_fallback ? joinByteTokens(tokens) : tokens;
+      return port.decoder?.decode(mended) ?? tokens.join(" ");
+    },
+    idOf: (token) => port.token_to_id(token),
+    bos: first === encode("a")[0] ? undefined : first,
+  };
+}
+
+function createPort(file: string, json: { pre_tokenizer: Stage | null }): Port {
+  try {
+    const pre_tokenizer = json.pre_tokenizer && mendStage(json.pre_tokenizer);
+    return new Tokenizer({ ...json, pre_tokenizer }, {});
+  } catch (error) {
+    throw new InputError(`${file} cannot be used: ${messageOf(error)}`);
+  }
+}
+
+/**
+ * A vocabulary may lack some bytes, as SmolLM2's does. The original drops them
+ * before merging, so that their neighbours can join; the port, only after.
+ */
+function dropUnknownEarly(port: Port): void {
+  const merge = port.model.encode.bind(port.model);
+  const known = (character: string): boolean =>
+    port.token_to_id(character) !== undefined;
+  port.model.encode = (words) =>
+    merge(words.map((word) => [...word].filter(known).join("")));
+}
+
+/**
+ * Turns each run of tokens such as `<0xE2>` into text. The original keeps a byte
+ * order mark, and gives one U+FFFD for every byte of a run that is not UTF-8.
+ */
+function joinByteTokens(tokens: string[]): string[] {
+  const joined: (string | number[])[] = [];
+  for (const token of tokens) {
+    const hex = /^<0x([0-9A-Fa-f]{2})>$/.exec(token)?.[1];
+    const run = joined.at(-1);
+    if (hex === undefined) joined.push(token);
+    else if (Array.isArray(run)) run.push(Number.parseInt(hex, 16));
+    else joined.push([Number.parseInt(hex, 16)]);
+  }
+  return joined.map((part) => {
+    if (typeof part === "string") return part;
+    const bytes = Buffer.from(part);
+    return isUtf8(bytes) ? bytes.toString() : "\uFFFD".repeat(bytes.length);
+  });
+}

@@ -1,0 +1,28 @@
+/** Which builds of our CPU kernels this processor can run. */
+
+import { readFileSync } from "node:fs";
+import type { Kernels } from "../engine/engine.ts";
+
+const AVX2 = ["avx2", "fma"];
+const AVX512 = ["avx512f", "avx512bw", "avx512dq", "avx512vl", "avx512_bf16"];
+
+/** What each build needs, as Linux names the features. Best first. */
+export const KERNEL_FEATURES: Record<Kernels, string[]> = {
+  avx512: [...AVX2, ...AVX512],
+  avx2: AVX2,
+  none: [],
+};
+
+/** Best first, and always ending in `none`. */
+export function supportedKernels(cpuinfo: string = readCpuinfo()): Kernels[] {
+  const features = new Set(/^flags\s*:(.*)$/m.exec(cpuinfo)?.[1]?.split(" "));
+  return (Object.keys(KERNEL_FEATURES) as Kernels[]).filter((kernels) =>
+    KERNEL_FEATURES[kernels].every((feature) => features.has(feature)),
+  );
+}
+
+function readCpuinfo(): string {
+  return process.platform === "linux"
+    ? readFileSync("/proc/cpuinfo", "utf8")
+    : "";
+}
