@@ -1,6 +1,14 @@
 /** A job's rows, read whole and checked before the first step. */
 
+import { createHash } from "node:crypto";
+import { InputError } from "../errors.ts";
+import type { DataSource, Job } from "../job/schema.ts";
 import type { Message } from "../model/tokenizer.ts";
+import { readGold } from "../rewards/number.ts";
+import { arithmetic } from "./arithmetic.ts";
+import { goldOf, missingGold, promptOf } from "./columns.ts";
+import { type RawRow, readRows } from "./formats.ts";
+import { show } from "./values.ts";
 
 export interface Row {
   /** The prompt, with the job's system message if the file gave text. */
@@ -19,4 +27,71 @@ export interface Dataset {
   eval: Row[];
   /** SHA-256 of the rows' contents, however and wherever they were saved. */
   hash: string;
+}
+
+type Split = "train" | "eval";
+type GeneratorName = Extract<DataSource, { type: "generator" }>["name"];
+
+const MAX_ROWS = 2_000_000;
+
+const GENERATORS: Record<
+  GeneratorName,
+  (split: Split, seed: number) => Iterable<RawRow>
+> = { arithmetic };
+
+export async function loadData(job: Job): Promise<Dataset> {
+  const splits = {
+    train: await loadSplit(job, "train", null),
+    eval: await loadSplit(job, "eval", job.eval.limit),
+  };
+  const hash = createHash("sha256");
+  for (const [split, rows] of Object.entries(splits)) {
+    hash.update(split);
+    for (const { messages, gold, columns } of rows) {
+      hash.update(JSON.stringify([messages, gold, columns]));
+    }
+  }
+  return { ...splits, hash: hash.digest("hex") };
+}
+
+async function loadSplit(
+  job: Job,
+  split: Split,
+  limit: number | null,
+): Promise<Row[]> {
+  const source = job.data[split];
+  if (source === null) return [];
+  const raws =
+    source.type === "file"
+      ? readRows(source.path)
+      : GENERATORS[source.name](split, job.seed);
+  const rows: Row[] = [];
+  for await (const raw of raws) {
+    if (rows.length === MAX_ROWS) {
+      throw new InputError(
+        `${raw.place}: there are more rows than the limit of ${MAX_ROWS.toLocaleString("en")}. Train on a part of them.`,
+      );
+    }
+    rows.push(rowOf(raw, job));
+    if (rows.length === limit) break;
+  }
+  if (rows.length === 0) {
+    const name = source.type === "file" ? source.path : source.name;
+    throw new InputError(`${name} (data.${split}) has no rows.`);
+  }
+  return rows;
+}
+
+function rowOf(raw: RawRow, { data, rewards }: Job): Row {
+  const messages = promptOf(raw, data);
+  const gold = goldOf(raw, data);
+  if (rewards.some(({ type }) => type === "number")) {
+    if (gold === null) throw missingGold(raw, data);
+    if (readGold(gold) === null) {
+      throw new InputError(
+        `${raw.place}: the gold ${show(gold)} is not a number such as 1234, 1,234.5 or 3/4, which the number reward needs. Correct it, name another column in data.fields.gold, or use a reward of your own.`,
+      );
+    }
+  }
+  return { messages, gold, columns: raw.columns, place: raw.place };
 }

@@ -5,6 +5,7 @@
  */
 
 import { z } from "zod";
+import { isMapping } from "../data/values.ts";
 import {
   expandData,
   expandModel,
@@ -12,7 +13,6 @@ import {
   expandRewards,
   expandSource,
   expandType,
-  isMapping,
   withRewardName,
 } from "./shorthands.ts";
 
@@ -107,7 +107,7 @@ const reward = orShort(
         .number()
         .positive()
         .max(86_400)
-        .default(30)
+        .default(10)
         .describe("The deadline of one call."),
     }),
   ]),

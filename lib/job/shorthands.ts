@@ -4,14 +4,11 @@
  */
 
 import { basename, extname } from "node:path";
+import { isMapping } from "../data/values.ts";
 
 /** A reward's name has no dot and no slash, so anything with one is a path. */
 function isPath(text: string): boolean {
   return /[./\\]/.test(text);
-}
-
-export function isMapping(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
 export function expandModel(value: unknown): unknown {

@@ -16,6 +16,12 @@ export interface GradeRequest {
   replies: Reply[];
 }
 
+/** What one reward made of one reply. With an error, the score is null. */
+export interface Outcome {
+  score: number | null;
+  error?: string;
+}
+
 export interface Grade {
   /**
    * The weighted sum of the parts, to which a null part adds 0. Null when no

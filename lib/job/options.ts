@@ -1,0 +1,99 @@
+/** The schema as a flat list, for suggestions and for the reference page. */
+
+import { distance } from "fastest-levenshtein";
+import { z } from "zod";
+import { at } from "../arrays.ts";
+import { jobSchema } from "./schema.ts";
+
+export interface Option {
+  /** Such as `batch.prompts`. A list's items add nothing: `rewards.weight`. */
+  path: string;
+  schema: z.core.JSONSchema.JSONSchema;
+}
+
+/** An option that several members of a union share is listed for each. */
+export function listOptions(): Option[] {
+  return [...optionsIn(z.toJSONSchema(jobSchema), "")];
+}
+
+function* optionsIn(node: unknown, prefix: string): Generator<Option> {
+  if (typeof node !== "object" || node === null) return;
+  const { properties, anyOf, oneOf, items } = node as Option["schema"];
+  for (const [key, schema] of Object.entries(properties ?? {})) {
+    if (typeof schema === "boolean") continue;
+    yield { path: prefix + key, schema };
+    yield* optionsIn(schema, `${prefix}${key}.`);
+  }
+  for (const member of anyOf ?? oneOf ?? [items]) {
+    yield* optionsIn(member, prefix);
+  }
+}
+
+/** What TRL, PEFT and verl call our options. */
+const OTHER_NAMES: Record<string, string[]> = {
+  model: ["model_name", "model_name_or_path", "model_id", "base_model"],
+  "model.revision": ["model_revision"],
+  "model.context": ["max_prompt_length", "max_model_len", "max_seq_length"],
+  data: ["dataset", "dataset_name"],
+  "data.train": ["train_dataset", "train_file", "train_files"],
+  "data.eval": ["eval_dataset", "val_files", "test", "validation"],
+  "data.system": ["system_prompt", "system_message"],
+  "data.fields.prompt": ["prompt_key", "question"],
+  "data.fields.gold": ["answer", "ground_truth"],
+  rewards: ["reward_funcs", "reward_function"],
+  "rewards.weight": ["reward_weights"],
+  "rewards.timeoutSeconds": ["timeout"],
+  steps: ["max_steps", "num_train_epochs", "epochs", "total_training_steps"],
+  "batch.prompts": [
+    "batch_size",
+    "train_batch_size",
+    "per_device_train_batch_size",
+    "gradient_accumulation_steps",
+  ],
+  "batch.replies": ["num_generations", "group_size", "n"],
+  "sampling.maxTokens": [
+    "max_completion_length",
+    "max_new_tokens",
+    "max_response_length",
+  ],
+  "sampling.ignoreStop": ["ignore_eos"],
+  lora: ["peft_config"],
+  "lora.rank": ["r", "lora_r"],
+  "loss.epsilon": ["clip_ratio"],
+  "loss.beta": ["kl_coef", "kl_loss_coef"],
+  optimizer: ["optim"],
+  "optimizer.learningRate": ["lr"],
+  "optimizer.betas": ["adam_beta1", "adam_beta2"],
+  "optimizer.epsilon": ["adam_epsilon", "eps"],
+  "optimizer.maxGradNorm": ["grad_clip"],
+  "checkpoint.everySteps": ["save_steps", "save_freq"],
+  "checkpoint.keep": ["save_total_limit"],
+  precision: ["bf16", "fp16", "dtype", "torch_dtype"],
+  "engine.recompute": ["gradient_checkpointing"],
+};
+
+/** The option that `key`, written within `section`, was most likely meant as. */
+export function nearestOption(section: string[], key: string): string {
+  const word = folded(key.slice(0, 100));
+  const written = [...section, key].join(".");
+  const paths = [...listOptions().map(({ path }) => path), "extends"];
+  const ranked = paths
+    .filter((path) => path !== written)
+    .map((path) => {
+      const parts = path.split(".");
+      const names = [at(parts, parts.length - 1), path];
+      const other = OTHER_NAMES[path]?.some((name) => folded(name) === word);
+      const edits = other
+        ? 0
+        : Math.min(...names.map((name) => distance(word, folded(name))));
+      const sibling = parts.slice(0, -1).join(".") === section.join(".");
+      // Another section must be clearly the better match.
+      return { path, cost: sibling ? edits : 2 * edits + 0.5 };
+    })
+    .sort((a, b) => a.cost - b.cost);
+  return at(ranked, 0).path;
+}
+
+function folded(name: string): string {
+  return name.toLowerCase().replace(/[-_. ]/g, "");
+}

@@ -1,0 +1,94 @@
+/** Words the schema's complaints for the user: the option, the fault, the fix. */
+
+import type { z } from "zod";
+import { printable, show } from "../data/values.ts";
+import { type OptionPath, type Options, valueAt } from "./layers.ts";
+import { nearestOption } from "./options.ts";
+
+export interface Problem {
+  path: OptionPath;
+  message: string;
+}
+
+const MAX_PROBLEMS = 10;
+
+const KINDS: Record<string, string> = {
+  string: "text",
+  number: "a number",
+  int: "a whole number",
+  boolean: "true or false",
+  object: "a mapping of options",
+  array: "a list",
+  tuple: "a list",
+};
+
+/** Unknown options come first, as one is often why another is missing. */
+export function problemsOf(error: z.ZodError, job: Options): Problem[] {
+  const unknown = error.issues.flatMap((issue) =>
+    issue.code === "unrecognized_keys"
+      ? issue.keys
+          .slice(0, MAX_PROBLEMS)
+          .map((key) => unknownOption(issue.path, key))
+      : [],
+  );
+  const invalid = error.issues
+    .filter(({ code }) => code !== "unrecognized_keys")
+    .map((issue) => ({
+      path: issue.path,
+      message: `${dotted(issue.path)} ${fault(issue, valueAt(job, issue.path))}`,
+    }));
+  return [...unknown, ...invalid].slice(0, MAX_PROBLEMS);
+}
+
+function unknownOption(parent: OptionPath, key: string): Problem {
+  const path = [...parent, key];
+  const section = parent.filter((step) => typeof step === "string");
+  const advice = /^[\w.]+\.\w+$/.test(key)
+    ? `In a file, nest each part of ${nearestOption(section, key)} under the one before.`
+    : `The nearest one is ${nearestOption(section, key)}.`;
+  return { path, message: `${dotted(path)} is not an option. ${advice}` };
+}
+
+function dotted(path: OptionPath): string {
+  return printable(path.map(String).join(".").slice(0, 100));
+}
+
+function fault(issue: z.core.$ZodIssue, value: unknown): string {
+  if (issue.code === "custom") return issue.message;
+  const choices = choicesOf(issue)?.join(" or ");
+  if (value === undefined) {
+    return choices ? `is missing. It can be ${choices}.` : "is missing.";
+  }
+  const not = `, not ${show(value)}.`;
+  if (choices) {
+    const isReward = issue.path[0] === "rewards";
+    const hint = " For a reward of your own, give its file: ./my-reward.ts.";
+    return `must be ${choices}${not}${isReward ? hint : ""}`;
+  }
+  switch (issue.code) {
+    case "invalid_type": {
+      const quote = issue.expected === "string" && value !== null;
+      const hint = quote ? " Put quotes around it." : "";
+      return `must be ${KINDS[issue.expected] ?? issue.expected}${not}${hint}`;
+    }
+    case "too_small":
+      if (value === "") return "must not be empty.";
+      return Array.isArray(value)
+        ? `must list at least ${issue.minimum}.`
+        : `must be ${issue.inclusive ? "at least" : "above"} ${issue.minimum}${not}`;
+    case "too_big":
+      return Array.isArray(value)
+        ? `must list at most ${issue.maximum}.`
+        : `must be ${issue.inclusive ? "at most" : "below"} ${issue.maximum}${not}`;
+    default:
+      return `is not valid: ${issue.message}.`;
+  }
+}
+
+function choicesOf(issue: z.core.$ZodIssue): unknown[] | undefined {
+  if (issue.code === "invalid_value") return issue.values;
+  if (issue.code === "invalid_union" && "options" in issue) {
+    return issue.options;
+  }
+  return undefined;
+}

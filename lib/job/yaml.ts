@@ -1,0 +1,160 @@
+/** Reads a job file, YAML or JSON, into a layer that knows each option's line. */
+
+import { closeSync, openSync, readSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import {
+  type Document,
+  type ErrorCode,
+  isMap,
+  isNode,
+  isScalar,
+  isSeq,
+  LineCounter,
+  parseDocument,
+} from "yaml";
+import { LineSplitter, unreadable } from "../data/lines.ts";
+import { isMapping, nestsDeeperThan, printable, show } from "../data/values.ts";
+import { InputError, messageOf } from "../errors.ts";
+import type { Layer, OptionPath } from "./layers.ts";
+import { listOptions } from "./options.ts";
+
+const MAX_BYTES = 256 * 1024;
+const MAX_NESTING = 16;
+const MAX_ALIASES = 100;
+const TOO_DEEP = `the job nests deeper than the limit of ${MAX_NESTING} levels`;
+
+const PLAINER: Partial<Record<ErrorCode, string>> = {
+  TAB_AS_INDENT: "YAML does not allow tabs in indentation. Use spaces",
+  DUPLICATE_KEY: "this option is given twice. Keep one",
+  MULTIPLE_DOCS: "a second YAML document starts here, but a file holds one job",
+  BLOCK_AS_IMPLICIT_KEY:
+    'check the indentation, and put quotes around text that has ": " in it',
+  RESOURCE_EXHAUSTION: TOO_DEEP,
+};
+
+export function fileLayer(path: string): Layer {
+  const lines = new LineCounter();
+  const placeAt = (offset: number): string =>
+    `${path}, line ${lines.linePos(offset).line}`;
+  const { document, value } = parseYaml(readText(path), placeAt, lines);
+  if (!isMapping(value)) {
+    const found = value === null ? "the file is empty" : `found ${show(value)}`;
+    throw new InputError(
+      `${path}: a job is a mapping of options such as "model: NAME", but ${found}.`,
+    );
+  }
+  const placeOf = (option: OptionPath): string => {
+    const offset = offsetOf(document.contents, option);
+    return offset === undefined ? path : placeAt(offset);
+  };
+  const system = document.getIn(["data", "system"], true);
+  if (isScalar(system) && system.type === "PLAIN") {
+    if (system.comment?.startsWith("###")) {
+      throw new InputError(
+        `${placeOf(["data", "system"])}: YAML takes the "####" in data.system for the start of a comment. Put quotes around the message.`,
+      );
+    }
+  }
+  const options = Object.entries(value).filter(
+    ([key]) => !isEmptySection(document, key),
+  );
+  const folder = dirname(resolve(path));
+  return { options: Object.fromEntries(options), folder, placeOf };
+}
+
+/** Always by YAML 1.2's rules, in which `3e-4` is a number and `no` is text. */
+export function parseYaml(
+  text: string,
+  placeAt: (offset: number) => string,
+  lineCounter?: LineCounter,
+): { document: Document; value: unknown } {
+  const refusal = (offset: number, cause: string): InputError =>
+    new InputError(`${placeAt(offset)}: ${printable(cause.slice(0, 200))}.`);
+  try {
+    const document = parseDocument(text, {
+      schema: "core",
+      merge: true,
+      stringKeys: true,
+      resolveKnownTags: false,
+      prettyErrors: false,
+      lineCounter,
+    });
+    const problems = [...document.errors, ...document.warnings];
+    // A tab upsets the lines before it too, so it is named first.
+    const problem =
+      problems.find(({ code }) => code === "TAB_AS_INDENT") ?? problems[0];
+    if (problem) {
+      throw refusal(problem.pos[0], PLAINER[problem.code] ?? problem.message);
+    }
+    const value = document.toJS({ maxAliasCount: MAX_ALIASES });
+    checkNesting(value, placeAt(0));
+    return { document, value };
+  } catch (error) {
+    if (error instanceof InputError) throw error;
+    if (error instanceof RangeError) throw refusal(0, TOO_DEEP);
+    const cause = messageOf(error).replace(
+      /^Excessive alias count.*/,
+      `aliases expand past the limit of ${MAX_ALIASES}`,
+    );
+    throw refusal(0, cause);
+  }
+}
+
+export function checkNesting(value: unknown, place: string): void {
+  if (nestsDeeperThan(MAX_NESTING, value)) {
+    throw new InputError(`${place}: ${TOO_DEEP}.`);
+  }
+}
+
+/** Reads no further than the limit, so a pipe or a wrong file cannot flood it. */
+function readText(path: string): string {
+  const bytes = Buffer.alloc(MAX_BYTES + 1);
+  let size = 0;
+  let file: number | undefined;
+  try {
+    file = openSync(path, "r");
+    for (let read = 1; read > 0 && size < bytes.length; size += read) {
+      read = readSync(file, bytes, size, bytes.length - size, null);
+    }
+  } catch (error) {
+    throw unreadable(path, error);
+  } finally {
+    if (file !== undefined) closeSync(file);
+  }
+  if (size > MAX_BYTES) {
+    throw new InputError(
+      `${path}: the file is over a job's limit of ${MAX_BYTES / 1024} KiB. Rows go in a file of their own, named by data.train.`,
+    );
+  }
+  const splitter = new LineSplitter(path);
+  const lines = [...splitter.push(bytes.subarray(0, size)), splitter.end()];
+  return lines.map(({ text }) => text).join("\n");
+}
+
+function offsetOf(node: unknown, path: OptionPath): number | undefined {
+  const [key, ...rest] = path;
+  if (isSeq(node) && typeof key === "number") {
+    const item = node.items[key];
+    return offsetOf(item, rest) ?? (isNode(item) ? item.range?.[0] : undefined);
+  }
+  if (!isMap(node)) return undefined;
+  // One reward may be written without a list around it.
+  if (key === 0) return offsetOf(node, rest);
+  for (const pair of node.items) {
+    if (isScalar(pair.key) && pair.key.value === key) {
+      return offsetOf(pair.value, rest) ?? pair.key.range?.[0];
+    }
+  }
+  return undefined;
+}
+
+/** A heading whose options are all commented out. */
+function isEmptySection(document: Document, key: string): boolean {
+  const node = document.get(key, true);
+  return (
+    isScalar(node) &&
+    node.value === null &&
+    node.source === "" &&
+    listOptions().some(({ path }) => path.startsWith(`${key}.`))
+  );
+}
