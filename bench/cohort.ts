@@ -1,0 +1,49 @@
+/** Cohort's side of the benchmark: the built `cohort` command, as a user runs it. */
+
+import { readFile, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { CohortError } from "../lib/errors.ts";
+import type { Job } from "../lib/job/schema.ts";
+import { packageRoot } from "../lib/package.ts";
+import type { StepMetrics } from "../lib/telemetry/metrics.ts";
+import { type Finished, runProcess } from "./process.ts";
+import { withScratchFolder } from "./scratch.ts";
+
+export interface CohortRun {
+  steps: StepMetrics[];
+  wallSeconds: number;
+  peakMemoryBytes: number;
+}
+
+export function cohortCommand(args: string[]): Promise<Finished> {
+  const main = join(packageRoot, "dist", "cli", "main.js");
+  return runProcess(process.execPath, [main, ...args, "--json"]);
+}
+
+/** Trains into `folder/run`. */
+export async function trainIn(folder: string, job: Job): Promise<CohortRun> {
+  const jobFile = join(folder, "job.json");
+  const out = join(folder, "run");
+  await writeFile(jobFile, JSON.stringify(job));
+  const finished = await cohortCommand(["train", jobFile, "--out", out]);
+  const lines = await readFile(join(out, "metrics.jsonl"), "utf8");
+  const steps = lines
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line));
+  const { wallSeconds, peakMemoryBytes } = finished;
+  return { steps, wallSeconds, peakMemoryBytes };
+}
+
+export async function runCohort(job: Job): Promise<CohortRun> {
+  const run = await withScratchFolder((folder) => trainIn(folder, job));
+  const { ignoreStop, maxTokens } = job.sampling;
+  const skippedWork = (step: StepMetrics): boolean =>
+    step.replyTokens !== maxTokens || step.flatShare > 0 || step.unscored > 0;
+  if (ignoreStop && run.steps.some(skippedWork)) {
+    throw new CohortError(
+      `Cohort did not train on ${maxTokens} tokens of every reply.`,
+    );
+  }
+  return run;
+}

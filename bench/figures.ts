@@ -1,0 +1,90 @@
+/** Both trainers' runs, reduced to the same figures. */
+
+import { sum } from "../lib/arrays.ts";
+import { readArchitecture } from "../lib/model/config.ts";
+import type { CohortRun } from "./cohort.ts";
+import { stepFlops } from "./flops.ts";
+import type { TrlRun } from "./trl.ts";
+import type { Workload } from "./workloads.ts";
+
+export interface Figures {
+  /** The sum of the steps' times, with any compiling. Speed is judged by this. */
+  stepSeconds: number;
+  sampleSeconds: number;
+  /** The rest of the steps. */
+  updateSeconds: number;
+  /** Part of sampling and the update. */
+  compileSeconds: number;
+  /** The rest of the process: starting, loading, saving and exiting. */
+  startUpSeconds: number;
+  wallSeconds: number;
+  peakMemoryBytes: number;
+  /** Each trainer samples its own replies, so lengths can drift apart. */
+  meanReplyTokens: number;
+  usefulFlopsPerSecond: number;
+}
+
+export interface Comparison {
+  /** TRL's time over Cohort's. */
+  speedup: number;
+  wallSpeedup: number;
+  targetSpeedup: number;
+  /** Cohort's peak over TRL's. */
+  memoryRatio: number;
+  fastEnough: boolean;
+  smallEnough: boolean;
+}
+
+type Step = Pick<
+  CohortRun["steps"][number],
+  "seconds" | "sampleSeconds" | "compileSeconds" | "replyTokens" | "usefulFlops"
+>;
+
+export function figuresOf({
+  steps,
+  wallSeconds,
+  peakMemoryBytes,
+}: Omit<CohortRun, "steps"> & { steps: Step[] }): Figures {
+  const total = (key: keyof Step): number =>
+    sum(steps.map((step) => step[key]));
+  const stepSeconds = total("seconds");
+  return {
+    stepSeconds,
+    sampleSeconds: total("sampleSeconds"),
+    updateSeconds: stepSeconds - total("sampleSeconds"),
+    compileSeconds: total("compileSeconds"),
+    startUpSeconds: wallSeconds - stepSeconds,
+    wallSeconds,
+    peakMemoryBytes,
+    meanReplyTokens: total("replyTokens") / steps.length,
+    usefulFlopsPerSecond: total("usefulFlops") / stepSeconds,
+  };
+}
+
+export function trlFigures(workload: Workload, run: TrlRun): Figures {
+  const architecture = readArchitecture(workload.modelFolder);
+  const steps = run.steps.map((step) => ({
+    ...step,
+    compileSeconds: 0,
+    replyTokens: step.replyIds.flat().length / step.replyIds.length,
+    usefulFlops: stepFlops(architecture, workload.job.lora, step),
+  }));
+  return figuresOf({ ...run, steps });
+}
+
+export function compare(
+  cohort: Figures,
+  trl: Figures,
+  targetSpeedup: number,
+): Comparison {
+  const speedup = trl.stepSeconds / cohort.stepSeconds;
+  const memoryRatio = cohort.peakMemoryBytes / trl.peakMemoryBytes;
+  return {
+    speedup,
+    wallSpeedup: trl.wallSeconds / cohort.wallSeconds,
+    targetSpeedup,
+    memoryRatio,
+    fastEnough: speedup >= targetSpeedup,
+    smallEnough: memoryRatio <= 1,
+  };
+}

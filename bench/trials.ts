@@ -1,0 +1,141 @@
+/**
+ * Finds TRL's fastest settings by trials of one step. Each precision takes a
+ * whole step. For those near the best, the micro-batch is then halved or doubled
+ * while that helps, and checkpointing is tried last. These later trials replay
+ * the first one's replies, as they change only the update.
+ */
+
+import { at } from "../lib/arrays.ts";
+import { CohortError } from "../lib/errors.ts";
+import { type Limits, OverLimitError } from "./process.ts";
+import type { TrlRun, TrlSettings } from "./trl.ts";
+
+const PRECISIONS = ["bf16 weights", "bf16 autocast", "float32"] as const;
+const FIRST_MICRO_BATCH = 8;
+/** A trial is stopped once it has taken this many times as long as its rival. */
+const HOPELESS = 1.3;
+/** A precision within this factor of the best might win once it is tuned. */
+const CLOSE = 1.15;
+
+interface TimedTrial {
+  settings: TrlSettings;
+  sampleSeconds: number;
+  updateSeconds: number;
+  peakMemoryBytes: number;
+}
+
+export type Trial = TimedTrial | { settings: TrlSettings; stopped: string };
+
+export interface Tuning {
+  fastest: TrlSettings;
+  trials: Trial[];
+}
+
+/** Runs one step of the workload, on the `replay` replies if they are given. */
+export type RunStep = (
+  settings: TrlSettings,
+  limits: Limits,
+  replay?: number[][],
+) => Promise<TrlRun>;
+
+interface Candidate {
+  trial: TimedTrial;
+  replyIds: number[][];
+  /** Of a process that replays `replyIds` with these settings. */
+  replaySeconds: number;
+}
+
+export async function tuneTrl(
+  runStep: RunStep,
+  repliesPerStep: number,
+  onTrial: (trial: Trial) => void,
+): Promise<Tuning> {
+  const trials: Trial[] = [];
+  const record = (trial: Trial): void => {
+    trials.push(trial);
+    onTrial(trial);
+  };
+
+  async function attempt(
+    settings: TrlSettings,
+    rivalSeconds: number,
+    earlier?: Candidate,
+  ): Promise<Candidate | null> {
+    try {
+      const limits = { seconds: HOPELESS * rivalSeconds };
+      const run = await runStep(settings, limits, earlier?.replyIds);
+      const { seconds, sampleSeconds, replyIds } = at(run.steps, 0);
+      const trial = {
+        settings,
+        sampleSeconds: earlier?.trial.sampleSeconds ?? sampleSeconds,
+        updateSeconds: seconds - sampleSeconds,
+        peakMemoryBytes: run.peakMemoryBytes,
+      };
+      record(trial);
+      const replaySeconds = run.wallSeconds - sampleSeconds;
+      return { trial, replyIds, replaySeconds };
+    } catch (error) {
+      if (!(error instanceof OverLimitError)) throw error;
+      record({ settings, stopped: error.message });
+      return null;
+    }
+  }
+
+  async function improve(
+    best: Candidate,
+    change: Partial<TrlSettings>,
+  ): Promise<Candidate> {
+    const settings = { ...best.trial.settings, ...change };
+    const next = await attempt(settings, best.replaySeconds, best);
+    return next && stepSeconds(next) < stepSeconds(best) ? next : best;
+  }
+
+  async function walk(best: Candidate, factor: number): Promise<Candidate> {
+    const microBatch = best.trial.settings.microBatch * factor;
+    if (microBatch < 1 || repliesPerStep % microBatch !== 0) return best;
+    const next = await improve(best, { microBatch });
+    return next === best ? best : walk(next, factor);
+  }
+
+  const starts: Candidate[] = [];
+  for (const precision of PRECISIONS) {
+    const start = await attempt(
+      { precision, microBatch: FIRST_MICRO_BATCH, checkpointing: false },
+      Math.min(...starts.map((c) => c.replaySeconds + c.trial.sampleSeconds)),
+    );
+    if (start) starts.push(start);
+  }
+  if (starts.length === 0) {
+    throw new CohortError("TRL passed the memory limit in every precision.");
+  }
+
+  const tuned: Candidate[] = [];
+  for (const start of starts) {
+    if (stepSeconds(start) > CLOSE * stepSeconds(fastestOf(starts))) continue;
+    const smaller = await walk(start, 1 / 2);
+    const sized = smaller === start ? await walk(start, 2) : smaller;
+    tuned.push(await improve(sized, { checkpointing: true }));
+  }
+  return { fastest: fastestOf(tuned).trial.settings, trials };
+}
+
+export function describeSettings(settings: TrlSettings): string {
+  const checkpointing = settings.checkpointing ? "on" : "off";
+  return `${settings.precision}, micro-batch ${settings.microBatch}, checkpointing ${checkpointing}`;
+}
+
+export function describeTrial(trial: Trial): string {
+  const outcome =
+    "stopped" in trial
+      ? `stopped, ${trial.stopped}`
+      : `sampling ${trial.sampleSeconds.toFixed(1)} s, update ${trial.updateSeconds.toFixed(1)} s, ${(trial.peakMemoryBytes / 2 ** 30).toFixed(2)} GiB`;
+  return `${describeSettings(trial.settings)}: ${outcome}`;
+}
+
+function stepSeconds({ trial }: Candidate): number {
+  return trial.sampleSeconds + trial.updateSeconds;
+}
+
+function fastestOf(candidates: Candidate[]): Candidate {
+  return candidates.reduce((a, b) => (stepSeconds(b) < stepSeconds(a) ? b : a));
+}
