@@ -3,7 +3,7 @@
 The gap between the two is what transformers' own bf16 costs. Its logits are
 widened before the softmax, as a trainer would widen them.
 
-Usage: smollm2.py MODEL_FOLDER MODEL_NAME REVISION OUTPUT_JSON
+Usage: smollm2.py MODEL_FOLDER OUTPUT_JSON
 """
 
 import sys
@@ -30,7 +30,7 @@ QUESTIONS = [
 MAX_TOKENS = 56
 
 
-def main(folder: Path, name: str, revision: str, output: Path) -> None:
+def main(folder: Path, output: Path) -> None:
     tokenizer = AutoTokenizer.from_pretrained(folder)
     exact, rounded = load_model(folder), load_model(folder, torch.bfloat16)
     prompts = [
@@ -55,9 +55,8 @@ def main(folder: Path, name: str, revision: str, output: Path) -> None:
                 "bf16": [round(x, 6) for x in reply_logprobs(rounded, prompt_ids, ids)],
             }
         )
-    write_json(output, {"model": name, "revision": revision, "replies": replies})
+    write_json(output, {"replies": replies})
 
 
 if __name__ == "__main__":
-    folder, name, revision, output = sys.argv[1:]
-    main(Path(folder), name, revision, Path(output))
+    main(*map(Path, sys.argv[1:]))

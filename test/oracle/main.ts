@@ -1,0 +1,90 @@
+/**
+ * `npm run oracle`: writes the reference values again with Python's libraries,
+ * runs the tests that read them, and has PEFT check freshly trained adapters.
+ * With `--live`, it does only the last. Exits with 1 if anything is out of bounds.
+ */
+
+import { spawnSync } from "node:child_process";
+import { join } from "node:path";
+import { parseArgs } from "node:util";
+import { runProcess } from "../../bench/process.ts";
+import { ensurePython } from "../../bench/python.ts";
+import { loadJob } from "../../lib/job/load.ts";
+import type { Job } from "../../lib/job/schema.ts";
+import { locateModel } from "../../lib/model/locate.ts";
+import { packageRoot } from "../../lib/package.ts";
+import { checkWithPeft } from "./peft-check.ts";
+import {
+  FAMILIES,
+  MODELS_FOLDER,
+  ORACLE_FOLDER,
+  SMOLLM2,
+} from "./reference.ts";
+
+const { values: flags } = parseArgs({ options: { live: { type: "boolean" } } });
+const python = await ensurePython();
+
+async function runScript(script: string, args: string[]): Promise<void> {
+  const file = join(packageRoot, "test", "oracle", "python", script);
+  await runProcess(python.program, [file, ...args]);
+}
+
+async function writeReferences(): Promise<void> {
+  const { folder } = await locateModel(SMOLLM2.name, SMOLLM2);
+  const scripts = {
+    "checkpoints.py": [MODELS_FOLDER],
+    "families.py": [MODELS_FOLDER, ORACLE_FOLDER],
+    "losses.py": [
+      join(MODELS_FOLDER, "llama"),
+      join(ORACLE_FOLDER, "losses.json"),
+    ],
+    "smollm2.py": [folder, join(ORACLE_FOLDER, "smollm2.json")],
+    "../../model/tokenizer_oracle.py": [],
+  };
+  for (const [script, args] of Object.entries(scripts)) {
+    console.error(`Running ${script}`);
+    await runScript(script, args);
+  }
+}
+
+function testsPass(): boolean {
+  const files = ["test/oracle", "test/algorithms", "test/model"];
+  const { status } = spawnSync("npx", ["vitest", "run", ...files], {
+    cwd: packageRoot,
+    stdio: "inherit",
+  });
+  return status === 0;
+}
+
+function liveJobs(): Record<string, Job> {
+  const short = ["steps=3", "data.eval=null"];
+  // A random model answers nothing right, so noise is what moves its adapter.
+  const noise = join(packageRoot, "bench", "random-reward.ts");
+  const tiny = (family: string): Job =>
+    loadJob("quickstart", [
+      ...short,
+      `model=${JSON.stringify(join(MODELS_FOLDER, family))}`,
+      `rewards=${JSON.stringify([noise])}`,
+      "optimizer.learningRate=0.003",
+    ]);
+  return {
+    ...Object.fromEntries(FAMILIES.map((family) => [family, tiny(family)])),
+    SmolLM2: loadJob("quickstart", short),
+  };
+}
+
+const failures: string[] = [];
+if (!flags.live) {
+  await writeReferences();
+  if (!testsPass()) failures.push("the tests");
+}
+for (const [name, job] of Object.entries(liveJobs())) {
+  const { passed, lines } = await checkWithPeft(job, runScript);
+  console.log(`${name}, after ${job.steps} steps: ${passed ? "ok" : "FAILED"}`);
+  for (const line of lines) console.log(`  ${line}`);
+  if (!passed) failures.push(name);
+}
+if (failures.length > 0) {
+  console.error(`Out of bounds: ${failures.join(", ")}.`);
+  process.exitCode = 1;
+}
