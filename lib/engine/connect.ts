@@ -1,0 +1,48 @@
+/** The `Engine` interface over calls to a `Host`, wherever that runs. */
+
+import type { Engine, Trainer } from "./engine.ts";
+import type { Host } from "./host.ts";
+
+export type HostCall = <Method extends keyof Host>(
+  method: Method,
+  ...parameters: Parameters<Host[Method]>
+) => Promise<Awaited<ReturnType<Host[Method]>>>;
+
+export function connect(
+  call: HostCall,
+  own: Pick<Engine, "plan" | "usage" | "close">,
+): Engine {
+  return {
+    ...own,
+    loadAdapter: (name, adapter) => call("loadAdapter", name, adapter),
+    unloadAdapter: (name) => call("unloadAdapter", name),
+    sample: (adapter, requests) => call("sample", adapter, requests),
+    score: (adapter, sequences, temperature) =>
+      call("score", adapter, sequences, temperature),
+    startTraining: async (adapter, optimizer) =>
+      trainer(call, await call("startTraining", adapter, optimizer)),
+  };
+}
+
+function trainer(call: HostCall, id: number): Trainer {
+  return {
+    async backward(sequences, temperature, lossGradient): Promise<void> {
+      let batch = await call("beginBackward", id, sequences, temperature);
+      while (!batch.done) {
+        let gradients: ArrayLike<number>[] | null = null;
+        try {
+          gradients = batch.value.map(({ scores, index }) =>
+            lossGradient(scores, index),
+          );
+        } finally {
+          batch = await call("continueBackward", id, gradients);
+        }
+      }
+    },
+    gradient: () => call("gradient", id),
+    update: (settings) => call("update", id, settings),
+    adapter: () => call("adapter", id),
+    optimizerState: () => call("optimizerState", id),
+    close: () => call("endTraining", id),
+  };
+}

@@ -1,0 +1,56 @@
+/**
+ * The engine's process. It loads the model that its first call describes, then
+ * answers its parent's calls, and ends when the parent does.
+ */
+
+import { readArchitecture } from "../model/config.ts";
+import { openWeights } from "../model/weights.ts";
+import type { EngineUsage } from "./engine.ts";
+import { Host } from "./host.ts";
+import { Model } from "./model.ts";
+import { native } from "./primitives/native.ts";
+import { portable } from "./primitives/portable.ts";
+import { type Launch, serveCalls } from "./process.ts";
+import { Compiler } from "./xla/compiler.ts";
+import { liveTensors, loadTensorFlow } from "./xla/tensorflow.ts";
+
+const compiler = new Compiler();
+let model: Model;
+let host: Host;
+
+function load({ runtime, folder, precision, plan }: Launch): void {
+  loadTensorFlow(runtime);
+  const file = openWeights(folder);
+  try {
+    model = new Model(file, {
+      architecture: readArchitecture(folder),
+      precision,
+      plan,
+      executor: compiler,
+      ops:
+        plan.kernels === "none"
+          ? portable(precision)
+          : native(plan.kernels, precision),
+    });
+  } finally {
+    file.close();
+  }
+  host = new Host(model);
+}
+
+function usage(): EngineUsage {
+  return {
+    peakMemoryBytes: process.resourceUsage().maxRSS * 1024,
+    tokens: model.tokens,
+    usefulFlops: model.usefulFlops,
+    programs: compiler.programs,
+    compileSeconds: compiler.compileSeconds,
+    tensors: liveTensors(),
+  };
+}
+
+serveCalls((method, parameters) => {
+  if (method === "load") return load(parameters[0] as Launch);
+  if (method === "usage") return usage();
+  return Reflect.apply(host[method as keyof Host], host, parameters);
+});

@@ -1,0 +1,131 @@
+/**
+ * Packs sequences into micro-batches, each a prefix tree: tokens that sequences
+ * share from their start (a system message, a prompt, replies that begin alike)
+ * become one row, computed once.
+ */
+
+import { at, range } from "../arrays.ts";
+import type { Sequence } from "./engine.ts";
+
+export interface PrefixTree {
+  /** One for each row, in depth-first order. */
+  ids: number[];
+  positions: number[];
+  /** A row's descendants are the rows after it, up to its end. */
+  ends: number[];
+  /** Each distinct wanted log-prob: the row that predicts it, and the token. */
+  edges: { rows: number[]; targets: number[] };
+  /** The sequences in this tree, each with the edges of its masked tokens. */
+  members: { index: number; edges: number[] }[];
+}
+
+interface Entry {
+  index: number;
+  sequence: Sequence;
+  /** The ids that go through the model: those before the last masked one. */
+  inputs: number[];
+}
+
+/** What a micro-batch costs beyond its rows, in rows. */
+const BATCH_COST = 16;
+
+/**
+ * Trees of at most `maxRows` rows, but for a sequence that is longer on its own.
+ * Sequences with no masked token are left out.
+ */
+export function packSequences(
+  sequences: Sequence[],
+  maxRows: number,
+): PrefixTree[] {
+  const entries = sequences
+    .map((sequence, index) => {
+      const { ids, mask } = sequence;
+      if (ids.length !== mask.length || mask[0] === 1) {
+        throw new Error(
+          `Sequence ${index} needs a mask as long as its ids that starts with 0.`,
+        );
+      }
+      return {
+        index,
+        sequence,
+        inputs: ids.slice(0, Math.max(0, mask.lastIndexOf(1))),
+      };
+    })
+    .filter(({ inputs }) => inputs.length > 0)
+    .sort((a, b) => {
+      const shared = sharedLength(a.inputs, b.inputs);
+      return (a.inputs[shared] ?? -1) - (b.inputs[shared] ?? -1);
+    });
+  return cheapestSplit(entries, maxRows).map(buildTree);
+}
+
+function sharedLength(a: number[], b: number[]): number {
+  let length = 0;
+  while (length < a.length && a[length] === b[length]) length++;
+  return length;
+}
+
+/** A cut repeats the prefix shared across it, so cuts fall between groups if they can. */
+function cheapestSplit(entries: Entry[], maxRows: number): Entry[][] {
+  const shared = entries.map(({ inputs }, i) =>
+    sharedLength(inputs, entries[i - 1]?.inputs ?? []),
+  );
+  // For the first n entries: the least cost, and where their last batch starts.
+  const best = [{ cost: 0, start: 0 }];
+  for (let end = 1; end <= entries.length; end++) {
+    let choice = { cost: Infinity, start: end - 1 };
+    let unshared = 0;
+    for (let start = end - 1; start >= 0; start--) {
+      unshared += at(entries, start).inputs.length - at(shared, start);
+      const rows = unshared + at(shared, start);
+      if (rows > maxRows && start < end - 1) break;
+      // Of two splits with equal rows, the slight square prefers the more even.
+      const cost =
+        at(best, start).cost + BATCH_COST + rows + (rows / maxRows) ** 2;
+      if (cost < choice.cost) choice = { cost, start };
+    }
+    best.push(choice);
+  }
+  const batches: Entry[][] = [];
+  for (let end = entries.length; end > 0; end = at(best, end).start) {
+    batches.unshift(entries.slice(at(best, end).start, end));
+  }
+  return batches;
+}
+
+/** In sorted order, a sequence shares most with the one before it. */
+function buildTree(entries: Entry[]): PrefixTree {
+  const tree: PrefixTree = {
+    ids: [],
+    positions: [],
+    ends: [],
+    edges: { rows: [], targets: [] },
+    members: [],
+  };
+  const edgeNumbers = new Map<string, number>();
+  function edge(row: number, target: number): number {
+    const key = `${row} ${target}`;
+    const known = edgeNumbers.get(key);
+    if (known !== undefined) return known;
+    edgeNumbers.set(key, tree.edges.rows.length);
+    tree.edges.targets.push(target);
+    return tree.edges.rows.push(row) - 1;
+  }
+
+  const path: number[] = [];
+  entries.forEach(({ index, sequence, inputs }, i) => {
+    path.length = sharedLength(inputs, entries[i - 1]?.inputs ?? []);
+    for (const id of inputs.slice(path.length)) {
+      tree.positions.push(path.length);
+      path.push(tree.ids.push(id) - 1);
+    }
+    for (const row of path) tree.ends[row] = tree.ids.length;
+    const edges = range(inputs.length)
+      .filter((position) => sequence.mask[position + 1] === 1)
+      .map((position) =>
+        edge(at(path, position), at(sequence.ids, position + 1)),
+      );
+    tree.members.push({ index, edges });
+  });
+  return tree;
+}

@@ -1,0 +1,96 @@
+/**
+ * The operations that a decoder is made of. `portable.ts` defines them in
+ * TensorFlow.js ops; `native.ts` puts our CPU kernels in their place.
+ *
+ * Activations are float32 [rows, features], one row for each token. `count` is an
+ * int32 scalar: rows from there on are padding, and their results mean nothing.
+ */
+
+import type { Cell } from "../executor.ts";
+import type { Type } from "../xla/storage.ts";
+import type { Tensor } from "../xla/tensorflow.ts";
+
+/** Matrices are [outputs, inputs], in the form that `matrix` gives them. */
+export interface Linear {
+  weight: Tensor;
+  bias?: Tensor;
+}
+
+/** B already includes the adapter's scale. */
+export interface LoraPair {
+  a: Tensor;
+  b: Tensor;
+}
+
+/** [rows, headDim / 2] */
+export interface Angles {
+  cos: Tensor;
+  sin: Tensor;
+}
+
+/** [rows, heads × headDim], with fewer heads for keys and values. */
+export interface Heads {
+  q: Tensor;
+  k: Tensor;
+  v: Tensor;
+  headDim: number;
+}
+
+/** A prefix tree, with its tokens as rows in depth-first order. */
+export interface Tree {
+  positions: Tensor;
+  /** Row i is seen by rows i to ends[i] - 1: itself and its descendants. */
+  ends: Tensor;
+}
+
+/** Where in the cache each row's context is. */
+export interface Paths {
+  positions: Tensor;
+  /** [rows, longest]: the slot of each position, up to the row's own. */
+  table: Tensor;
+  /** The slot that each row is written to. */
+  slots: Tensor;
+}
+
+export interface Draws {
+  /** Draws from here on are padding. */
+  count: Tensor;
+  /** The row of logits that each draw is from. */
+  rows: Tensor;
+  /** In [0, 1). */
+  uniforms: Tensor;
+  /** 0 takes the likeliest token. */
+  temperatures: Tensor;
+}
+
+export interface Primitives {
+  /** Padding rows cost next to nothing, so buckets can be coarse. */
+  skipsPadding: boolean;
+  /** The stored form of a matrix. Its gradient is an ordinary tensor. */
+  matrix(values: Tensor): Tensor;
+  lookup(matrix: Tensor, ids: Tensor, count: Tensor): Tensor;
+  linear(
+    x: Tensor,
+    linear: Linear,
+    lora: LoraPair | undefined,
+    count: Tensor,
+  ): Tensor;
+  /** RMS norm, of each head apart if a row is wider than `weight`. */
+  norm(x: Tensor, weight: Tensor, epsilon: number, count: Tensor): Tensor;
+  /** RoPE: turns elements j and j + headDim / 2 of each head. */
+  rotate(x: Tensor, angles: Angles, count: Tensor): Tensor;
+  swiglu(gate: Tensor, up: Tensor, count: Tensor): Tensor;
+  attendTree(heads: Heads, tree: Tree, count: Tensor): Tensor;
+  cacheType(slots: number, kvHeads: number, headDim: number): Type;
+  /** Writes all rows' keys and values to the cache, then attends to it. */
+  attendCache(heads: Heads, cache: Cell, paths: Paths, count: Tensor): Tensor;
+  /** The targets' log-probs. Only they have a gradient. */
+  logprobs(
+    logits: Tensor,
+    targets: Tensor,
+    temperature: Tensor,
+    count: Tensor,
+  ): { logprobs: Tensor; entropies: Tensor };
+  /** Takes the first token at which the cumulative probability passes the uniform. */
+  draw(logits: Tensor, draws: Draws): { ids: Tensor; logprobs: Tensor };
+}

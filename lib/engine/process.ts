@@ -1,0 +1,139 @@
+/**
+ * Calls from a parent to the engine's process. A process rather than a thread:
+ * TensorFlow and malloc read their settings from the environment, and a native
+ * crash or the kernel's out-of-memory killer then becomes an error to report.
+ */
+
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { CohortError, InputError, messageOf } from "../errors.ts";
+import { nodeArguments } from "../package.ts";
+import type { EnginePlan, Precision } from "./engine.ts";
+
+/** The parameter of the first call, `load`. */
+export interface Launch {
+  runtime: { folder: string; kernelLibrary: string | null };
+  folder: string;
+  precision: Precision;
+  plan: EnginePlan;
+}
+
+interface Request {
+  id: number;
+  method: string;
+  parameters: unknown[];
+}
+
+interface Failure {
+  name: string;
+  message: string;
+  stack?: string;
+}
+
+type Response = { id: number; result?: unknown; failure?: Failure };
+
+export interface EngineProcess {
+  call(method: string, ...parameters: unknown[]): Promise<unknown>;
+  close(): Promise<void>;
+}
+
+const OUT_OF_MEMORY =
+  "Lower engine.microBatchTokens or engine.cacheTokens, set engine.recompute, or free some memory.";
+
+export function spawnEngine(environment: NodeJS.ProcessEnv): EngineProcess {
+  const child = spawn(process.execPath, nodeArguments("lib/engine/main"), {
+    env: { ...process.env, ...environment },
+    stdio: ["ignore", "ignore", "pipe", "ipc"],
+    serialization: "advanced",
+    // Its own process group, so that Ctrl-C reaches only the parent.
+    detached: true,
+  });
+  const pending = new Map<
+    number,
+    { resolve(result: unknown): void; reject(error: Error): void }
+  >();
+  let calls = 0;
+  let ended: Error | undefined;
+  // TensorFlow chatters here. It is shown only if the process dies.
+  let lastOutput = "";
+  child.stderr?.on("data", (chunk) => {
+    lastOutput = (lastOutput + chunk).slice(-2000);
+  });
+
+  function end(reason: Error): void {
+    ended ??= reason;
+    for (const call of pending.values()) call.reject(ended);
+    pending.clear();
+  }
+
+  child.on("message", ({ id, result, failure }: Response) => {
+    const call = pending.get(id);
+    pending.delete(id);
+    if (failure) call?.reject(revive(failure));
+    else call?.resolve(result);
+  });
+  const closed = once(child, "close").then(
+    ([code, signal]) =>
+      end(
+        new CohortError(
+          signal === "SIGKILL"
+            ? `The engine's process was killed, most likely for lack of memory. ${OUT_OF_MEMORY}`
+            : `The engine's process ended with ${signal ?? `exit code ${code}`}. Its last output:\n${lastOutput}`,
+        ),
+      ),
+    (error) =>
+      end(
+        new CohortError(
+          `The engine's process did not start: ${messageOf(error)}`,
+        ),
+      ),
+  );
+
+  return {
+    call: (method, ...parameters) =>
+      new Promise((resolve, reject) => {
+        if (ended) return reject(ended);
+        pending.set(++calls, { resolve, reject });
+        // A send fails only if the process is gone, which `closed` reports.
+        child.send(
+          { id: calls, method, parameters } satisfies Request,
+          () => {},
+        );
+      }),
+    close(): Promise<void> {
+      end(new CohortError("The engine was closed."));
+      child.kill("SIGKILL");
+      return closed;
+    },
+  };
+}
+
+function revive({ name, message, stack }: Failure): Error {
+  if (name === "InputError") return new InputError(message);
+  if (name === "CohortError") return new CohortError(message);
+  if (/out of memory|OOM when allocating/i.test(message)) {
+    return new CohortError(`The engine ran out of memory. ${OUT_OF_MEMORY}`);
+  }
+  return Object.assign(new Error(message), { stack });
+}
+
+/** The engine's side. Signals are the parent's to act on: it may want to save first. */
+export function serveCalls(
+  answer: (method: string, parameters: unknown[]) => unknown,
+): void {
+  process.on("SIGINT", () => {});
+  process.on("SIGTERM", () => {});
+  // Not `exit`, which runs TensorFlow's destructors under its running threads.
+  process.on("disconnect", () => process.kill(process.pid, "SIGKILL"));
+  process.on("message", async ({ id, method, parameters }: Request) => {
+    const response: Response = { id };
+    try {
+      response.result = await answer(method, parameters);
+    } catch (error) {
+      const { name, message, stack } =
+        error instanceof Error ? error : new Error(String(error));
+      response.failure = { name, message, stack };
+    }
+    process.send?.(response, () => {});
+  });
+}

@@ -1,0 +1,191 @@
+/**
+ * The executor that compiles. A function is traced and compiled once for each
+ * set of input shapes and constants, so callers round their sizes to buckets.
+ */
+
+import { at } from "../../arrays.ts";
+import {
+  Cell,
+  type Executor,
+  mapLeaves,
+  type Pass,
+  tensorsOf,
+  withTensors,
+} from "../executor.ts";
+import { registerModule } from "./function.ts";
+import { ancestors, input, moduleText, type Value } from "./graph.ts";
+import { present, storageOf, type Type } from "./storage.ts";
+import { type Tensor, tf } from "./tensorflow.ts";
+import { trace, tracedTensor, tracedValue } from "./tracer.ts";
+import { newVariable } from "./variable.ts";
+
+/** A traced result, with the shape that it presents. */
+interface Result {
+  value: Value;
+  shape: number[];
+}
+
+type Program = (inputs: Tensor[]) => Tensor[];
+
+export class Compiler implements Executor {
+  programs = 0;
+  /** Time in first calls, which run the program as well as compile it. */
+  compileSeconds = 0;
+
+  program<In, Out>(body: (inputs: In) => Out): (inputs: In) => Out {
+    const compiled = bySignature((inputs: In) =>
+      trace(() => {
+        const { traced, values, cells } = symbolic(inputs);
+        const outputs = body(traced);
+        const results = [
+          ...tensorsOf(outputs),
+          ...tensorsOf([...cells.values()]),
+        ];
+        const run = this.#compile(values, results.map(resultOf), [
+          ...cells.keys(),
+        ]);
+        return (tensors: Tensor[]): Out => withTensors(outputs, run(tensors));
+      }),
+    );
+    return (inputs) => compiled(inputs)(tensorsOf(inputs));
+  }
+
+  /**
+   * Traces the function and its gradient together, then cuts the graph in two.
+   * The backward program takes the costly forward values that it needs as inputs,
+   * and computes the rest again.
+   */
+  differentiable<Primals, Constants>(
+    body: (primals: Primals, constants: Constants) => Tensor,
+    { recompute }: { recompute: boolean },
+  ): (primals: Primals, constants: Constants) => Pass<Primals> {
+    const compiled = bySignature((inputs: [Primals, Constants]) => {
+      const { values, output, upstream, gradients } = traceGradients(
+        body,
+        inputs,
+      );
+      const isSaved = (value: Value): boolean =>
+        !recompute &&
+        value.id < output.value.id &&
+        value.source?.costly === true;
+      const saved = ancestors(
+        gradients.map(({ value }) => value),
+        isSaved,
+      ).filter(isSaved);
+      return {
+        forward: this.#compile(values, [
+          output,
+          ...saved.map((value) => ({ value, shape: value.shape })),
+        ]),
+        backward: this.#compile([...values, ...saved, upstream], gradients),
+      };
+    });
+    return (primals, constants) => {
+      const { forward, backward } = compiled([primals, constants]);
+      const inputs = tensorsOf([primals, constants]);
+      const results = forward(inputs);
+      const saved = results.slice(1);
+      return {
+        output: at(results, 0),
+        saved,
+        backward: (gradient) =>
+          withTensors(primals, backward([...inputs, ...saved, gradient])),
+      };
+    };
+  }
+
+  cell(type: Type): { cell: Cell; dispose(): void } {
+    const { handle, dispose } = newVariable(type);
+    return { cell: new Cell(handle), dispose };
+  }
+
+  #compile(
+    inputs: Value[],
+    results: Result[],
+    variables: number[] = [],
+  ): Program {
+    const outputs = results.map(({ value }) => value);
+    const text = moduleText(inputs, outputs);
+    const call = registerModule({ text, inputs, outputs, variables });
+    const types = results.map(({ value: { element, shape } }) => ({
+      element,
+      shape,
+    }));
+    let compiled = false;
+    return (tensors) => {
+      const start = performance.now();
+      const handles = call(tensors);
+      if (!compiled) {
+        compiled = true;
+        this.programs++;
+        this.compileSeconds += (performance.now() - start) / 1000;
+      }
+      return handles.map((handle, i) =>
+        present(handle, at(types, i), at(results, i).shape),
+      );
+    };
+  }
+}
+
+function bySignature<In, Out>(make: (inputs: In) => Out): (inputs: In) => Out {
+  const made = new Map<string, Out>();
+  return (inputs) => {
+    const signature = JSON.stringify(
+      mapLeaves(inputs, (leaf) => {
+        const tensor = leaf instanceof Cell ? leaf.value : leaf;
+        const { element, shape } = storageOf(tensor);
+        return `${element} ${shape} as ${tensor.shape}`;
+      }),
+    );
+    const result = made.get(signature) ?? make(inputs);
+    made.set(signature, result);
+    return result;
+  };
+}
+
+/** The tree with graph inputs for leaves, and its cells by input number. */
+function symbolic<T>(tree: T): {
+  traced: T;
+  values: Value[];
+  cells: Map<number, Cell>;
+} {
+  const values: Value[] = [];
+  const cells = new Map<number, Cell>();
+  const traced = mapLeaves(tree, (leaf) => {
+    const real = leaf instanceof Cell ? leaf.value : leaf;
+    const value = input(storageOf(real));
+    const tensor = tracedTensor(value, real.shape);
+    values.push(value);
+    if (!(leaf instanceof Cell)) return tensor;
+    const cell = new Cell(tensor);
+    cells.set(values.length - 1, cell);
+    return cell;
+  });
+  return { traced, values, cells };
+}
+
+function resultOf(tensor: Tensor): Result {
+  return { value: tracedValue(tensor), shape: tensor.shape };
+}
+
+function traceGradients<Primals, Constants>(
+  body: (primals: Primals, constants: Constants) => Tensor,
+  inputs: [Primals, Constants],
+): { values: Value[]; output: Result; upstream: Value; gradients: Result[] } {
+  return trace(() => {
+    const { traced, values } = symbolic(inputs);
+    const [primals, constants] = traced;
+    const tensors = tensorsOf(primals);
+    const upstream = input({ element: "f32", shape: at(tensors, 0).shape });
+    const { value, grads } = tf.valueAndGrads(() => body(primals, constants))(
+      tensors,
+      tracedTensor(upstream),
+    );
+    return {
+      values,
+      output: resultOf(value),
+      upstream,
+      gradients: grads.map(resultOf),
+    };
+  });
+}

@@ -1,0 +1,88 @@
+/**
+ * A traced computation: values that remember the operation that made them. Any
+ * set of values can be cut out of it as one StableHLO module, which is how a
+ * single trace yields a forward and a backward program.
+ */
+
+import { at } from "../../arrays.ts";
+import type { Type } from "./storage.ts";
+
+export interface Value extends Type {
+  /** Rises in the order of tracing. */
+  id: number;
+  /** Null for a program's input. */
+  source: Operation | null;
+}
+
+export interface Operation {
+  /** The generic form, such as `stablehlo.add`. */
+  name: string;
+  inputs: Value[];
+  /** The text between the operands and the signature: regions, attributes. */
+  details?: string;
+  /** Too costly to do again: a backward pass keeps its results instead. */
+  costly?: boolean;
+}
+
+let nextId = 0;
+const resultsOf = new WeakMap<Operation, Value[]>();
+
+export function input({ element, shape }: Type): Value {
+  return { element, shape, id: nextId++, source: null };
+}
+
+export function emitAll(source: Operation, types: Type[]): Value[] {
+  const results = types.map((type) => ({ ...input(type), source }));
+  resultsOf.set(source, results);
+  return results;
+}
+
+export function emit(source: Operation, type: Type): Value {
+  return at(emitAll(source, [type]), 0);
+}
+
+/** The values that `outputs` depend on, oldest first, looking no further back than `stop`. */
+export function ancestors(
+  outputs: Value[],
+  stop: (value: Value) => boolean,
+): Value[] {
+  const seen = new Set(outputs);
+  for (const value of seen) {
+    if (stop(value)) continue;
+    for (const operand of value.source?.inputs ?? []) seen.add(operand);
+  }
+  return [...seen].sort((a, b) => a.id - b.id);
+}
+
+export function typeText({ element, shape }: Type): string {
+  return `tensor<${[...shape, element].join("x")}>`;
+}
+
+export function moduleText(inputs: Value[], outputs: Value[]): string {
+  const names = new Map(inputs.map((value, i) => [value, `%arg${i}`]));
+  const given = new Set(inputs);
+  const list = (values: Value[]): string =>
+    values.map((value) => names.get(value)).join(", ");
+  const types = (values: Value[]): string => values.map(typeText).join(", ");
+
+  const lines: string[] = [];
+  for (const value of ancestors(outputs, (value) => given.has(value))) {
+    if (names.has(value)) continue;
+    const { source } = value;
+    if (!source)
+      throw new Error("A program uses a value that it is not given.");
+    const results = resultsOf.get(source) ?? [];
+    for (const result of results) names.set(result, `%v${names.size}`);
+    lines.push(
+      `  ${list(results)} = "${source.name}"(${list(source.inputs)}) ${source.details ?? ""} : (${types(source.inputs)}) -> (${types(results)})`,
+    );
+  }
+  const parameters = inputs.map((value, i) => `%arg${i}: ${typeText(value)}`);
+  return [
+    "module {",
+    `func.func public @main(${parameters.join(", ")}) -> (${types(outputs)}) {`,
+    ...lines,
+    `  return ${list(outputs)} : ${types(outputs)}`,
+    "}}",
+  ].join("\n");
+}

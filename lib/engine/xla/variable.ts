@@ -1,0 +1,48 @@
+/** A TensorFlow resource variable, which a compiled program can update in place. */
+
+import { at } from "../../arrays.ts";
+import {
+  executeAs,
+  present,
+  TYPE_CODES,
+  type Type,
+  upload,
+} from "./storage.ts";
+import { attribute, execute, type Tensor, tf } from "./tensorflow.ts";
+
+let made = 0;
+
+/** A variable of zeros. Its handle presents itself as the tensor that it holds. */
+export function newVariable(type: Type): { handle: Tensor; dispose(): void } {
+  const { element, shape } = type;
+  const code = TYPE_CODES[element];
+  const dtype = attribute.type("dtype", code);
+  const attributes = [
+    dtype,
+    attribute.shape("shape", shape),
+    attribute.string("shared_name", `cohort_variable_${made++}`),
+  ];
+  const resource = at(execute("VarHandleOp", attributes, [], 1), 0);
+  const handle = tf.keep(present(resource, type, shape));
+  tf.tidy(() => {
+    const zero = upload(
+      { dtype: "F32", shape: [], bytes: new Uint8Array(4) },
+      element === "bf16" ? "bf16" : "f32",
+    );
+    const operands = [tf.tensor1d(shape, "int32"), zero];
+    const zeros = executeAs(
+      element,
+      "Fill",
+      [attribute.type("T", code)],
+      operands,
+    );
+    execute("AssignVariableOp", [dtype], [handle, zeros], 0);
+  });
+  return {
+    handle,
+    dispose(): void {
+      execute("DestroyResourceOp", [], [handle], 0);
+      handle.dispose();
+    },
+  };
+}

@@ -1,0 +1,121 @@
+// A bf16 matrix W[outputs, inputs] in the order that a product reads it:
+//
+//   [outputs / 16 panels] [inputs / 2 pairs] [16 outputs] [2 inputs]
+//
+// with both sizes padded by zeros to a multiple of 16. It is the only copy of the
+// weights: the backward product and the embedding lookup read it too.
+#pragma once
+
+#include "buffers.h"
+
+namespace cohort {
+
+constexpr long kPanel = 16;
+
+struct Packed {
+  uint32_t* words = nullptr;
+  long panels = 0;
+  long pairs = 0;
+
+  static Packed of(ffi::AnyBuffer buffer) {
+    auto shape = buffer.dimensions();
+    return {static_cast<uint32_t*>(buffer.untyped_data()), shape[0], shape[1]};
+  }
+  uint32_t* at(long panel, long pair = 0) const {
+    return words + (panel * pairs + pair) * kPanel;
+  }
+  Bf16& entry(long output, long input) const {
+    uint32_t* word = at(output / kPanel, input / 2) + output % kPanel;
+    return reinterpret_cast<Bf16*>(word)[input % 2];
+  }
+};
+
+inline Bf16 to_bf16(Bf16 value) { return value; }
+inline Bf16 to_bf16(float value) {
+  return round_to_bf16(__builtin_bit_cast(uint32_t, value));
+}
+
+template <typename T>
+void pack_values(const T* values, long outputs, long inputs, Packed packed) {
+  parallel_for(packed.panels, kPanel * inputs, [&](long panel) {
+    uint32_t* to = packed.at(panel);
+    std::fill_n(to, packed.pairs * kPanel, 0);
+    for (long i = 0; i < std::min(kPanel, outputs - panel * kPanel); i++) {
+      const T* row = values + (panel * kPanel + i) * inputs;
+      for (long pair = 0; pair < inputs / 2; pair++) {
+        to[pair * kPanel + i] =
+            to_bf16(row[2 * pair]) | uint32_t{to_bf16(row[2 * pair + 1])} << 16;
+      }
+      if (inputs % 2) to[inputs / 2 * kPanel + i] = to_bf16(row[inputs - 1]);
+    }
+  });
+}
+
+// (matrix in bf16 or float32) -> packed
+inline void pack(Call& call) {
+  ffi::AnyBuffer matrix = call.operand();
+  Packed packed = Packed::of(call.result());
+  long outputs = matrix.dimensions()[0], inputs = matrix.dimensions()[1];
+  if (matrix.element_type() == ffi::BF16) {
+    pack_values(matrix.reinterpret_data<Bf16>(), outputs, inputs, packed);
+  } else {
+    pack_values(matrix.typed_data<float>(), outputs, inputs, packed);
+  }
+}
+
+// (count, packed, ids) -> the matrix's rows at those ids
+inline void lookup(Call& call) {
+  long count = call.integer();
+  Packed packed = Packed::of(call.operand());
+  const int32_t* ids = call.integers();
+  Rows y = call.result_rows(count);
+  parallel_for(count, 4 * y.width, [&](long row) {
+    for (long i = 0; i < y.width; i++) {
+      y[row][i] =
+          __builtin_bit_cast(float, uint32_t{packed.entry(ids[row], i)} << 16);
+    }
+  });
+}
+
+// A packed 16 x 16 block is 8 x 8 cells of 2 x 2 values. This transposes the
+// cells, four by four, and the values within each.
+INLINE void transpose_block(const uint32_t* from, uint32_t* to) {
+  const __m256i swap_middle = _mm256_broadcastsi128_si256(
+      _mm_setr_epi8(0, 1, 4, 5, 2, 3, 6, 7, 8, 9, 12, 13, 10, 11, 14, 15));
+  UNROLLED for (long quarter = 0; quarter < 4; quarter++) {
+    long down = quarter / 2, across = quarter % 2;
+    __m256i cells[4];
+    UNROLLED for (long i = 0; i < 4; i++) {
+      std::memcpy(&cells[i], from + (4 * down + i) * kPanel + 8 * across, 32);
+      cells[i] = _mm256_shuffle_epi8(cells[i], swap_middle);
+    }
+    __m256i even_top = _mm256_unpacklo_epi64(cells[0], cells[1]);
+    __m256i odd_top = _mm256_unpackhi_epi64(cells[0], cells[1]);
+    __m256i even_bottom = _mm256_unpacklo_epi64(cells[2], cells[3]);
+    __m256i odd_bottom = _mm256_unpackhi_epi64(cells[2], cells[3]);
+    cells[0] = _mm256_permute2x128_si256(even_top, even_bottom, 0x20);
+    cells[1] = _mm256_permute2x128_si256(odd_top, odd_bottom, 0x20);
+    cells[2] = _mm256_permute2x128_si256(even_top, even_bottom, 0x31);
+    cells[3] = _mm256_permute2x128_si256(odd_top, odd_bottom, 0x31);
+    UNROLLED for (long i = 0; i < 4; i++) {
+      std::memcpy(to + (4 * across + i) * kPanel + 8 * down, &cells[i], 32);
+    }
+  }
+}
+
+// The transpose of `count` panels of a matrix, from panel `first` on.
+inline Packed transposed(Packed matrix, long first, long count,
+                         Scratch& scratch) {
+  constexpr long kPairs = kPanel / 2;
+  Packed result{scratch.take<uint32_t>(count * matrix.pairs * kPanel),
+                matrix.pairs / kPairs, count * kPairs};
+  parallel_for(count, matrix.pairs * kPanel, [&](long panel) {
+    for (long block = 0; block < result.panels; block++) {
+      transpose_block(matrix.at(first + panel, block * kPairs),
+                      result.at(block, panel * kPairs));
+    }
+  });
+  return result;
+}
+
+}  // namespace cohort

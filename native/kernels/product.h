@@ -1,0 +1,181 @@
+// y = x Wᵀ on packed bf16 weights, summed in float32.
+//
+// AVX-512 BF16 multiplies bf16 pairs directly, so x is rounded to bf16. AVX2
+// widens the weights instead and leaves x in float32. Either way each output sums
+// in one fixed order, so a row's result does not depend on the rest of its batch.
+#pragma once
+
+#include "packed.h"
+
+namespace cohort {
+
+// A tile is as many sums as the registers hold.
+#ifdef __AVX512BF16__
+using Operand = Bf16;
+constexpr int kTileRows = 8, kTilePanels = 3;
+#else
+using Operand = float;
+constexpr int kTileRows = 6, kTilePanels = 1;
+#endif
+constexpr int kPanelVectors = kPanel / kLanes;
+
+// The rows of x as a product reads them, padded with zeros to whole panels.
+struct Operands {
+  Operand* data = nullptr;
+  long stride = 0;
+};
+
+inline Operands operands(Rows x, long count, Scratch& scratch) {
+  // The extra line keeps a tile's rows out of each other's cache sets.
+  long stride = round_up(x.width, 32) + 32;
+  Operands result{scratch.take<Operand>(count * stride), stride};
+  parallel_for(count, x.width, [&](long row) {
+    Operand* to = result.data + row * stride;
+    for (long i = 0; i < round_up(x.width, kPanel); i += kLanes) {
+      Floats values = load(x[row] + i, x.width - i);
+#ifdef __AVX512BF16__
+      auto rounded = _mm512_cvtneps_pbh(values);
+      std::memcpy(to + i, &rounded, sizeof rounded);
+#else
+      store(to + i, values);
+#endif
+    }
+  });
+  return result;
+}
+
+struct Term {
+  Operands x;
+  Packed weights;
+};
+
+// y = start + the sum of the terms. The second term is LoRA's, and may be empty.
+struct Product {
+  Term terms[2];
+  Rows y;
+  // No data for zeros, a width of 0 for a bias, or y itself to accumulate.
+  Rows start{nullptr, 0};
+};
+
+// Lines of the coming weights that one tile fetches for each pair of inputs.
+struct Prefetch {
+  const char* next;
+  long step;
+};
+
+template <int R, int P>
+INLINE void add_term(Floats (&sums)[R][P * kPanelVectors], const Term& term,
+                     long row, long panel, Prefetch prefetch) {
+  const long stride = term.x.stride, pairs = term.weights.pairs;
+  const Operand* x = term.x.data + row * stride;
+  const uint32_t* w = term.weights.at(panel);
+  for (long pair = 0; pair < pairs; pair++, x += 2, w += kPanel) {
+    UNROLLED for (int p = 0; p < P; p++) {
+      _mm_prefetch(prefetch.next, _MM_HINT_T1);
+      prefetch.next += prefetch.step;
+    }
+#ifdef __AVX512BF16__
+    Words weights[P];
+    UNROLLED for (int p = 0; p < P; p++) {
+      weights[p] = load_words(w + p * pairs * kPanel);
+    }
+    UNROLLED for (int r = 0; r < R; r++) {
+      int32_t both;
+      std::memcpy(&both, x + r * stride, sizeof both);
+      auto inputs = __m512bh(_mm512_set1_epi32(both));
+      UNROLLED for (int p = 0; p < P; p++) {
+        sums[r][p] = _mm512_dpbf16_ps(sums[r][p], inputs, __m512bh(weights[p]));
+      }
+    }
+#else
+    UNROLLED for (int half = 0; half < 2; half++) {
+      auto widen = half == 0 ? low_halves : high_halves;
+      Floats left = widen(load_words(w)), right = widen(load_words(w + kLanes));
+      UNROLLED for (int r = 0; r < R; r++) {
+        Floats input = splat(x[r * stride + half]);
+        sums[r][0] = fma(input, left, sums[r][0]);
+        sums[r][1] = fma(input, right, sums[r][1]);
+      }
+      // Otherwise the compiler keeps the loaded words and spills the sums.
+      asm volatile("" : "+r"(w));
+    }
+#endif
+  }
+}
+
+template <int R, int P>
+__attribute__((noinline)) void multiply_tile(const Product& product, long row,
+                                             long panel, Prefetch prefetch) {
+  constexpr int kVectors = P * kPanelVectors;
+  const long column = panel * kPanel, columns = product.y.width - column;
+  Floats sums[R][kVectors] = {};
+  add_term<R, P>(sums, product.terms[0], row, panel, prefetch);
+  add_term<R, P>(sums, product.terms[1], row, panel, {prefetch.next, 0});
+  const Rows y = product.y, start = product.start;
+  if (start.data == nullptr && columns >= P * kPanel) {
+    UNROLLED for (int r = 0; r < R; r++) {
+      UNROLLED for (int v = 0; v < kVectors; v++) {
+        store(y[row + r] + column + v * kLanes, sums[r][v]);
+      }
+    }
+    return;
+  }
+  float tile[R][P * kPanel];
+  UNROLLED for (int r = 0; r < R; r++) {
+    UNROLLED for (int v = 0; v < kVectors; v++) {
+      store(tile[r] + v * kLanes, sums[r][v]);
+    }
+  }
+  for (long r = 0; r < R; r++) {
+    for (long i = 0; i < std::min(columns, P * kPanel); i++) {
+      y[row + r][column + i] =
+          tile[r][i] + (start.data ? start[row + r][column + i] : 0);
+    }
+  }
+}
+
+// Rows [first, last) against one group of panels. Meanwhile the tiles share out
+// the fetching of the next group, which is what decoding would wait for.
+inline void multiply_group(const Product& product, long first, long last,
+                           long panel) {
+  const Packed& weights = product.terms[0].weights;
+  const long tiles = ceil_div(last - first, kTileRows);
+  Prefetch prefetch{reinterpret_cast<char*>(weights.at(panel + kTilePanels)),
+                    ceil_div(64, tiles)};
+  for (long tile = 0; tile < tiles; tile++) {
+    long row = first + (last - first) * tile / tiles;
+    long end = first + (last - first) * (tile + 1) / tiles;
+    with_constant<kTileRows>(end - row, [&](auto rows) {
+      with_constant<kTilePanels>(weights.panels - panel, [&](auto panels) {
+        multiply_tile<decltype(rows)::value, decltype(panels)::value>(
+            product, row, panel, prefetch);
+      });
+    });
+    prefetch.next += prefetch.step * kTilePanels * weights.pairs;
+  }
+}
+
+// A task takes a block of rows that stays in L2, and a range of the weights.
+inline void multiply(const Product& product, long count) {
+  constexpr long kBlockBytes = 192 << 10;
+  const Packed& weights = product.terms[0].weights;
+  const long groups = ceil_div(weights.panels, kTilePanels);
+  const long tiles = ceil_div(count, kTileRows);
+  const long tile_bytes = kTileRows * 2 * weights.pairs * sizeof(Operand);
+  long blocks = ceil_div(tiles, std::max(4L, kBlockBytes / tile_bytes));
+  if (blocks == 0) return;
+  const long wanted = thread_count() * (blocks == 1 ? 2 : 12);
+  const long ranges = std::min(groups, ceil_div(wanted, blocks));
+  blocks = std::min(tiles, std::max(blocks, wanted / ranges));
+  parallel_tasks(blocks * ranges, [&](long task) {
+    long block = task / ranges, range = task % ranges;
+    long first = tiles * block / blocks * kTileRows;
+    long last = std::min(count, tiles * (block + 1) / blocks * kTileRows);
+    for (long group = groups * range / ranges;
+         group < groups * (range + 1) / ranges; group++) {
+      multiply_group(product, first, last, group * kTilePanels);
+    }
+  });
+}
+
+}  // namespace cohort

@@ -1,0 +1,133 @@
+// From logits to tokens and log-probs. The sampler's kernel and the learner's use
+// one Softmax, so they give a token the same log-prob to the last bit.
+#pragma once
+
+#include <cmath>
+#include <vector>
+
+#include "buffers.h"
+
+namespace cohort {
+
+// softmax(logits / temperature) over one row.
+class Softmax {
+ public:
+  // Calls on_block(total so far) after each block of kBlock tokens.
+  template <typename OnBlock>
+  Softmax(const float* logits, long vocab, float temperature, OnBlock on_block)
+      : logits_(logits),
+        vocab_(vocab),
+        scale_(1 / temperature),
+        top_(largest(logits, vocab)) {
+    for (long first = 0; first < vocab; first += kBlock) {
+      Floats total{}, moment{};
+      each_vector(std::min(kBlock, vocab - first),
+                  [&](long i, long n) INLINE_LAMBDA {
+                    Floats z = shifted(first + i, n), weight = exp(z);
+                    total += weight;
+                    moment = fma(weight, z, moment);
+                  });
+      total_ += sum_lanes(total);
+      moment_ += sum_lanes(moment);
+      on_block(total_);
+    }
+  }
+  Softmax(const float* logits, long vocab, float temperature)
+      : Softmax(logits, vocab, temperature, [](double) {}) {}
+
+  static constexpr long kBlock = 512;
+
+  // (logits - their maximum) / temperature; far below zero past the row's end.
+  INLINE Floats shifted(long first, long count) const {
+    return max(splat(-1e30f),
+               (load(logits_ + first, count, -INFINITY) - top_) * scale_);
+  }
+  float log_total() const { return std::log(total_); }
+  float logprob(long token) const { return shifted(token, 1)[0] - log_total(); }
+  float entropy() const { return std::log(total_) - moment_ / total_; }
+  double total() const { return total_; }
+  long likeliest() const {
+    return std::find(logits_, logits_ + vocab_ - 1, top_) - logits_;
+  }
+
+ private:
+  const float* logits_;
+  long vocab_;
+  float scale_, top_;
+  double total_ = 0, moment_ = 0;
+};
+
+// (count, logits, targets, temperature) -> log-probs, entropies
+inline void logprobs(Call& call) {
+  long count = call.integer();
+  Rows logits = call.rows();
+  const int32_t* targets = call.integers();
+  float temperature = call.scalar();
+  Rows logprob = call.result_rows(count), entropy = call.result_rows(count);
+  parallel_for(count, logits.width, [&](long row) {
+    Softmax softmax(logits[row], logits.width, temperature);
+    *logprob[row] = softmax.logprob(targets[row]);
+    *entropy[row] = softmax.entropy();
+  });
+}
+
+// (count, logits, targets, temperature, log-probs, d log-probs) -> d logits
+inline void logprobs_backward(Call& call) {
+  long count = call.integer();
+  Rows logits = call.rows();
+  const int32_t* targets = call.integers();
+  float scale = 1 / call.scalar();
+  Rows logprob = call.rows(), dy = call.rows(), dx = call.result_rows(count);
+  parallel_for(count, logits.width, [&](long row) {
+    // Each probability follows from the target's, with no second sum.
+    const float target = logits[row][targets[row]], known = *logprob[row];
+    const float slope = *dy[row] * scale;
+    each_vector(logits.width, [&](long i, long n) INLINE_LAMBDA {
+      Floats p = exp((load(logits[row] + i, n) - target) * scale + known);
+      store(dx[row] + i, p * -slope, n);
+    });
+    dx[row][targets[row]] = -std::expm1(known) * slope;
+  });
+}
+
+// The first token at which the cumulative probability passes `uniform`.
+inline long invert_cdf(const Softmax& softmax, const std::vector<double>& totals,
+                       long vocab, double uniform) {
+  double wanted = uniform * softmax.total();
+  long block = std::upper_bound(totals.begin(), totals.end() - 1, wanted) -
+               totals.begin();
+  double total = block > 0 ? totals[block - 1] : 0;
+  long first = block * Softmax::kBlock, token = first;
+  for (long i = first; i < std::min(vocab, first + Softmax::kBlock);
+       i += kLanes) {
+    Floats weights = exp(softmax.shifted(i, vocab - i));
+    for (long lane = 0; lane < kLanes; lane++) {
+      if (!(weights[lane] > 0)) continue;
+      token = i + lane;
+      total += weights[lane];
+      if (total > wanted) return token;
+    }
+  }
+  return token;  // Rounding left the block a hair short.
+}
+
+// (count, logits, rows, uniforms, temperatures) -> ids, log-probs
+inline void draw(Call& call) {
+  long count = call.integer();
+  Rows logits = call.rows();
+  const int32_t* rows = call.integers();
+  Rows uniforms = call.rows(), temperatures = call.rows();
+  auto* ids = reinterpret_cast<int32_t*>(call.result_rows(count).data);
+  Rows logprob = call.result_rows(count);
+  parallel_for(count, logits.width, [&](long i) {
+    const bool greedy = *temperatures[i] == 0;
+    std::vector<double> totals;
+    Softmax softmax(logits[rows[i]], logits.width, greedy ? 1 : *temperatures[i],
+                    [&](double total) { totals.push_back(total); });
+    ids[i] = greedy ? softmax.likeliest()
+                    : invert_cdf(softmax, totals, logits.width, *uniforms[i]);
+    *logprob[i] = softmax.logprob(ids[i]);
+  });
+}
+
+}  // namespace cohort

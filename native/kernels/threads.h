@@ -1,0 +1,121 @@
+// The kernels' thread pool. A decoding step makes about a thousand parallel loops
+// of some microseconds each, so workers spin briefly before they sleep.
+//
+// No result may depend on which thread takes a task.
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <condition_variable>
+#include <cstdlib>
+#include <functional>
+#include <mutex>
+#include <thread>
+
+#include "simd.h"
+
+namespace cohort {
+
+// Treats denormals as zero, so that all threads round alike and none slows down.
+class FlushDenormals {
+ public:
+  FlushDenormals() { _mm_setcsr(saved_ | 0x8040); }
+  ~FlushDenormals() { _mm_setcsr(saved_); }
+
+ private:
+  unsigned saved_ = _mm_getcsr();
+};
+
+class Pool {
+ public:
+  static Pool& shared() {
+    static Pool* pool = new Pool;  // Never destroyed: its threads outlive main.
+    return *pool;
+  }
+
+  long size() const { return size_; }
+
+  // Runs task(0) to task(count - 1), on the caller too. One loop at a time.
+  void run(long count, const std::function<void(long)>& task) {
+    task_ = &task;
+    count_ = count;
+    finished_ = 0;
+    unclaimed_ = count;
+    if (sleepers_ > 0) {
+      std::lock_guard<std::mutex> lock(mutex_);
+      wake_.notify_all();
+    }
+    work();
+    for (long spins = 0; finished_ < count; spins++) {
+      spins < 4096 ? _mm_pause() : std::this_thread::yield();
+    }
+  }
+
+ private:
+  static constexpr std::chrono::microseconds kSpin{300};
+
+  Pool() {
+    const char* threads = std::getenv("COHORT_KERNEL_THREADS");
+    size_ = std::max<long>(
+        1, threads ? std::atol(threads) : std::thread::hardware_concurrency());
+    for (long i = 1; i < size_; i++) std::thread([this] { serve(); }).detach();
+  }
+
+  // A claim keeps its loop from ending, so task_ and count_ are read after it.
+  void work() {
+    for (long left = unclaimed_; left > 0;) {
+      if (!unclaimed_.compare_exchange_weak(left, left - 1)) continue;
+      (*task_)(count_ - left);
+      finished_++;
+      left = unclaimed_;
+    }
+  }
+
+  void serve() {
+    FlushDenormals flush;
+    for (;;) {
+      work();
+      auto until = std::chrono::steady_clock::now() + kSpin;
+      while (unclaimed_ == 0 && std::chrono::steady_clock::now() < until) {
+        _mm_pause();
+      }
+      if (unclaimed_ > 0) continue;
+      std::unique_lock<std::mutex> lock(mutex_);
+      sleepers_++;
+      wake_.wait(lock, [this] { return unclaimed_ > 0; });
+      sleepers_--;
+    }
+  }
+
+  long size_;
+  const std::function<void(long)>* task_ = nullptr;
+  long count_ = 0;
+  alignas(64) std::atomic<long> unclaimed_{0};
+  alignas(64) std::atomic<long> finished_{0};
+  std::atomic<long> sleepers_{0};
+  std::mutex mutex_;
+  std::condition_variable wake_;
+};
+
+inline long thread_count() { return Pool::shared().size(); }
+
+template <typename Task>
+void parallel_tasks(long count, Task task) {
+  if (count == 1) return task(0);
+  Pool::shared().run(count, std::ref(task));
+}
+
+// Calls body(i) for each i below `count`. One call touches about `values` numbers.
+template <typename Body>
+void parallel_for(long count, long values, Body body) {
+  constexpr long kValuesPerTask = 8192;
+  long tasks = std::min({count, ceil_div(count * values, kValuesPerTask),
+                         8 * thread_count()});
+  parallel_tasks(tasks, [&](long task) {
+    for (long i = count * task / tasks; i < count * (task + 1) / tasks; i++) {
+      body(i);
+    }
+  });
+}
+
+}  // namespace cohort
