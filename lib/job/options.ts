@@ -75,7 +75,8 @@ const OTHER_NAMES: Record<string, string[]> = {
 /** The option that `key`, written within `section`, was most likely meant as. */
 export function nearestOption(section: string[], key: string): string {
   const word = folded(key.slice(0, 100));
-  const written = [...section, key].join(".");
+  // One member of a union lacks options that another has.
+  const written = key.includes(".") ? undefined : [...section, key].join(".");
   const paths = [...listOptions().map(({ path }) => path), "extends"];
   const ranked = paths
     .filter((path) => path !== written)

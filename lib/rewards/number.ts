@@ -49,11 +49,11 @@ const NUMBER_NEXT = String.raw`(?=[+-]?\p{Sc}?\.?\d)`;
 
 /** `#### 1. Add the tens` is a heading, and `1. Add` on a new line is a list. */
 const HASHES = new RegExp(
-  String.raw`####${LEAD_IN}${NUMBER_NEXT}(?!\d{1,2}[.)] \**\p{L})`,
+  String.raw`####${LEAD_IN}${NUMBER_NEXT}(?!\d{1,2}[.)] \p{L})`,
   "giu",
 );
 const PHRASE = new RegExp(
-  String.raw`\banswer\*{0,2}(?: is| would be| will be| ?[:=])${LEAD_IN}${NUMBER_NEXT}(?!(?<=\n ?)1[.)] \**\p{L})`,
+  String.raw`\banswer(?: is| would be| will be| ?[:=])${LEAD_IN}${NUMBER_NEXT}(?!(?<=\n ?)1[.)] \p{L})`,
   "giu",
 );
 
@@ -82,11 +82,15 @@ function lastBox(text: string): string | undefined {
   return text.slice(start, end);
 }
 
-/** A box or tag that offers several numbers has given no answer. */
+/** A variable, or a LaTeX command that does more than set type. */
+const ALGEBRA =
+  /\d[xyz]\b|\b[a-z] ?[-+*/] ?\d|\d ?[-+*/] ?[a-z]\b|\\(?!text|math|mbox|q?quad|displaystyle|approx)[a-z]/;
+
+/** A box or tag with several numbers, or a formula, has given no answer. */
 function onlyNumber(text: string): Rational | null {
   const result = text.slice(text.lastIndexOf("=") + 1);
   const [numeral, another] = numeralsIn(`=${result}`);
-  return numeral && !another ? numeral.value() : null;
+  return numeral && !another && !ALGEBRA.test(result) ? numeral.value() : null;
 }
 
 const JOINT =

@@ -29,7 +29,7 @@ const WELL_FORMED =
 
 /** A minus is a sign unless it follows an operand or stands apart, as a bullet. */
 const SIGN = /(?:(?<![\d)%] ?|[A-Za-z-])-|[={] ?- )\p{Sc}?$/u;
-const OPERATOR_BEFORE = /(?:\^|\\sqrt(?:\[\d\])?|√|sqrt) ?[{(]?-?$/;
+const OPERATOR_BEFORE = /(?:\^|\*\*|\\sqrt(?:\[\d\])?|√|sqrt) ?[{(]?-?$/;
 const OPERATOR_AFTER = /^(?: ?(?:\^|\\sqrt|\\pi\b|[√π])|[²³])/;
 
 /** Rewrites the many spellings of a number into those that `numeralsIn` reads. */
@@ -40,8 +40,9 @@ export function plainText(text: string): string {
     .replace(/[\u2010-\u2013\u2212]/g, "-")
     .replaceAll("\u2044", "/")
     .replace(/\\([$%])|\{(,)\}/g, "$1$2")
-    .replace(/\\!|\\left|\\right|\^\{?\\circ\}?/g, "")
-    .replace(/(?<=[a-z}])\^(?:[23]|\{[23]\})/g, "")
+    .replace(/\\!|\\(?:left|right)\b|\^\{?\\circ\}?/g, "")
+    .replace(/(?<!\d)\*\*|\*\*(?!\d)/g, "")
+    .replace(/(?<=[a-z]\}?)\^(?:[23]|\{[23]\})/g, "")
     .replace(/\\[,;: ]|[^\S\n]/g, " ")
     .replace(
       /(\d ?)?\\[dt]?frac ?(?:\{(-?[\d.,]+)\}|(\d)) ?(?:\{(-?[\d.,]+)\}|(\d))/g,
