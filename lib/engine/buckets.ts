@@ -9,9 +9,10 @@ export function bucket(size: number, smallest: number, growth = 2): number {
   return result;
 }
 
-/** Like `bucket`, with one more size between each two: at most a third is padding. */
-export function fineBucket(size: number, smallest: number): number {
-  return Math.min(bucket(size, smallest), bucket(size, smallest * 1.5));
+/** A multiple of `unit`; beyond eight units, one of four sizes in each doubling. */
+export function fineBucket(size: number, unit: number): number {
+  const step = bucket(size / 8, unit);
+  return Math.ceil(size / step) * step;
 }
 
 export function paddedIntegers(

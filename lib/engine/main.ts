@@ -5,12 +5,12 @@
 
 import { readArchitecture } from "../model/config.ts";
 import { openWeights } from "../model/weights.ts";
-import type { EngineUsage } from "./engine.ts";
+import type { EngineUsage, Kernels } from "./engine.ts";
 import { Host } from "./host.ts";
 import { Model } from "./model.ts";
-import { native } from "./primitives/native.ts";
-import { portable } from "./primitives/portable.ts";
+import { choosePrimitives } from "./primitives/choose.ts";
 import { type Launch, serveCalls } from "./process.ts";
+import { timeProducts } from "./time-products.ts";
 import { Compiler } from "./xla/compiler.ts";
 import { liveTensors, loadTensorFlow } from "./xla/tensorflow.ts";
 
@@ -27,10 +27,7 @@ function load({ runtime, folder, precision, plan }: Launch): void {
       precision,
       plan,
       executor: compiler,
-      ops:
-        plan.kernels === "none"
-          ? portable(precision)
-          : native(plan.kernels, precision),
+      ops: choosePrimitives(plan.kernels, precision),
     });
   } finally {
     file.close();
@@ -52,5 +49,9 @@ function usage(): EngineUsage {
 serveCalls((method, parameters) => {
   if (method === "load") return load(parameters[0] as Launch);
   if (method === "usage") return usage();
+  if (method === "timeProducts") {
+    loadTensorFlow(parameters[0] as Launch["runtime"]);
+    return timeProducts(choosePrimitives(parameters[1] as Kernels, "bf16"));
+  }
   return Reflect.apply(host[method as keyof Host], host, parameters);
 });

@@ -26,8 +26,12 @@ interface Entry {
   inputs: number[];
 }
 
-/** What a micro-batch costs beyond its rows, in rows. */
-const BATCH_COST = 16;
+/**
+ * What a split is judged by, in rows. A micro-batch has a fixed cost, and the
+ * square stands for its memory: together they favour some 500 rows, and more
+ * only where that saves repeating a prefix.
+ */
+const batchCost = (rows: number): number => 16 + rows + rows ** 2 / 16_384;
 
 /**
  * Trees of at most `maxRows` rows, but for a sequence that is longer on its own.
@@ -79,9 +83,7 @@ function cheapestSplit(entries: Entry[], maxRows: number): Entry[][] {
       unshared += at(entries, start).inputs.length - at(shared, start);
       const rows = unshared + at(shared, start);
       if (rows > maxRows && start < end - 1) break;
-      // Of two splits with equal rows, the slight square prefers the more even.
-      const cost =
-        at(best, start).cost + BATCH_COST + rows + (rows / maxRows) ** 2;
+      const cost = at(best, start).cost + batchCost(rows);
       if (cost < choice.cost) choice = { cost, start };
     }
     best.push(choice);

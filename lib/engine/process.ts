@@ -9,6 +9,7 @@ import { once } from "node:events";
 import { CohortError, InputError, messageOf } from "../errors.ts";
 import { nodeArguments } from "../package.ts";
 import type { EnginePlan, Precision } from "./engine.ts";
+import { engineEnvironment } from "./environment.ts";
 
 /** The parameter of the first call, `load`. */
 export interface Launch {
@@ -40,9 +41,12 @@ export interface EngineProcess {
 const OUT_OF_MEMORY =
   "Lower engine.microBatchTokens or engine.cacheTokens, set engine.recompute, or free some memory.";
 
-export function spawnEngine(environment: NodeJS.ProcessEnv): EngineProcess {
+export function spawnEngine(
+  plan: Pick<EnginePlan, "threads" | "kernels">,
+  precision: Precision,
+): EngineProcess {
   const child = spawn(process.execPath, nodeArguments("lib/engine/main"), {
-    env: { ...process.env, ...environment },
+    env: { ...process.env, ...engineEnvironment(plan, precision) },
     stdio: ["ignore", "ignore", "pipe", "ipc"],
     serialization: "advanced",
     // Its own process group, so that Ctrl-C reaches only the parent.

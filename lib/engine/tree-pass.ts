@@ -79,7 +79,7 @@ function begin(
   model: Model,
   { ids, positions, ends }: PrefixTree,
 ): { x: Tensor; context: Omit<LayerContext, "weights"> } {
-  const rows = fineBucket(ids.length, 128);
+  const rows = fineBucket(ids.length, 256);
   const { x, count, angles } = model.embed(ids, positions, rows);
   const tree = {
     positions: paddedIntegers(positions, rows),

@@ -1,0 +1,11 @@
+import type { Kernels, Precision } from "../engine.ts";
+import { native } from "./native.ts";
+import { portable } from "./portable.ts";
+import type { Primitives } from "./primitives.ts";
+
+export function choosePrimitives(
+  kernels: Kernels,
+  precision: Precision,
+): Primitives {
+  return kernels === "none" ? portable(precision) : native(kernels, precision);
+}
