@@ -1,0 +1,102 @@
+/** Asks the Hugging Face Hub, or the mirror in `HF_ENDPOINT`, about a file. */
+
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { CohortError, InputError } from "../errors.ts";
+import { pathFromEnvironment } from "../setup/cache.ts";
+import { type Patience, type Reply, retrying, send } from "../setup/http.ts";
+import { COMMIT, hubHome } from "./hub-cache.ts";
+
+export interface RemoteFile {
+  name: string;
+  /** Names the commit, so the file cannot change while it downloads. */
+  url: string;
+  commit: string;
+  /** A SHA-256 for a large file, and otherwise its Git blob id. */
+  checksum: string;
+  size: number;
+}
+
+export function hubToken(): string | undefined {
+  const file = pathFromEnvironment("HF_TOKEN_PATH") ?? join(hubHome(), "token");
+  const stored = (): string =>
+    existsSync(file) ? readFileSync(file, "utf8").trim() : "";
+  return process.env.HF_TOKEN?.trim() || stored() || undefined;
+}
+
+export function hubIsOffline(): boolean {
+  return /^(1|on|yes|true)$/i.test(process.env.HF_HUB_OFFLINE ?? "");
+}
+
+/** Null if the repository has no such file at that revision. */
+export async function describeFile(
+  repo: string,
+  revision: string,
+  name: string,
+  patience: Patience,
+): Promise<RemoteFile | null> {
+  const reply = await retrying(patience, () =>
+    send({
+      url: fileUrl(repo, revision, name),
+      method: "HEAD",
+      token: hubToken(),
+      stallMs: patience.stallMs,
+      // The redirect to a large file's storage already says all that we need.
+      stopAt: "x-linked-size",
+    }),
+  );
+  await reply.body.dump();
+  if (reply.status >= 400) {
+    // A caching proxy sends no code, so there a 404 is all that we learn.
+    const code = reply.header("x-error-code") ?? "EntryNotFound";
+    if (reply.status === 404 && code === "EntryNotFound") return null;
+    throw refusal(repo, revision, reply);
+  }
+  const commit = reply.header("x-repo-commit") ?? "";
+  const etag = reply.header("x-linked-etag") ?? reply.header("etag") ?? "";
+  const checksum = etag.replace(/^W\/|"/g, "");
+  const size = reply.header("x-linked-size") ?? reply.header("content-length");
+  // Both become file names in the cache.
+  if (!COMMIT.test(commit) || !/^([0-9a-f]{40}|[0-9a-f]{64})$/.test(checksum)) {
+    throw new CohortError(
+      `${endpoint().host} gave no commit and checksum for ${name} of ${repo}, as a Hub does. Check HF_ENDPOINT and any proxy, or download the model yourself and name its folder.`,
+    );
+  }
+  const url = fileUrl(repo, commit, name);
+  return { name, url, commit, checksum, size: Number(size) || 0 };
+}
+
+function refusal(repo: string, revision: string, reply: Reply): CohortError {
+  const { host, origin } = endpoint();
+  const signIn = hubToken()
+    ? "check that your token (HF_TOKEN) is valid and may read it"
+    : "set HF_TOKEN to a token that may read it";
+  const code = reply.header("x-error-code");
+  if (code === "GatedRepo") {
+    return new InputError(
+      `${repo} is gated. Accept its terms at ${origin}/${repo}, and ${signIn}.`,
+    );
+  }
+  if (code === "RevisionNotFound") {
+    return new InputError(
+      `${repo} has no revision "${revision}". Set model.revision to one of its branches, tags or commits.`,
+    );
+  }
+  if ([401, 403, 404].includes(reply.status)) {
+    return new InputError(
+      `${repo} is neither a folder here nor a model that ${host} will serve (HTTP ${reply.status}). Check the spelling. If the model is private or gated, ${signIn}.`,
+    );
+  }
+  return new CohortError(`${host} answered HTTP ${reply.status} for ${repo}.`);
+}
+
+function endpoint(): URL {
+  const url = process.env.HF_ENDPOINT || "https://huggingface.co";
+  if (/^https?:\/\//.test(url) && URL.canParse(url)) return new URL(url);
+  throw new InputError(`HF_ENDPOINT is "${url}", which is not an HTTP(S) URL.`);
+}
+
+function fileUrl(repo: string, revision: string, name: string): string {
+  const file = [revision, name].map(encodeURIComponent).join("/");
+  return `${endpoint().href.replace(/\/+$/, "")}/${repo}/resolve/${file}`;
+}

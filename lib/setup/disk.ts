@@ -1,0 +1,52 @@
+/** Turns a disk that is full, or not ours to write, into advice. */
+
+import { mkdirSync, statfsSync } from "node:fs";
+import { CohortError, messageOf } from "../errors.ts";
+
+/** A cache folder, with the variable that moves it. */
+export interface Store {
+  folder: string;
+  variable: string;
+}
+
+/** Fails before the work starts if `bytes` will not fit. */
+export function requireSpace(store: Store, bytes: number, what: string): void {
+  mkdirSync(store.folder, { recursive: true });
+  const { bavail, bsize, blocks } = statfsSync(store.folder);
+  // Some network file systems report no size at all.
+  if (blocks === 0 || bavail * bsize >= bytes) return;
+  throw new CohortError(
+    `${what} needs ${megabytes(bytes)} in ${store.folder}, but only ${megabytes(bavail * bsize)} is free. ${makeRoom(store)}`,
+  );
+}
+
+/** Runs work that writes to the store, and explains the disk's refusals. */
+export async function writingTo<T>(
+  store: Store,
+  work: () => Promise<T>,
+): Promise<T> {
+  try {
+    return await work();
+  } catch (error) {
+    // The compiler, npm and pip report a full disk only in their output.
+    if (/ENOSPC|EDQUOT|No space left|quota exceeded/.test(messageOf(error))) {
+      throw new CohortError(
+        `The disk filled up while writing to ${store.folder}. ${makeRoom(store)}`,
+      );
+    }
+    if (/^(EACCES|EPERM|EROFS|ENOTDIR|EEXIST):/.test(messageOf(error))) {
+      throw new CohortError(
+        `Cannot write to ${store.folder} (${messageOf(error)}). Set ${store.variable} to a folder that you can write to.`,
+      );
+    }
+    throw error;
+  }
+}
+
+function makeRoom({ variable }: Store): string {
+  return `Free some space, or set ${variable} to a folder on a larger disk, and run again.`;
+}
+
+function megabytes(bytes: number): string {
+  return `${Math.ceil(bytes / 1e6).toLocaleString("en-US")} MB`;
+}

@@ -1,0 +1,91 @@
+/**
+ * Builds what the engine loads, in the user's cache: TensorFlow, TensorFlow.js with
+ * its binding, and our kernels. Once they are there, this only hashes our native
+ * sources: it needs no network, tool, lock or write access.
+ */
+
+import { existsSync } from "node:fs";
+import { mkdir, mkdtemp, rename, rm } from "node:fs/promises";
+import { basename, join } from "node:path";
+import { sum } from "../arrays.ts";
+import type { Kernels } from "../engine/engine.ts";
+import type { OnProgress } from "../progress.ts";
+import { cacheFolder } from "./cache.ts";
+import { requireSpace, type Store, writingTo } from "./disk.ts";
+import { withLock } from "./lock.ts";
+import { bindingStage, kernelStage } from "./native.ts";
+import type { Stage } from "./stage.ts";
+import { tensorflowStage } from "./tensorflow.ts";
+import { findTool } from "./tools.ts";
+
+export interface Runtime {
+  /** Holds `node_modules/@tensorflow/tfjs-node-gpu`, ready to load. */
+  folder: string;
+  /** Null for `kernels: "none"`. */
+  kernelLibrary: string | null;
+}
+
+export async function ensureRuntime({
+  kernels,
+  onProgress = () => {},
+}: {
+  kernels: Kernels;
+  onProgress?: OnProgress;
+}): Promise<Runtime> {
+  const root = join(cacheFolder(), "runtime");
+  const tensorflow = tensorflowStage(root);
+  const binding = bindingStage(tensorflow.path);
+  const library =
+    kernels === "none" ? null : kernelStage(tensorflow.path, kernels);
+  const stages = [tensorflow, binding, ...(library ? [library] : [])];
+  await ensureStages(root, stages, onProgress);
+  return { folder: binding.path, kernelLibrary: library?.path ?? null };
+}
+
+/** Builds the missing stages in order, while no other process does. */
+export async function ensureStages(
+  root: string,
+  stages: Stage[],
+  onProgress: OnProgress,
+): Promise<void> {
+  const missing = (): Stage[] => stages.filter(({ path }) => !existsSync(path));
+  if (missing().length === 0) return;
+  const store = { folder: root, variable: "COHORT_CACHE_DIR" };
+  await writingTo(store, () =>
+    withLock(
+      join(root, "setup.lock"),
+      () => build(store, missing(), onProgress),
+      () => onProgress({ task: "Waiting for another set-up to finish" }),
+    ),
+  );
+}
+
+async function build(
+  store: Store,
+  stages: Stage[],
+  onProgress: OnProgress,
+): Promise<void> {
+  // A killed set-up leaves its draft, and its compiler may still be writing there.
+  const drafts = join(store.folder, "drafts");
+  await rm(drafts, { recursive: true, force: true }).catch(() => {});
+  await mkdir(drafts, { recursive: true });
+
+  // What can be known to fail does so before anything is downloaded.
+  const tools = new Set(stages.flatMap((stage) => stage.tools));
+  const commands = new Map([...tools].map((tool) => [tool, findTool(tool)]));
+  requireSpace(store, sum(stages.map(({ bytes }) => bytes)), "Set-up");
+
+  for (const stage of stages) {
+    const scratch = await mkdtemp(join(drafts, "stage-"));
+    try {
+      const draft = join(scratch, basename(stage.path));
+      await stage.build(draft, {
+        command: (tool) => commands.get(tool) ?? findTool(tool),
+        onProgress,
+      });
+      await rename(draft, stage.path);
+    } finally {
+      await rm(scratch, { recursive: true, force: true });
+    }
+  }
+}
