@@ -1,0 +1,86 @@
+/** `job.json`: the resolved job, and what its first start pinned down. */
+
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import { z } from "zod";
+import { isMapping } from "../data/values.ts";
+import type { EnginePlan } from "../engine/engine.ts";
+import { InputError } from "../errors.ts";
+import { type Job, jobSchema } from "../job/schema.ts";
+import { checkJson, readJsonFile } from "../model/json-file.ts";
+import { writeJson } from "./durable.ts";
+
+/** The version of the run folder as a whole. */
+export const RUN_FORMAT = 1;
+
+export const RECORD = "job.json";
+
+export interface Pinned {
+  /** The Hub commit, or null for a model in a folder. */
+  modelRevision: string | null;
+  dataHash: string;
+  plan: EnginePlan;
+}
+
+export interface RunRecord {
+  job: Job;
+  pinned: Pinned;
+}
+
+const pinnedSchema = z.object({
+  modelRevision: z.string().nullable(),
+  dataHash: z.string(),
+  plan: jobSchema.shape.engine.unwrap().required(),
+});
+
+/**
+ * What a resumed run may change. A data file may move, since its contents are
+ * checked, and the engine's plan may have to follow the run to another machine.
+ */
+const FREE_KEYS = /^(checkpoint\.|engine\.|data\.(train|eval)\.path$)/;
+
+export function writeRecord(run: string, { job, pinned }: RunRecord): void {
+  writeJson(join(run, RECORD), { format: RUN_FORMAT, ...job, pinned });
+}
+
+export function isRunFolder(folder: string): boolean {
+  return existsSync(join(folder, RECORD));
+}
+
+export function readRecord(run: string): RunRecord {
+  const file = join(run, RECORD);
+  const { format, pinned, ...job } = readJsonFile(file, z.looseObject({}));
+  if (format !== RUN_FORMAT) {
+    throw new InputError(
+      typeof format === "number"
+        ? `${run} is a run of format ${format}, and this version of Cohort reads format ${RUN_FORMAT}. Use the version that made it.`
+        : `${run} is not a run folder: its ${RECORD} has no format.`,
+    );
+  }
+  return {
+    job: checkJson(file, job, jobSchema),
+    pinned: checkJson(`${file}, pinned`, pinned, pinnedSchema),
+  };
+}
+
+/** Why `job` cannot go on with a run of `original`: a line for each key. */
+export function conflicts(original: Job, job: Job): string[] {
+  const raised = { ...original, steps: Math.max(original.steps, job.steps) };
+  return differences(raised, job, []);
+}
+
+function differences(was: unknown, now: unknown, path: string[]): string[] {
+  const key = path.join(".");
+  if (FREE_KEYS.test(key) || isDeepStrictEqual(was, now)) return [];
+  if (Array.isArray(was) && Array.isArray(now) && was.length === now.length) {
+    return differences({ ...was }, { ...now }, path);
+  }
+  if (isMapping(was) && isMapping(now)) {
+    return Object.keys({ ...was, ...now }).flatMap((name) =>
+      differences(was[name], now[name], [...path, name]),
+    );
+  }
+  const show = (value: unknown): string => JSON.stringify(value) ?? "not set";
+  return [`${key} was ${show(was)}, and is now ${show(now)}`];
+}

@@ -1,0 +1,41 @@
+/** What a run has to show, for those who only read its folder. */
+
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { z } from "zod";
+import { InputError } from "../errors.ts";
+import { readJsonFile } from "../model/json-file.ts";
+import type { Summary } from "../telemetry/metrics.ts";
+import { newestCheckpoint } from "./checkpoints.ts";
+
+export const FINAL = "final";
+/** Written last, and removed when a finished run is given more steps. */
+export const SUMMARY = "summary.json";
+
+export function isFinished(run: string): boolean {
+  return existsSync(join(run, SUMMARY)) && existsSync(join(run, FINAL));
+}
+
+/** With the paths of today, since the folder may have moved. */
+export function readSummary(run: string): Summary {
+  const stored = readJsonFile(join(run, SUMMARY), z.custom<Summary>());
+  return { ...stored, folder: run, adapter: join(run, FINAL) };
+}
+
+/** The folder of the run's most trained adapter. */
+export function newestAdapter(
+  run: string,
+  notify: (message: string) => void,
+): string {
+  if (isFinished(run)) return join(run, FINAL);
+  const checkpoint = newestCheckpoint(run, (folder, damage) =>
+    notify(`${folder} is damaged: ${damage}.`),
+  );
+  if (checkpoint === null) {
+    throw new InputError(
+      `${run} has neither finished nor saved a checkpoint, so it has no adapter yet.`,
+    );
+  }
+  notify(`${run} has not finished. Using ${checkpoint}.`);
+  return checkpoint;
+}
