@@ -1,0 +1,118 @@
+/** `cohort generate`. */
+
+import { abortable } from "../lib/abortable.ts";
+import { at, range } from "../lib/arrays.ts";
+import type { Precision, Sample } from "../lib/engine/engine.ts";
+import { startEngine } from "../lib/engine/start.ts";
+import { InputError } from "../lib/errors.ts";
+import { readPeftAdapter } from "../lib/model/peft.ts";
+import { loadTokenizer, type Tokenizer } from "../lib/model/tokenizer.ts";
+import { deriveSeed } from "../lib/random.ts";
+import { openModel, progressTo, type Watch } from "./local/inputs.ts";
+import { findTarget, withAdapter } from "./local/target.ts";
+import { print, printJson } from "./terminal/output.ts";
+import { watched } from "./terminal/watch.ts";
+
+interface Flags {
+  model: string;
+  prompt: string;
+  system?: string;
+  adapter?: string;
+  replies: number;
+  temperature: number;
+  maxTokens?: number;
+  seed: number;
+  raw?: boolean;
+  precision: Precision;
+  json?: boolean;
+}
+
+interface Generation {
+  promptIds: number[];
+  replies: (Sample & { text: string })[];
+}
+
+const DEFAULT_MAX_TOKENS = 256;
+
+export async function run(flags: Flags): Promise<void> {
+  const generation = await watched((watch) => generate(flags, watch));
+  if (flags.json) return printJson(generation);
+  const { replies } = generation;
+  for (const [index, { text, ids, finished }] of replies.entries()) {
+    print(replies.length > 1 ? [`--- reply ${index + 1} ---`, text] : [text]);
+    if (!finished) process.stderr.write(`(cut off at ${ids.length} tokens)\n`);
+  }
+}
+
+async function generate(flags: Flags, watch: Watch): Promise<Generation> {
+  const { signal, onEvent } = watch;
+  const { precision, temperature } = flags;
+  const named = findTarget(flags.model, onEvent);
+  const target = withAdapter(named, flags.adapter, onEvent);
+  const { folder, architecture } = await openModel(target.base, watch);
+  const adapter =
+    target.adapter && readPeftAdapter(target.adapter, architecture);
+  const tokenizer = loadTokenizer(folder);
+  const promptIds = encodePrompt(tokenizer, flags);
+  const maxTokens = replyRoom(flags, promptIds.length, architecture.context);
+  const seeds = range(flags.replies).map((reply) =>
+    deriveSeed(flags.seed, "generate", reply),
+  );
+  const { stopIds } = tokenizer;
+
+  const starting = startEngine({
+    folder,
+    precision,
+    longestSequence: promptIds.length + maxTokens,
+    onProgress: progressTo(onEvent),
+  });
+  const engine = await abortable(starting, signal);
+  try {
+    if (adapter) await engine.loadAdapter("adapter", adapter);
+    onEvent({ type: "progress", task: "Generating" });
+    const sampling = engine.sample(adapter ? "adapter" : null, [
+      { promptIds, seeds, temperature, maxTokens, stopIds },
+    ]);
+    const replies = at(await abortable(sampling, signal), 0).map((sample) => ({
+      text: tokenizer.decode(sample.ids),
+      ...sample,
+    }));
+    return { promptIds, replies };
+  } finally {
+    await engine.close();
+  }
+}
+
+function encodePrompt(
+  tokenizer: Tokenizer,
+  { prompt, system, raw }: Flags,
+): number[] {
+  const ids = raw
+    ? tokenizer.encodeRaw(prompt)
+    : tokenizer.encodeChat([
+        ...(system === undefined ? [] : [{ role: "system", content: system }]),
+        { role: "user", content: prompt },
+      ]);
+  if (ids.length > 0) return ids;
+  throw new InputError("--prompt is empty, so there is nothing to continue.");
+}
+
+/** The default gives way to the context. What the user asked for does not. */
+function replyRoom(
+  { maxTokens }: Flags,
+  promptTokens: number,
+  context: number,
+): number {
+  const room = context - promptTokens;
+  if (room < 1) {
+    throw new InputError(
+      `The prompt has ${promptTokens} tokens, but the context is ${context}. Shorten it.`,
+    );
+  }
+  if (maxTokens !== undefined && maxTokens > room) {
+    throw new InputError(
+      `The prompt has ${promptTokens} tokens and the context is ${context}, so --max-tokens can be at most ${room}.`,
+    );
+  }
+  return maxTokens ?? Math.min(DEFAULT_MAX_TOKENS, room);
+}

@@ -1,0 +1,129 @@
+/** Trains a job in this process. `cohort train` and the library both come here. */
+
+import { parse, resolve } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import { InputError } from "../../lib/errors.ts";
+import { loadJob, resolveJob } from "../../lib/job/load.ts";
+import type { Job, JobInput } from "../../lib/job/schema.ts";
+import { type Claim, claimFolder } from "../../lib/runs/claim.ts";
+import { latestRunFolder, newRunFolder } from "../../lib/runs/naming.ts";
+import type { RunRecord } from "../../lib/runs/record.ts";
+import { isFinished, readSummary } from "../../lib/runs/results.ts";
+import { RunWriter } from "../../lib/runs/writer.ts";
+import type { RunEvent } from "../../lib/telemetry/events.ts";
+import type { Summary } from "../../lib/telemetry/metrics.ts";
+import { runLearner } from "../../services/learner/learner.ts";
+import { type Inputs, loadInputs, type Watch } from "./inputs.ts";
+import { withServices } from "./services.ts";
+
+export interface TrainOptions {
+  /** The run folder. The default is `runs/NAME-TIMESTAMP`. */
+  out?: string;
+  /** Go on with the run in `out`, or else with the job's latest in `runs/`. */
+  resume?: boolean;
+  /** Aborting saves the last completed step; `train` rejects with the reason. */
+  signal?: AbortSignal;
+  /** By default, notices become process warnings and the rest is dropped. */
+  onEvent?: (event: RunEvent) => void;
+}
+
+/**
+ * Trains `job`: a job file's path, a recipe's name, or a job as an object, whose
+ * relative paths start from the working directory.
+ */
+export async function train(
+  job: string | JobInput,
+  options: TrainOptions = {},
+): Promise<Summary> {
+  return typeof job === "string"
+    ? trainJob(loadJob(job), job, options)
+    : trainJob(resolveJob(job, process.cwd()), "job", options);
+}
+
+/** `source` is the job's file or recipe, which a new run folder is named for. */
+export async function trainJob(
+  job: Job,
+  source: string,
+  options: TrainOptions,
+): Promise<Summary> {
+  const { resume = false, onEvent = warnOfNotices } = options;
+  const signal = options.signal ?? new AbortController().signal;
+  const claim = claimFolder(folderFor(job, source, options), job, resume);
+  try {
+    if (resume && !claim.record) {
+      const message = `There is no run to resume, so one starts in ${claim.folder}.`;
+      onEvent({ type: "notice", message });
+    }
+    return await trainIn(claim, job, { signal, onEvent });
+  } finally {
+    claim.release();
+  }
+}
+
+export function folderFor(
+  job: Job,
+  source: string,
+  { out, resume }: TrainOptions,
+): string {
+  if (out === "") throw new InputError("--out needs a folder's name.");
+  if (out !== undefined) return resolve(out);
+  const { name } = parse(source);
+  return (resume ? latestRunFolder(name, job) : null) ?? newRunFolder(name);
+}
+
+/** A resumed run gets the model's revision that it began with, and the same data. */
+export async function inputsFor(
+  job: Job,
+  { folder, record }: { folder: string; record: RunRecord | null },
+  watch: Watch,
+): Promise<Inputs> {
+  const revision = record?.pinned.modelRevision ?? job.model.revision;
+  const inputs = await loadInputs(job, revision, watch);
+  if (record && record.pinned.dataHash !== inputs.data.hash) {
+    const keys = job.data.eval ? "data.train or data.eval" : "data.train";
+    throw new InputError(
+      `Cannot resume ${folder}, because the rows of ${keys} have changed. Put them back, or start a new run in another folder.`,
+    );
+  }
+  return inputs;
+}
+
+async function trainIn(claim: Claim, job: Job, watch: Watch): Promise<Summary> {
+  const { folder, record } = claim;
+  const notify = (message: string): void =>
+    watch.onEvent({ type: "notice", message });
+  const inputs = await inputsFor(job, claim, watch);
+  if (record?.job.steps === job.steps && isFinished(folder)) {
+    notify(`${folder} has finished. To train it further, raise steps.`);
+    return readSummary(folder);
+  }
+  const plan = { ...record?.pinned.plan, ...job.engine };
+  if (record && !isDeepStrictEqual(plan, record.pinned.plan)) {
+    notify(
+      "The engine's plan has changed, so later steps may round otherwise.",
+    );
+  }
+
+  return withServices(inputs, plan, watch, async (services) => {
+    const { architecture, revision } = inputs.model;
+    const pinned = {
+      modelRevision: revision,
+      dataHash: inputs.data.hash,
+      plan: services.engine.plan,
+    };
+    const run = new RunWriter(folder, { job, pinned }, architecture);
+    try {
+      const parts = { ...services, jobId: "local", job, architecture, run };
+      return await runLearner(parts);
+    } catch (error) {
+      if (!watch.signal.aborted) run.discardIfEmpty();
+      throw error;
+    }
+  });
+}
+
+function warnOfNotices(event: RunEvent): void {
+  if (event.type === "notice") {
+    process.emitWarning(event.message, "CohortWarning");
+  }
+}

@@ -1,0 +1,94 @@
+#!/usr/bin/env node
+/** The `cohort` command: its flags and exit codes. A command loads when it is run. */
+
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { Command, CommanderError, Option } from "commander";
+import { CohortError, InputError } from "../lib/errors.ts";
+import { packageRoot } from "../lib/package.ts";
+import { each, nonNegative, wholeNumber } from "./flags.ts";
+import { inert } from "./terminal/text.ts";
+
+const { version, description } = JSON.parse(
+  readFileSync(join(packageRoot, "package.json"), "utf8"),
+);
+
+const MODEL = "a Hub id, or the folder of a model, a run or a PEFT adapter";
+const ADAPTER = "a run or PEFT adapter to put on the model";
+const SET = "set an option of the job to a YAML value; may be repeated";
+const JSON_RESULT = "print the result as JSON";
+
+const program = new Command("cohort")
+  .description(description)
+  .version(version)
+  .configureOutput({ outputError: (text, write) => write(inert(text)) })
+  .exitOverride();
+
+program
+  .command("train")
+  .description("train a model on this machine")
+  .argument("<job>", "a job file, or a recipe's name such as quickstart")
+  .option("--set <key=value>", SET, each)
+  .option("--out <folder>", "the run folder (default: runs/NAME-TIMESTAMP)")
+  .option("--resume", "go on with the run in --out, or with the job's latest")
+  .option("--dry-run", "check and print the job, but do not train")
+  .option("--json", JSON_RESULT)
+  .action(async (job, flags) => (await import("./train.ts")).run(job, flags));
+
+program
+  .command("eval")
+  .description("measure greedy accuracy on held-out prompts")
+  .argument("[job]", "a job file, a recipe's name or a run folder")
+  .option("--model <model>", MODEL)
+  .option("--adapter <folder>", ADAPTER)
+  .option("--data <file>", "the prompts, in place of the job's data.eval")
+  .option("--set <key=value>", SET, each)
+  .option("--json", JSON_RESULT)
+  .action(async (job, flags) => (await import("./eval.ts")).run(job, flags));
+
+program
+  .command("generate")
+  .description("sample replies to a prompt")
+  .requiredOption("--model <model>", MODEL)
+  .requiredOption("--prompt <text>", "the user's message")
+  .option("--system <text>", "a system message")
+  .option("--adapter <folder>", ADAPTER)
+  .option("--replies <count>", "how many", wholeNumber(1, 4096), 1)
+  .option("--temperature <number>", "0 is greedy", nonNegative, 1)
+  .option(
+    "--max-tokens <count>",
+    "where a reply is cut off (default: 256)",
+    wholeNumber(1),
+  )
+  .option("--seed <number>", "seeds the sampling", wholeNumber(0), 0)
+  .addOption(
+    new Option("--raw", "leave the chat template out").conflicts("system"),
+  )
+  .addOption(
+    new Option("--precision <type>", "of the base weights")
+      .choices(["bf16", "float32"])
+      .default("bf16"),
+  )
+  .option("--json", JSON_RESULT)
+  .action(async (flags) => (await import("./generate.ts")).run(flags));
+
+function report(error: unknown): number {
+  // Commander has had its say, be it help or a fault.
+  if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
+  const bug = error instanceof Error ? error.stack : undefined;
+  const text = error instanceof CohortError ? error.message : (bug ?? error);
+  process.stderr.write(inert(`error: ${text}\n`));
+  return error instanceof InputError ? 2 : 1;
+}
+
+// A reader that goes away, as `head` does, must not end a run.
+process.stderr.on("error", () => {});
+process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+  if (error.code !== "EPIPE") process.exit(report(error));
+});
+
+const code = await program.parseAsync().then(() => 0, report);
+// Set-up that a fault has overtaken may still be running, so this does not wait.
+process.stdout.write("", () =>
+  process.stderr.write("", () => process.exit(code)),
+);

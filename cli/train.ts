@@ -1,0 +1,160 @@
+/** `cohort train`. */
+
+import { stringify } from "yaml";
+import { abortable } from "../lib/abortable.ts";
+import { CohortError, InputError } from "../lib/errors.ts";
+import { loadJob } from "../lib/job/load.ts";
+import type { Job } from "../lib/job/schema.ts";
+import { loadTokenizer } from "../lib/model/tokenizer.ts";
+import { inspectFolder } from "../lib/runs/claim.ts";
+import type { RunEvent } from "../lib/telemetry/events.ts";
+import type { Summary } from "../lib/telemetry/metrics.ts";
+import { createGrader } from "../services/grader/grader.ts";
+import { fitPrompts, type Watch } from "./local/inputs.ts";
+import { folderFor, inputsFor, trainJob } from "./local/train.ts";
+import {
+  exampleLines,
+  labelled,
+  print,
+  printJson,
+  shortPath,
+} from "./terminal/output.ts";
+import {
+  counted,
+  duration,
+  percent,
+  shellWord,
+  size,
+} from "./terminal/text.ts";
+import { watched } from "./terminal/watch.ts";
+
+interface Flags {
+  set?: string[];
+  out?: string;
+  resume?: boolean;
+  dryRun?: boolean;
+  json?: boolean;
+}
+
+/** Where a run could go on from. */
+interface Saved {
+  folder: string;
+  step: number;
+}
+
+export async function run(source: string, flags: Flags): Promise<void> {
+  const job = loadJob(source, flags.set);
+  if (flags.dryRun) {
+    await watched((watch) => check(job, source, flags, watch));
+    return flags.json ? printJson(job) : print([stringify(job).trimEnd()]);
+  }
+
+  let saved: Saved | undefined;
+  const follow = (event: RunEvent): void => {
+    if (event.type === "start") saved = { ...event };
+    if (event.type === "checkpoint" && saved) saved.step = event.step;
+  };
+  const summary = await watched(
+    ({ signal, onEvent }) =>
+      trainJob(job, source, {
+        ...flags,
+        signal,
+        onEvent(event): void {
+          follow(event);
+          onEvent(event);
+        },
+      }),
+    () => (saved ? howToResume(saved, source, flags) : "Stopped in set-up."),
+  ).catch((error) => {
+    const passing =
+      error instanceof CohortError && !(error instanceof InputError);
+    if (passing && saved && saved.step > 0) {
+      error.message += `\n${howToResume(saved, source, flags)}`;
+    }
+    throw error;
+  });
+  return flags.json ? printJson(summary) : print(summaryLines(summary));
+}
+
+/** Every check that training makes before it starts the engine. */
+async function check(
+  job: Job,
+  source: string,
+  flags: Flags,
+  watch: Watch,
+): Promise<void> {
+  const folder = folderFor(job, source, flags);
+  const record = inspectFolder(folder, job, flags.resume ?? false);
+  const inputs = await inputsFor(job, { folder, record }, watch);
+  const tokenizer = loadTokenizer(inputs.model.folder);
+  const prompts = fitPrompts(inputs, tokenizer, watch.onEvent);
+  const grader = createGrader();
+  await abortable(grader.check(job.rewards), watch.signal).finally(() =>
+    grader.close(),
+  );
+  const message = `The job is sound: ${counted(prompts.train.rows.length, "prompt")} to train on and ${prompts.eval.rows.length} held out. It would ${record ? "resume" : "write to"} ${shortPath(folder)}.`;
+  watch.onEvent({ type: "notice", message });
+}
+
+function howToResume(saved: Saved, source: string, flags: Flags): string {
+  const viaNpm = process.env.npm_lifecycle_event === "start";
+  const words = [
+    ...(viaNpm ? ["npm", "start", "--"] : ["cohort"]),
+    ...["train", source],
+    ...(flags.set ?? []).flatMap((override) => ["--set", override]),
+    ...["--out", shortPath(saved.folder), "--resume"],
+  ];
+  const state =
+    saved.step > 0 ? `Step ${saved.step} is saved.` : "No step is saved.";
+  return `${state} To go on:\n  ${words.map(shellWord).join(" ")}`;
+}
+
+function summaryLines(summary: Summary): string[] {
+  const { steps, secondsPerStep, peakMemoryBytes, evalPrompts } = summary;
+  const change = (before: number | null, after: number | null): string =>
+    `${percent(before ?? 0, 1)} before, ${percent(after ?? 0, 1)} after`;
+  const accuracy =
+    summary.accuracyAfter === null
+      ? [labelled("Accuracy", "not measured: the job has no data.eval")]
+      : [
+          labelled(
+            "Accuracy",
+            `${change(summary.accuracyBefore, summary.accuracyAfter)} (${counted(evalPrompts, "held-out prompt")}, greedy)`,
+          ),
+          labelled(
+            "Cut off",
+            change(summary.cutOffShareBefore, summary.cutOffShareAfter),
+          ),
+        ];
+  const faults = [
+    counted(
+      summary.skippedPrompts,
+      "prompt that was too long",
+      "prompts that were too long",
+    ),
+    counted(
+      summary.rewardErrors,
+      "reply whose reward failed",
+      "replies whose reward failed",
+    ),
+    counted(
+      summary.nonFiniteUpdates,
+      "update that was not finite",
+      "updates that were not finite",
+    ),
+  ].filter((text) => !text.startsWith("0 "));
+  return [
+    ...summary.examples.flatMap(({ before, after }) => [
+      "",
+      ...exampleLines(after, before ? { before, after } : { reply: after }),
+    ]),
+    "",
+    ...accuracy,
+    labelled(
+      "Training",
+      `${counted(steps, "step")} in ${duration(steps * secondsPerStep)}, peak memory ${size(peakMemoryBytes)}`,
+    ),
+    ...faults.map((fault) => labelled("Left out", fault)),
+    labelled("Adapter", shortPath(summary.adapter)),
+  ];
+}
