@@ -1,0 +1,125 @@
+import fc from "fast-check";
+import { describe, expect, it, vi } from "vitest";
+import { range } from "../../lib/arrays.ts";
+import { InputError } from "../../lib/errors.ts";
+import { resolveJob } from "../../lib/job/load.ts";
+import { loadTokenizer } from "../../lib/model/tokenizer.ts";
+import { checkPrompts, contextOf } from "../../services/learner/prompts.ts";
+import { trainingRollouts } from "../../services/learner/rollouts.ts";
+import { POLICY, row } from "../transport/messages.ts";
+
+const tokenizer = loadTokenizer("test/fixtures/models/qwen2");
+const jobWith = (options = {}, data = {}) =>
+  resolveJob(
+    {
+      model: "some/model",
+      sampling: { maxTokens: 24 },
+      data: { train: "problems.jsonl", ...data },
+      ...options,
+    },
+    "/",
+  );
+const rows = (count) => range(count).map((i) => row(`${i} + 1 = ?`, i + 1));
+
+describe("checking prompts", () => {
+  const long = row("~".repeat(700), 40);
+  const withLong = rows(50).with(39, long);
+
+  it("refuses one that is too long, by its place and length", () => {
+    const { length } = tokenizer.encodeChat(long.messages);
+    const check = () => checkPrompts(withLong, jobWith(), tokenizer, 512);
+    expect(check).toThrow(InputError);
+    expect(check).toThrow(
+      `problems.jsonl, line 40: the prompt has ${length} tokens and its reply up to 24, but the context is 512.`,
+    );
+  });
+
+  it("skips and counts it when asked to, unless none is left", () => {
+    const job = jobWith({}, { tooLong: "skip" });
+    const prompts = checkPrompts(withLong, job, tokenizer, 512);
+    expect([prompts.rows.length, prompts.skipped]).toEqual([49, [long]]);
+    expect(() => checkPrompts([long], job, tokenizer, 512)).toThrow(
+      "No other prompt",
+    );
+  });
+
+  it("keeps exactly the rows that tokenising them all would keep", () => {
+    const job = jobWith({}, { tooLong: "skip" });
+    const message = fc.record({
+      role: fc.constantFrom("system", "user", "assistant"),
+      content: fc.string({ unit: "grapheme", maxLength: 20 }),
+    });
+    const chats = fc.array(fc.array(message, { minLength: 1, maxLength: 3 }));
+    fc.assert(
+      fc.property(chats, fc.integer({ min: 0, max: 80 }), (drawn, slack) => {
+        const all = [
+          row(""),
+          ...drawn.map((m) => ({ ...row(""), messages: m })),
+        ];
+        const tokens = ({ messages }) => tokenizer.encodeChat(messages).length;
+        const room = tokens(all[0]) + slack;
+        expect(checkPrompts(all, job, tokenizer, room + 24).rows).toEqual(
+          all.filter((row) => tokens(row) <= room),
+        );
+      }),
+      { seed: 1 },
+    );
+  });
+
+  it("does not tokenise rows that are plainly short", () => {
+    const encodeChat = vi.fn(tokenizer.encodeChat);
+    checkPrompts(rows(1000), jobWith(), { ...tokenizer, encodeChat }, 512);
+    expect(encodeChat).toHaveBeenCalledTimes(1);
+  });
+
+  it("refuses a context beyond the model's, or with no room for a prompt", () => {
+    const within = (context) => jobWith({ model: { name: "a/b", context } });
+    expect(contextOf(jobWith(), 512)).toBe(512);
+    expect(contextOf(within(100), 512)).toBe(100);
+    expect(() => contextOf(within(513), 512)).toThrow("model.context is 513");
+    expect(() => contextOf(within(24), 512)).toThrow("no room for a prompt");
+  });
+});
+
+describe("training rollouts", () => {
+  const stepsOf = (options) => {
+    const job = jobWith({ batch: { prompts: 4, replies: 6 }, ...options });
+    const from = trainingRollouts(
+      job,
+      checkPrompts(rows(12), job, tokenizer, 512),
+    );
+    return (first, last) =>
+      range(last - first + 1).flatMap((i) => from(4 * (first - 1 + i), POLICY));
+  };
+  const places = (rollouts) => rollouts.map(({ row }) => row.place);
+
+  it("take every row once in each pass, in a new order", () => {
+    const steps = stepsOf();
+    const [first, second] = [places(steps(1, 3)), places(steps(4, 6))];
+    const all = rows(12).map(({ place }) => place);
+    expect(first.toSorted()).toEqual(all.toSorted());
+    expect(second.toSorted()).toEqual(all.toSorted());
+    expect(second).not.toEqual(first);
+    expect(places(stepsOf({ seed: 1 })(1, 3))).not.toEqual(first);
+  });
+
+  it.each([2, 3])("go on after step %d as if never stopped", (stop) => {
+    expect(stepsOf()(stop + 1, 6)).toEqual(stepsOf()(1, 6).slice(4 * stop));
+  });
+
+  it("have ids in order, and a stream for every reply of every job seed", () => {
+    const rollouts = stepsOf()(1, 6);
+    const ids = rollouts.map(({ id }) => id);
+    expect([...new Set(ids)].sort()).toEqual(ids);
+    const both = [...rollouts, ...stepsOf({ seed: 1 })(1, 6)];
+    const seeds = both.flatMap(({ request }) => request.seeds);
+    expect(new Set(seeds).size).toBe(2 * 24 * 6);
+  });
+
+  it("stop at the model's stop ids, unless those are to be ignored", () => {
+    const stops = (ignoreStop) =>
+      stepsOf({ sampling: { ignoreStop } })(1, 1)[0].request.stopIds;
+    expect(stops(false)).toEqual(tokenizer.stopIds);
+    expect(stops(true)).toEqual([]);
+  });
+});

@@ -1,0 +1,232 @@
+import { execFileSync } from "node:child_process";
+import fs from "node:fs";
+import { tmpdir } from "node:os";
+import { basename, join } from "node:path";
+import { afterEach, beforeEach, describe, expect, it } from "vitest";
+import { resolveJob } from "../../lib/job/load.ts";
+import { initialAdapter } from "../../lib/model/adapter.ts";
+import { readArchitecture } from "../../lib/model/config.ts";
+import { claimFolder } from "../../lib/runs/claim.ts";
+import { writeFolder } from "../../lib/runs/durable.ts";
+import { latestRunFolder, newRunFolder } from "../../lib/runs/naming.ts";
+import { newestAdapter } from "../../lib/runs/results.ts";
+import { RunWriter } from "../../lib/runs/writer.ts";
+
+const architecture = readArchitecture("test/fixtures/models/llama");
+const jobWith = (options = {}) =>
+  resolveJob({ model: "a/b", data: "rows.jsonl", ...options }, "/");
+const pinned = {
+  modelRevision: "abc",
+  dataHash: "def",
+  plan: {
+    threads: 2,
+    kernels: "none",
+    microBatchTokens: 256,
+    recompute: false,
+    cacheTokens: 1024,
+  },
+};
+
+const home = process.cwd();
+let folder: string;
+beforeEach(() => {
+  process.chdir(fs.mkdtempSync(join(tmpdir(), "cohort-runs-")));
+  folder = join(process.cwd(), "run");
+});
+afterEach(() => {
+  const scratch = process.cwd();
+  process.chdir(home);
+  fs.rmSync(scratch, { recursive: true });
+});
+
+function snapshotAt(step) {
+  const [adapter, first, second] = [0, 1, 2].map((i) =>
+    initialAdapter(architecture, { rank: 2, alpha: 4 }, 3 * step + i),
+  );
+  const optimizer = {
+    updates: step,
+    firstMoments: first.layers,
+    secondMoments: second.layers,
+  };
+  return { state: { step }, adapter, optimizer };
+}
+
+function begin(job = jobWith(), where = folder) {
+  fs.mkdirSync(where, { recursive: true });
+  const run = new RunWriter(where, { job, pinned }, architecture);
+  const notices = [];
+  return { run, notices, ...run.begin((message) => notices.push(message)) };
+}
+
+function trainTo(last) {
+  const { run } = begin();
+  for (let step = 1; step <= last; step++) {
+    run.append("metrics", [{ step }]);
+    run.checkpoint(snapshotAt(step));
+  }
+  return run;
+}
+
+const saved = (step, file = "") =>
+  join(folder, "checkpoints", `step-00000${step}`, file);
+const metrics = () => fs.readFileSync(join(folder, "metrics.jsonl"), "utf8");
+
+describe("claiming a folder", () => {
+  it.each([false, true])("spares other files, with resume %s", (resume) => {
+    fs.mkdirSync(folder);
+    fs.writeFileSync(join(folder, "notes.txt"), "mine");
+    for (const path of [folder, join(folder, "notes.txt")]) {
+      expect(() => claimFolder(path, jobWith(), resume)).toThrow("exists");
+    }
+    expect(fs.readdirSync(folder)).toEqual(["notes.txt"]);
+  });
+
+  it("refuses a run unless it is to be resumed", () => {
+    begin();
+    expect(() => claimFolder(folder, jobWith(), false)).toThrow("--resume");
+    const claim = claimFolder(folder, jobWith(), true);
+    claim.release();
+    expect(claim.record).toEqual({ job: jobWith(), pinned });
+  });
+
+  it("refuses a second holder, and leaves nothing of an unused claim", () => {
+    const claim = claimFolder(folder, jobWith(), false);
+    expect(() => claimFolder(folder, jobWith(), true)).toThrow(
+      "Another process",
+    );
+    claim.release();
+    expect(fs.existsSync(folder)).toBe(false);
+  });
+
+  it("names each key that differs", () => {
+    begin();
+    const job = jobWith({
+      steps: 19,
+      optimizer: { learningRate: 0.5 },
+      rewards: [{ type: "number", weight: 2 }],
+    });
+    expect(() => claimFolder(folder, job, true)).toThrow(
+      /rewards.0.weight was 1, and is now 2\n {2}steps was 20, and is now 19\n {2}optimizer.learningRate was 0.0003, and is now 0.5\n/,
+    );
+  });
+
+  it("allows more steps, other checkpoints, and a data file that moved", () => {
+    begin();
+    const job = jobWith({
+      steps: 21,
+      checkpoint: { keep: 9 },
+      data: "b.jsonl",
+    });
+    expect(() => claimFolder(folder, job, true).release()).not.toThrow();
+  });
+
+  it("refuses a format that it does not know", () => {
+    fs.mkdirSync(folder);
+    fs.writeFileSync(join(folder, "job.json"), '{"format": 2}');
+    expect(() => claimFolder(folder, jobWith(), true)).toThrow("format 2");
+  });
+});
+
+describe("resuming", () => {
+  it("restores the newest checkpoint bit for bit, in a new epoch", () => {
+    trainTo(3);
+    const { epoch, snapshot } = begin();
+    expect(epoch).toBe(2);
+    expect(snapshot).toMatchObject({ ...snapshotAt(3), epoch: 1 });
+    expect(fs.readdirSync(join(folder, "checkpoints"))).toEqual([
+      "step-000002",
+      "step-000003",
+    ]);
+    execFileSync("sha256sum", ["--check", "SHA256SUMS"], { cwd: saved(3) });
+  });
+
+  it("cuts later steps and a torn line from the logs", () => {
+    trainTo(1).append("metrics", [{ step: 2 }]);
+    fs.appendFileSync(join(folder, "metrics.jsonl"), '{"step":3,"rew');
+    begin();
+    expect(metrics()).toBe('{"step":1}\n');
+  });
+
+  it("keeps the whole lines of a log that was shortened, and says so", () => {
+    trainTo(2);
+    fs.truncateSync(join(folder, "metrics.jsonl"), 15);
+    expect(begin().notices.join()).toContain("metrics.jsonl has lost lines");
+    expect(metrics()).toBe('{"step":1}\n');
+  });
+
+  it("starts again without a checkpoint", () => {
+    begin().run.append("metrics", [{ step: 1 }]);
+    const { snapshot, notices } = begin();
+    expect([snapshot, metrics()]).toEqual([null, ""]);
+    expect(notices.join()).toContain("starts again");
+  });
+
+  const flipBit = (file) => {
+    const bytes = fs.readFileSync(file);
+    bytes[bytes.length - 5] ^= 1;
+    fs.writeFileSync(file, bytes);
+  };
+  it.each([
+    ["adapter_model.safetensors", flipBit],
+    ["optimizer.safetensors", (file) => fs.truncateSync(file, 100)],
+    ["state.json", flipBit],
+    ["adapter_config.json", fs.rmSync],
+    ["SHA256SUMS", (file) => fs.truncateSync(file, 0)],
+  ])("falls back a checkpoint when %s is damaged", (name, damage) => {
+    trainTo(2);
+    damage(saved(2, name));
+    const { snapshot, notices } = begin();
+    expect(snapshot).toMatchObject(snapshotAt(1));
+    expect(notices[0]).toContain("step-000002 is damaged");
+    expect(metrics()).toBe('{"step":1}\n');
+  });
+
+  it("recovers from a death while a checkpoint was being replaced", () => {
+    trainTo(2);
+    fs.renameSync(saved(2), `${saved(2)}.replaced`);
+    fs.mkdirSync(`${saved(2)}.partial`);
+    expect(begin().snapshot).toMatchObject(snapshotAt(2));
+    expect(fs.readdirSync(join(folder, "checkpoints"))).toHaveLength(2);
+  });
+
+  it("does not start a finished run again", () => {
+    trainTo(1).finish(snapshotAt(1).adapter, {});
+    fs.rmSync(join(folder, "checkpoints"), { recursive: true });
+    expect(() => begin()).toThrow("would replace its results");
+    expect(metrics()).toBe('{"step":1}\n');
+  });
+});
+
+it("keeps a folder whose replacement fails half way", () => {
+  writeFolder(folder, (draft) => fs.writeFileSync(join(draft, "old"), ""));
+  const fill = (draft) => {
+    fs.writeFileSync(join(draft, "new"), "");
+    fs.writeFileSync("/dev/full", "more");
+  };
+  expect(() => writeFolder(folder, fill)).toThrow("ENOSPC");
+  expect(fs.readdirSync(".", { recursive: true })).toEqual(["run", "run/old"]);
+});
+
+it("offers a run's final adapter, or else its newest checkpoint's", () => {
+  const run = trainTo(2);
+  const notices = [];
+  const newest = () => newestAdapter(folder, (text) => notices.push(text));
+  expect(newest()).toBe(saved(2));
+  run.finish(snapshotAt(2).adapter, {});
+  expect(newest()).toBe(join(folder, "final"));
+  expect(notices).toEqual([expect.stringContaining("has not finished")]);
+});
+
+it("names runs by time, and finds the latest of the same job", () => {
+  const time = Date.UTC(2030, 0, 2, 3, 4, 5);
+  const runs = [0, 0, 1].map((seed) => {
+    const where = newRunFolder("sums", time);
+    begin(jobWith({ seed }), where);
+    return where;
+  });
+  begin(jobWith(), newRunFolder("sums-hard", time + 9000));
+  expect(basename(runs[0])).toBe("sums-20300102-030405");
+  expect(latestRunFolder("sums", jobWith({ seed: 0 }))).toBe(runs[1]);
+  expect(latestRunFolder("sums", jobWith({ seed: 7 }))).toBe(runs[2]);
+  expect(latestRunFolder("other", jobWith())).toBeNull();
+});

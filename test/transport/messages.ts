@@ -1,0 +1,45 @@
+/** Small messages for tests of the transport and of the services on it. */
+
+export const POLICY = { job: "job", epoch: 2, version: 3 };
+
+export function row(content, line = 1) {
+  return {
+    messages: [{ role: "user", content }],
+    gold: "1",
+    columns: { prompt: content },
+    place: `problems.jsonl, line ${line}`,
+  };
+}
+
+export function rollout(id, policy = POLICY, request = {}) {
+  return {
+    id,
+    policy,
+    request: {
+      promptIds: [5, 6, 7],
+      seeds: [1, 2],
+      temperature: 1,
+      maxTokens: 4,
+      stopIds: [],
+      ...request,
+    },
+    row: row(`Prompt ${id}`),
+    rewards: [{ type: "number", name: "number", weight: 1 }],
+  };
+}
+
+/** A reward that is text stands for a failure with that message. */
+export function groupFor({ id, policy, request }, rewards) {
+  const replies = rewards.map((reward, index) => ({
+    ids: [10 + index, 20],
+    mask: [1, 1],
+    logprobs: [-1, -2],
+    finished: true,
+    text: `Reply ${index}`,
+    grade:
+      typeof reward === "string"
+        ? { reward: null, parts: {}, correct: false, error: reward }
+        : { reward, parts: { number: reward }, correct: reward >= 1 },
+  }));
+  return { type: "group", id, policy, promptIds: request.promptIds, replies };
+}
