@@ -3,7 +3,7 @@ model: HuggingFaceTB/SmolLM2-135M-Instruct
 data:
   train: { type: generator, name: arithmetic }
   eval: { type: generator, name: arithmetic }
-  system: Solve the problem. End your reply with the result as an integer.
+  system: You are a calculator. Work out the problem, then end your reply with the result as an integer.
 rewards: [number]
 steps: 20
 batch: { prompts: 8, replies: 8 }
