@@ -34,7 +34,7 @@ function parseRow({ text, place }: Line): Record<string, unknown> {
   const tooDeep = `${place}: the row nests deeper than the limit of ${MAX_NESTING} levels.`;
   let value: unknown;
   try {
-    value = parse(text.trimEnd(), null, exactNumber);
+    value = parse(standardJson(text.trimEnd()), null, exactNumber);
   } catch (error) {
     if (error instanceof RangeError) throw new InputError(tooDeep);
     const cause = printable(messageOf(error).slice(0, 200));
@@ -45,6 +45,17 @@ function parseRow({ text, place }: Line): Record<string, unknown> {
   }
   if (nestsDeeperThan(MAX_NESTING, value)) throw new InputError(tooDeep);
   return value;
+}
+
+/** Python writes a missing value as a bare NaN. Infinity is kept, as text. */
+function standardJson(text: string): string {
+  if (!/NaN|Infinity/.test(text)) return text;
+  let inString = false;
+  return text.replace(/\\.|"|NaN|-?Infinity/g, (token) => {
+    if (token === '"') inString = !inString;
+    if (inString || !/NaN|Infinity/.test(token)) return token;
+    return token === "NaN" ? "null" : `"${token}"`;
+  });
 }
 
 /** A number stays text where a double would lose one of its digits. */

@@ -66,11 +66,8 @@ function fault(issue: z.core.$ZodIssue, value: unknown): string {
     return `must be ${choices}${not}${isReward ? hint : ""}`;
   }
   switch (issue.code) {
-    case "invalid_type": {
-      const quote = issue.expected === "string" && value !== null;
-      const hint = quote ? " Put quotes around it." : "";
-      return `must be ${KINDS[issue.expected] ?? issue.expected}${not}${hint}`;
-    }
+    case "invalid_type":
+      return `must be ${KINDS[issue.expected] ?? issue.expected}${not}${quotingHint(issue.expected, value)}`;
     case "too_small":
       if (value === "") return "must not be empty.";
       return Array.isArray(value)
@@ -83,6 +80,13 @@ function fault(issue: z.core.$ZodIssue, value: unknown): string {
     default:
       return `is not valid: ${issue.message}.`;
   }
+}
+
+function quotingHint(expected: string, value: unknown): string {
+  if (expected === "string" && value !== null) return " Put quotes around it.";
+  const quotedNumber =
+    typeof value === "string" && /^-?\d[\d.e-]*$/.test(value);
+  return expected === "number" && quotedNumber ? " Remove the quotes." : "";
 }
 
 function choicesOf(issue: z.core.$ZodIssue): unknown[] | undefined {

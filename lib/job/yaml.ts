@@ -29,6 +29,8 @@ const PLAINER: Partial<Record<ErrorCode, string>> = {
   MULTIPLE_DOCS: "a second YAML document starts here, but a file holds one job",
   BLOCK_AS_IMPLICIT_KEY:
     'check the indentation, and put quotes around text that has ": " in it',
+  MULTILINE_IMPLICIT_KEY:
+    'expected "option: value", with a plain space after the colon, or a comment that starts with #',
   RESOURCE_EXHAUSTION: TOO_DEEP,
 };
 

@@ -57,7 +57,7 @@ export function createGrader(): Grader {
       );
       return request.replies.map((_, reply) =>
         gradeOf(
-          request,
+          request.rewards,
           outcomes.map((ofReward) => at(ofReward, reply)),
         ),
       );
@@ -84,13 +84,13 @@ function inputsOf({ row, replies }: GradeRequest): RewardInput[] {
 }
 
 /** `outcomes` has one entry for each reward. */
-function gradeOf({ rewards, row }: GradeRequest, outcomes: Outcome[]): Grade {
+function gradeOf(rewards: RewardSettings[], outcomes: Outcome[]): Grade {
   const parts = rewards.map((reward, i) => ({ ...reward, ...at(outcomes, i) }));
   const terms = parts.flatMap(({ score, weight }) =>
     score === null ? [] : [weight * score],
   );
   const errors = parts.flatMap(({ name, error }) =>
-    error === undefined ? [] : [`Reward "${name}" on ${row.place}: ${error}`],
+    error === undefined ? [] : [`Reward "${name}": ${error}`],
   );
   const failed = errors.length > 0;
   return {

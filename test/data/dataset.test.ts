@@ -61,6 +61,15 @@ describe("a data file", () => {
     },
   );
 
+  test("may have the NaN and Infinity that Python writes", async () => {
+    const text = String.raw`{"prompt": "\"NaN\\", "gold": 1, "x": [NaN, -Infinity]}`;
+    expect((await load(text)).train[0]?.columns).toEqual({
+      prompt: '"NaN\\',
+      gold: 1,
+      x: [null, "-Infinity"],
+    });
+  });
+
   test("needs no gold when no reward does", async () => {
     const { train } = await load('{"prompt": "Q"}', {}, OWN_REWARD);
     expect(train[0]?.gold).toBeNull();

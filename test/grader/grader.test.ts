@@ -124,8 +124,7 @@ test("parts are weighted and summed, and the first decides what is correct", asy
       reward: null,
       parts: { number: 1, style: null },
       correct: true,
-      error:
-        'Reward "style" on a.jsonl, line 7: RangeError: too loud (r.mjs, line 2)',
+      error: 'Reward "style": RangeError: too loud (r.mjs, line 2)',
     },
   ]);
 });

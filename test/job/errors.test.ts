@@ -47,6 +47,8 @@ test.each([
 
 test.each([
   ["steps: 2.5", "line 4: steps must be a whole number, not 2.5."],
+  ['steps: "20"', 'not "20". Remove the quotes.'],
+  ["steps:\u00a02\nseed: 1", 'line 4: expected "option: value", with a plain'],
   ["steps: 0", "line 4: steps must be at least 1, not 0."],
   ["steps: .inf", "line 4: steps must be a number, not Infinity."],
   ["batch: {replies: 1}", "line 4: batch.replies must be at least 2, not 1."],
