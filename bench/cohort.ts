@@ -6,13 +6,12 @@ import { CohortError } from "../lib/errors.ts";
 import type { Job } from "../lib/job/schema.ts";
 import { packageRoot } from "../lib/package.ts";
 import type { StepMetrics } from "../lib/telemetry/metrics.ts";
+import type { Usage } from "./gauge.ts";
 import { type Finished, runProcess } from "./process.ts";
 import { withScratchFolder } from "./scratch.ts";
 
-export interface CohortRun {
+export interface CohortRun extends Usage {
   steps: StepMetrics[];
-  wallSeconds: number;
-  peakMemoryBytes: number;
 }
 
 export function cohortCommand(args: string[]): Promise<Finished> {
@@ -25,14 +24,13 @@ export async function trainIn(folder: string, job: Job): Promise<CohortRun> {
   const jobFile = join(folder, "job.json");
   const out = join(folder, "run");
   await writeFile(jobFile, JSON.stringify(job));
-  const finished = await cohortCommand(["train", jobFile, "--out", out]);
+  const { usage } = await cohortCommand(["train", jobFile, "--out", out]);
   const lines = await readFile(join(out, "metrics.jsonl"), "utf8");
   const steps = lines
     .trim()
     .split("\n")
     .map((line) => JSON.parse(line));
-  const { wallSeconds, peakMemoryBytes } = finished;
-  return { steps, wallSeconds, peakMemoryBytes };
+  return { ...usage, steps };
 }
 
 export async function runCohort(job: Job): Promise<CohortRun> {

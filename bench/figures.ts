@@ -2,12 +2,13 @@
 
 import { sum } from "../lib/arrays.ts";
 import { readArchitecture } from "../lib/model/config.ts";
-import type { CohortRun } from "./cohort.ts";
+import type { StepMetrics } from "../lib/telemetry/metrics.ts";
 import { stepFlops } from "./flops.ts";
+import type { Usage } from "./gauge.ts";
 import type { TrlRun } from "./trl.ts";
 import type { Workload } from "./workloads.ts";
 
-export interface Figures {
+export interface Figures extends Usage {
   /** The sum of the steps' times, with any compiling. Speed is judged by this. */
   stepSeconds: number;
   sampleSeconds: number;
@@ -17,8 +18,6 @@ export interface Figures {
   compileSeconds: number;
   /** The rest of the process: starting, loading, saving and exiting. */
   startUpSeconds: number;
-  wallSeconds: number;
-  peakMemoryBytes: number;
   /** Each trainer samples its own replies, so lengths can drift apart. */
   meanReplyTokens: number;
   usefulFlopsPerSecond: number;
@@ -36,26 +35,24 @@ export interface Comparison {
 }
 
 type Step = Pick<
-  CohortRun["steps"][number],
+  StepMetrics,
   "seconds" | "sampleSeconds" | "compileSeconds" | "replyTokens" | "usefulFlops"
 >;
 
 export function figuresOf({
   steps,
-  wallSeconds,
-  peakMemoryBytes,
-}: Omit<CohortRun, "steps"> & { steps: Step[] }): Figures {
+  ...usage
+}: Usage & { steps: Step[] }): Figures {
   const total = (key: keyof Step): number =>
     sum(steps.map((step) => step[key]));
   const stepSeconds = total("seconds");
   return {
+    ...usage,
     stepSeconds,
     sampleSeconds: total("sampleSeconds"),
     updateSeconds: stepSeconds - total("sampleSeconds"),
     compileSeconds: total("compileSeconds"),
-    startUpSeconds: wallSeconds - stepSeconds,
-    wallSeconds,
-    peakMemoryBytes,
+    startUpSeconds: usage.wallSeconds - stepSeconds,
     meanReplyTokens: total("replyTokens") / steps.length,
     usefulFlopsPerSecond: total("usefulFlops") / stepSeconds,
   };

@@ -63,6 +63,7 @@ function formatWorkload(
     row("- share of the best product", (side) =>
       percent(side.usefulFlopsPerSecond / bestProduct),
     ),
+    row("CPU taken by other programs", (side) => percent(side.otherCpuShare)),
   ]);
   if (!peer) return [figures];
 

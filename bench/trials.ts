@@ -16,15 +16,20 @@ const FIRST_MICRO_BATCH = 8;
 const HOPELESS = 1.3;
 /** A precision within this factor of the best might win once it is tuned. */
 const CLOSE = 1.15;
+const NOISY = 0.05;
 
-interface TimedTrial {
+interface TrialBasis {
   settings: TrlSettings;
+  otherCpuShare: number;
+}
+
+interface TimedTrial extends TrialBasis {
   sampleSeconds: number;
   updateSeconds: number;
   peakMemoryBytes: number;
 }
 
-export type Trial = TimedTrial | { settings: TrlSettings; stopped: string };
+export type Trial = TimedTrial | (TrialBasis & { stopped: string });
 
 export interface Tuning {
   fastest: TrlSettings;
@@ -70,13 +75,15 @@ export async function tuneTrl(
         sampleSeconds: earlier?.trial.sampleSeconds ?? sampleSeconds,
         updateSeconds: seconds - sampleSeconds,
         peakMemoryBytes: run.peakMemoryBytes,
+        otherCpuShare: run.otherCpuShare,
       };
       record(trial);
       const replaySeconds = run.wallSeconds - sampleSeconds;
       return { trial, replyIds, replaySeconds };
     } catch (error) {
       if (!(error instanceof OverLimitError)) throw error;
-      record({ settings, stopped: error.message });
+      const { otherCpuShare } = error.usage;
+      record({ settings, otherCpuShare, stopped: error.message });
       return null;
     }
   }
@@ -129,7 +136,11 @@ export function describeTrial(trial: Trial): string {
     "stopped" in trial
       ? `stopped, ${trial.stopped}`
       : `sampling ${trial.sampleSeconds.toFixed(1)} s, update ${trial.updateSeconds.toFixed(1)} s, ${(trial.peakMemoryBytes / 2 ** 30).toFixed(2)} GiB`;
-  return `${describeSettings(trial.settings)}: ${outcome}`;
+  const noise =
+    trial.otherCpuShare > NOISY
+      ? ` (unreliable: other programs took ${Math.round(100 * trial.otherCpuShare)}% of the CPU)`
+      : "";
+  return `${describeSettings(trial.settings)}: ${outcome}${noise}`;
 }
 
 function stepSeconds({ trial }: Candidate): number {

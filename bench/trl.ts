@@ -6,6 +6,7 @@ import { join } from "node:path";
 import { at } from "../lib/arrays.ts";
 import { CohortError } from "../lib/errors.ts";
 import { packageRoot } from "../lib/package.ts";
+import type { Usage } from "./gauge.ts";
 import { type Limits, runProcess } from "./process.ts";
 import type { Python } from "./python.ts";
 import { withScratchFolder } from "./scratch.ts";
@@ -30,10 +31,8 @@ export interface TrlStep {
   replyIds: number[][];
 }
 
-export interface TrlRun {
+export interface TrlRun extends Usage {
   steps: TrlStep[];
-  wallSeconds: number;
-  peakMemoryBytes: number;
 }
 
 export function runTrl(
@@ -59,14 +58,14 @@ export function runTrl(
         replay,
       }),
     );
-    const { wallSeconds, peakMemoryBytes } = await runProcess(
+    const { usage } = await runProcess(
       python.program,
       [SCRIPT, request, result],
       { memoryBytes: MEMORY_LIMIT_BYTES, ...limits },
     );
     const steps: TrlStep[] = JSON.parse(await readFile(result, "utf8"));
     checkSameWork(workload, steps);
-    return { steps, wallSeconds, peakMemoryBytes };
+    return { ...usage, steps };
   });
 }
 

@@ -14,9 +14,9 @@ test("peak memory adds a child process's to its parent's", async () => {
     200,
     `child_process.spawnSync(process.execPath, ["-e", ${JSON.stringify(child)}])`,
   );
-  const run = await runProcess(process.execPath, ["-e", parent]);
-  expect(run.peakMemoryBytes).toBeGreaterThan(400 * MIB);
-  expect(run.peakMemoryBytes).toBeLessThan(600 * MIB);
+  const { usage } = await runProcess(process.execPath, ["-e", parent]);
+  expect(usage.peakMemoryBytes).toBeGreaterThan(400 * MIB);
+  expect(usage.peakMemoryBytes).toBeLessThan(600 * MIB);
 });
 
 test.each([{ memoryBytes: 100 * MIB }, { seconds: 0.2 }])(

@@ -8,9 +8,14 @@ function tune(updateSeconds: (settings: TrlSettings) => number) {
   const runStep: RunStep = async (settings, { seconds: limit }, replay) => {
     const sampleSeconds = replay ? 0 : 10;
     const seconds = sampleSeconds + updateSeconds(settings);
-    if (seconds > (limit ?? Infinity)) throw new OverLimitError("too slow");
+    const usage = {
+      wallSeconds: seconds,
+      peakMemoryBytes: 1,
+      otherCpuShare: 0,
+    };
+    if (seconds > (limit ?? Infinity)) throw new OverLimitError("time", usage);
     const step = { seconds, sampleSeconds, promptIds: [[1]], replyIds: [[2]] };
-    return { steps: [step], wallSeconds: seconds, peakMemoryBytes: 1 };
+    return { ...usage, steps: [step] };
   };
   return tuneTrl(runStep, 32, () => {});
 }
