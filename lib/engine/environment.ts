@@ -1,5 +1,6 @@
 /** The settings that TensorFlow, the kernels and malloc read as the engine starts. */
 
+import { totalmem } from "node:os";
 import type { EnginePlan, Precision } from "./engine.ts";
 
 export function engineEnvironment(
@@ -14,13 +15,10 @@ export function engineEnvironment(
     TF_NUM_INTEROP_THREADS: "1",
     TF_ENABLE_ONEDNN_OPTS: "0",
     TF_CPP_MIN_LOG_LEVEL: "2",
-    // Activations are freed and allocated again at every step. One heap that is
-    // never given back, in huge pages, spares the page faults.
-    GLIBC_TUNABLES: [
-      "glibc.malloc.arena_max=1",
-      "glibc.malloc.mmap_max=0",
-      `glibc.malloc.trim_threshold=${2 ** 40}`,
-      "glibc.malloc.hugetlb=1",
-    ].join(":"),
+    // Activations are freed and allocated again all the time. This allocator
+    // keeps its memory, where malloc would fault it in anew, or fragment.
+    TF_CPU_ALLOCATOR_USE_BFC: "true",
+    TF_CPU_BFC_MEM_LIMIT_IN_MB: String(Math.floor(totalmem() / 2 ** 20)),
+    GLIBC_TUNABLES: "glibc.malloc.hugetlb=1",
   };
 }

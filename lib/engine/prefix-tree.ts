@@ -28,10 +28,10 @@ interface Entry {
 
 /**
  * What a split is judged by, in rows. A micro-batch has a fixed cost, and the
- * square stands for its memory: together they favour some 500 rows, and more
+ * square stands for its memory: together they favour some 400 rows, and more
  * only where that saves repeating a prefix.
  */
-const batchCost = (rows: number): number => 16 + rows + rows ** 2 / 16_384;
+const batchCost = (rows: number): number => 16 + rows + rows ** 2 / 8192;
 
 /**
  * Trees of at most `maxRows` rows, but for a sequence that is longer on its own.

@@ -57,12 +57,12 @@ class Softmax {
   double total_ = 0, moment_ = 0;
 };
 
-// (count, logits, targets, temperature) -> log-probs, entropies
+// (count, targets, temperature, logits) -> log-probs, entropies
 inline void logprobs(Call& call) {
   long count = call.integer();
-  Rows logits = call.rows();
   const int32_t* targets = call.integers();
   float temperature = call.scalar();
+  Rows logits = call.rows();
   Rows logprob = call.result_rows(count), entropy = call.result_rows(count);
   parallel_for(count, logits.width, [&](long row) {
     Softmax softmax(logits[row], logits.width, temperature);
@@ -71,13 +71,13 @@ inline void logprobs(Call& call) {
   });
 }
 
-// (count, logits, targets, temperature, log-probs, d log-probs) -> d logits
+// (count, targets, temperature, log-probs, d log-probs, logits) -> d logits, in place
 inline void logprobs_backward(Call& call) {
   long count = call.integer();
-  Rows logits = call.rows();
   const int32_t* targets = call.integers();
   float scale = 1 / call.scalar();
-  Rows logprob = call.rows(), dy = call.rows(), dx = call.result_rows(count);
+  Rows logprob = call.rows(), dy = call.rows();
+  Rows logits = call.rows(), dx = call.result_rows(count);
   parallel_for(count, logits.width, [&](long row) {
     // Each probability follows from the target's, with no second sum.
     const float target = logits[row][targets[row]], known = *logprob[row];

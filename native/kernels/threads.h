@@ -46,13 +46,19 @@ class Pool {
       wake_.notify_all();
     }
     work();
-    for (long spins = 0; finished_ < count; spins++) {
-      spins < 4096 ? _mm_pause() : std::this_thread::yield();
-    }
+    for (long spins = 0; finished_ < count; spins++) relax(spins);
   }
 
  private:
   static constexpr std::chrono::microseconds kSpin{300};
+
+  // One turn of a wait. Now and then it offers the core to other processes, and
+  // says so.
+  static bool relax(long spins) {
+    bool offer = spins % 256 == 255;
+    offer ? std::this_thread::yield() : _mm_pause();
+    return offer;
+  }
 
   Pool() {
     const char* threads = std::getenv("COHORT_KERNEL_THREADS");
@@ -76,8 +82,8 @@ class Pool {
     for (;;) {
       work();
       auto until = std::chrono::steady_clock::now() + kSpin;
-      while (unclaimed_ == 0 && std::chrono::steady_clock::now() < until) {
-        _mm_pause();
+      for (long spins = 0; unclaimed_ == 0; spins++) {
+        if (relax(spins) && std::chrono::steady_clock::now() > until) break;
       }
       if (unclaimed_ > 0) continue;
       std::unique_lock<std::mutex> lock(mutex_);

@@ -164,13 +164,19 @@ export function native(
     },
 
     logprobs(logits, targets, temperature, count) {
-      const operands = [count, logits, targets, temperature];
-      const [y, entropies] = call("logprobs", operands, [
-        like(targets),
-        like(targets),
-      ]);
+      const operands = [count, targets, temperature];
+      const [y, entropies] = call(
+        "logprobs",
+        [...operands, logits],
+        [like(targets), like(targets)],
+      );
       const logprobs = withGradient(y, [logits], (dy) =>
-        call("logprobs_backward", [...operands, y, dy], [like(logits)]),
+        call(
+          "logprobs_backward",
+          [...operands, y, dy, logits],
+          [like(logits)],
+          { inPlace: true },
+        ),
       );
       return { logprobs, entropies };
     },

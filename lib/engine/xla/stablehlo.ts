@@ -164,7 +164,7 @@ export function customCall(
   { costly, inPlace }: CallOptions,
 ): Value[] {
   const aliases = inPlace
-    ? `, output_operand_aliases = [#stablehlo.output_operand_alias<output_tuple_indices = [${types.length - 1}], operand_index = ${inputs.length - 1}, operand_tuple_indices = []>]`
+    ? `, output_operand_aliases = [#stablehlo.output_operand_alias<output_tuple_indices = [${types.length > 1 ? types.length - 1 : ""}], operand_index = ${inputs.length - 1}, operand_tuple_indices = []>]`
     : "";
   const details = `{call_target_name = "${target}", api_version = 4 : i32${aliases}}`;
   return emitAll(
