@@ -52,10 +52,11 @@ const UNSUPPORTED_OPTIONS = [
   "trainable_token_indices",
   "alora_invocation_tokens",
   "arrow_config",
+  "kasa_config",
 ];
 
 /** These starts also rewrite the base weights, which the adapter then needs. */
-const REWRITES_BASE = /^(pissa|olora|corda|loftq|lora_ga)/i;
+const REWRITES_BASE = /^(pissa|olora|corda|astra|loftq|lora_ga)/i;
 
 export function writePeftAdapter(
   folder: string,

@@ -50,9 +50,9 @@ export function mendStage(stage: Stage): Stage {
 
 function mendByteLevel(stage: Stage): Stage {
   if (stage.use_regex === false) return stage;
-  const addSpace = { type: "Replace", pattern: { Regex: "\\A(?! )" } };
+  const addSpace = { type: "Replace", pattern: { Regex: "\\A([^ ])" } };
   return sequence(
-    ...(stage.add_prefix_space ? [{ ...addSpace, content: " " }] : []),
+    ...(stage.add_prefix_space ? [{ ...addSpace, content: " $1" }] : []),
     isolate(WORDS),
     { ...stage, use_regex: false, add_prefix_space: false },
   );

@@ -1,6 +1,6 @@
 /** TensorFlow's two libraries and its C headers, taken out of its wheel. */
 
-import { createWriteStream } from "node:fs";
+import { createWriteStream, readFileSync } from "node:fs";
 import { mkdir, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { pipeline } from "node:stream/promises";
@@ -53,7 +53,7 @@ export function tensorflowStage(root: string): Stage {
     tools: ["pip"],
     bytes: PEAK_BYTES,
     async build(draft, workshop): Promise<void> {
-      if (!hasGlibc()) throw unsupported("Linux without glibc, such as Alpine");
+      if (usesMusl()) throw unsupported("Linux with musl");
       if (process.arch === "arm64") {
         workshop.onProgress({ task: "Setting up for Arm, which is untested" });
       }
@@ -87,9 +87,8 @@ async function unpack(
   }
 }
 
-function hasGlibc(): boolean {
-  const { header } = process.report.getReport() as { header: object };
-  return "glibcVersionRuntime" in header;
+function usesMusl(): boolean {
+  return readFileSync("/proc/self/maps", "utf8").includes("/ld-musl-");
 }
 
 function unsupported(machine: string): CohortError {

@@ -70,7 +70,7 @@ async function findLink(
   const log = await run([...pip, ...list, ...selection(wheel)], "").catch(
     () => "",
   );
-  const links = (log.match(/(?:https?|file):\/\/[^\s#]+/g) ?? []).filter(
+  const links = (log.match(/(?:https?|file):\/\/[^\s#]*[^\s#,]/g) ?? []).filter(
     (link) => link.split("?")[0]?.endsWith(`/${fileName(wheel)}`),
   );
   return links.find((link) => link.startsWith("file:")) ?? links[0];
