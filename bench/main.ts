@@ -81,7 +81,7 @@ async function measureWorkload(
   if (!python) return { name, steps: job.steps, cohort, peer: null };
 
   const tuning = await findFastestTrl(python, workload, !trials);
-  // The rows stand for the data and the name for the reward: those hold paths.
+  // The data and rewards are keyed by what they are, not by their paths.
   const work = { ...job, data: rows, rewards: workload.reward };
   const key = [python.versions, work, tuning.fastest];
   const { run, measuredAt } = await savedMeasurement(
