@@ -19,7 +19,7 @@ const HINTS: Hint[] = [
         return "No reply gets a reward, so there is nothing to learn from. Check that the reward returns a number.";
       }
       const easy = Math.round(100 * accuracy);
-      return `Every group is flat (${easy}% always right, ${100 - easy}% never), so there is nothing to learn from. Try prompts that the model sometimes gets right, or more batch.replies.`;
+      return `Every group is flat (${easy}% always right, ${100 - easy}% never), so there is nothing to learn from. Try prompts that the model gets right only some of the time, or more batch.replies.`;
     },
   },
   {
