@@ -74,8 +74,8 @@ export class Decoder {
     const { weights, count, angles, keys } = context;
     const { headDim, normEpsilon } = this.#architecture;
     const ops = this.#ops;
-    const project = (name: Projection, input: Tensor): Tensor =>
-      ops.linear(input, weights[name], lora[name], count);
+    const project = (name: Projection, input: Tensor, onto?: Tensor): Tensor =>
+      ops.linear(input, { ...weights[name], lora: lora[name] }, count, onto);
     const norm = (input: Tensor, weight: Tensor | undefined): Tensor =>
       weight ? ops.norm(input, weight, normEpsilon, count) : input;
 
@@ -90,11 +90,11 @@ export class Decoder {
       "tree" in keys
         ? ops.attendTree(heads, keys.tree, count)
         : ops.attendCache(heads, keys.cache, keys.paths, count);
-    const middle = tf.add(x, project("o", attended));
+    const middle = project("o", attended, x);
 
     const m = norm(middle, weights.mlpNorm);
     const gated = ops.swiglu(project("gate", m), project("up", m), count);
-    return tf.add(middle, project("down", gated));
+    return project("down", gated, middle);
   }
 
   draw(inputs: HeadInputs & { draws: Draws }): {
@@ -138,6 +138,6 @@ export class Decoder {
       this.#architecture.normEpsilon,
       count,
     );
-    return this.#ops.linear(normed, { weight: head.weight }, undefined, count);
+    return this.#ops.linear(normed, { weight: head.weight }, count);
   }
 }

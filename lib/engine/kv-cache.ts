@@ -73,7 +73,7 @@ export class KvCache {
   }
 
   #bucket(rows: number): number {
-    return this.#model.options.ops.skipsPadding
+    return this.#model.options.ops.allNative
       ? bucket(rows, 16, 4)
       : bucket(rows, 8);
   }
@@ -81,7 +81,7 @@ export class KvCache {
   #paths(nodes: TokenNode[], rows: number): Paths {
     const positions = nodes.map((node) => node.position);
     const length = Math.max(...positions) + 1;
-    const longest = this.#model.options.ops.skipsPadding
+    const longest = this.#model.options.ops.allNative
       ? bucket(length, 512, 4)
       : bucket(length, 64);
     const table = new Int32Array(rows * longest);

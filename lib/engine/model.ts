@@ -37,6 +37,12 @@ export interface Policy {
   size: number;
 }
 
+/**
+ * A layer's weights flush the caches, so every call starts cold. More layers in a
+ * call than this save little more, and take longer to compile.
+ */
+const LAYERS_PER_CALL = 10;
+
 export const BASE_POLICY: Policy = { layers: [], size: 0 };
 
 function programs({ architecture, plan, executor, ops }: ModelOptions) {
@@ -46,8 +52,12 @@ function programs({ architecture, plan, executor, ops }: ModelOptions) {
       (inputs: { matrix: Tensor; ids: Tensor; count: Tensor }) =>
         ops.lookup(inputs.matrix, inputs.ids, inputs.count),
     ),
-    layer: executor.program((inputs: LayerInputs & LayerContext) =>
-      decoder.layer(inputs, inputs),
+    layers: executor.program(
+      (inputs: { x: Tensor; layers: (LayerContext & { lora: LayerLora })[] }) =>
+        inputs.layers.reduce(
+          (x, layer) => decoder.layer({ x, lora: layer.lora }, layer),
+          inputs.x,
+        ),
     ),
     layerPass: executor.differentiable(
       (inputs: LayerInputs, context: LayerContext) =>
@@ -137,12 +147,25 @@ export class Model {
     policy: Policy,
     context: (layer: number) => Omit<LayerContext, "weights">,
   ): Tensor {
-    return this.weights.layers.reduce((x, weights, layer) => {
-      const lora = policy.layers[layer] ?? {};
-      const y = this.run.layer({ x, lora, weights, ...context(layer) });
+    const layers = this.weights.layers.map((weights, layer) => ({
+      weights,
+      lora: policy.layers[layer] ?? {},
+      ...context(layer),
+    }));
+    const calls = Math.ceil(
+      layers.length / (this.options.ops.allNative ? LAYERS_PER_CALL : 1),
+    );
+    const size = Math.ceil(layers.length / calls);
+    let x = input;
+    for (let first = 0; first < layers.length; first += size) {
+      const y = this.run.layers({
+        x,
+        layers: layers.slice(first, first + size),
+      });
       x.dispose();
-      return y;
-    }, input);
+      x = y;
+    }
+    return x;
   }
 
   record(purpose: keyof Model["tokens"], work: Work): void {

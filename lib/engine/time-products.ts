@@ -20,7 +20,7 @@ export function timeProducts(ops: Primitives): number {
   const prepare = compiler.program(ops.matrix);
   const multiply = compiler.program(
     ([x, weight, count]: [Tensor, Tensor, Tensor]) =>
-      ops.linear(x, { weight }, undefined, count),
+      ops.linear(x, { weight }, count),
   );
   const rates = SHAPES.flatMap(([rows, inputs, outputs]) =>
     tidy(() => {

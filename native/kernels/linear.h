@@ -1,6 +1,6 @@
 // A frozen linear map with an optional LoRA pair, forward and backward:
 //
-//   thin = x Aᵀ,   y = x Wᵀ + thin Bᵀ + bias
+//   thin = x Aᵀ,   y = start + x Wᵀ + thin Bᵀ
 //
 // The adapter is a second term of the same product, so it is never merged into W,
 // where bf16 would round a small update away.
@@ -12,13 +12,17 @@ namespace cohort {
 
 inline Scratch wide_scratch, thin_scratch;
 
-// (count, x, W, bias or an empty vector, [A, B]) -> y, [thin]
+// (count, x, W, start, [A, B]) -> y, [thin]
+// `start` is a matrix like y, a bias, or empty.
 inline void linear(Call& call) {
   long count = call.integer();
   Operands x = operands(call.rows(), count, wide_scratch);
   Product product{{{x, Packed::of(call.operand())}}, call.result_rows(count)};
-  ffi::AnyBuffer bias = call.operand();
-  if (bias.element_count() > 0) product.start = {bias.typed_data<float>(), 0};
+  ffi::AnyBuffer start = call.operand();
+  if (start.element_count() > 0) {
+    long stride = start.dimensions().size() == 2 ? product.y.width : 0;
+    product.start = {start.typed_data<float>(), stride};
+  }
   if (call.has_more()) {
     Rows thin = call.result_rows(count);
     multiply({{{x, Packed::of(call.operand())}}, thin}, count);

@@ -53,7 +53,7 @@ struct Term {
 struct Product {
   Term terms[2];
   Rows y;
-  // No data for zeros, a width of 0 for a bias, or y itself to accumulate.
+  // No data for zeros, and a width of 0 for a bias. It may be y itself.
   Rows start{nullptr, 0};
 };
 
@@ -112,10 +112,12 @@ __attribute__((noinline)) void multiply_tile(const Product& product, long row,
   add_term<R, P>(sums, product.terms[0], row, panel, prefetch);
   add_term<R, P>(sums, product.terms[1], row, panel, {prefetch.next, 0});
   const Rows y = product.y, start = product.start;
-  if (start.data == nullptr && columns >= P * kPanel) {
+  if (columns >= P * kPanel) {
     UNROLLED for (int r = 0; r < R; r++) {
       UNROLLED for (int v = 0; v < kVectors; v++) {
-        store(y[row + r] + column + v * kLanes, sums[r][v]);
+        long at = column + v * kLanes;
+        Floats base = start.data ? load(start[row + r] + at) : Floats{};
+        store(y[row + r] + at, sums[r][v] + base);
       }
     }
     return;
@@ -127,7 +129,7 @@ __attribute__((noinline)) void multiply_tile(const Product& product, long row,
     }
   }
   for (long r = 0; r < R; r++) {
-    for (long i = 0; i < std::min(columns, P * kPanel); i++) {
+    for (long i = 0; i < columns; i++) {
       y[row + r][column + i] =
           tile[r][i] + (start.data ? start[row + r][column + i] : 0);
     }

@@ -32,6 +32,7 @@ describe.each(KERNELS)("compiled with kernels: %s", (kernels) => {
     body,
     primals,
     constants = {},
+    matrices = [],
     count,
     tolerance,
     precision = "bf16",
@@ -40,9 +41,9 @@ describe.each(KERNELS)("compiled with kernels: %s", (kernels) => {
     const inputs = { primals, constants, count: tf.scalar(count, "int32") };
     const run = (executor, ops, dy) =>
       executor.program(({ primals, constants, count, dy }) => {
-        const stored = (x) =>
-          constants.matrices && x.rank === 2 ? ops.matrix(x) : x;
-        const given = [primals[0], ...primals.slice(1).map(stored)];
+        const given = primals.map((x, i) =>
+          matrices.includes(i) ? ops.matrix(x) : x,
+        );
         const value = () => body(ops, given, constants, count);
         if (!dy) return [value()];
         const { value: y, grads } = tf.valueAndGrads(value)(given, dy);
@@ -86,21 +87,27 @@ describe.each(KERNELS)("compiled with kernels: %s", (kernels) => {
     [9, 9, 24, 3301, 3],
     [70, 65, 3100, 20, 35],
   ])(
-    "a linear map with LoRA and bias is exact: %i rows (%i real), %i to %i, rank %i",
+    "a linear map with LoRA, bias and residual is exact: %i rows (%i real), %i to %i, rank %i",
     (rows, count, inputs, outputs, rank) => {
       expectSame({
-        body: (ops, [x, a, b], { weight, bias }, count) =>
-          ops.linear(x, { weight: ops.matrix(weight), bias }, { a, b }, count),
+        body: (ops, [x, residual, a, b], { weight, bias }, count) =>
+          ops.linear(
+            x,
+            { weight: ops.matrix(weight), bias, lora: { a, b } },
+            count,
+            residual,
+          ),
         primals: [
           signs(rows, inputs),
+          signs(rows, outputs),
           signs(rank, inputs),
           signs(outputs, rank),
         ],
         constants: {
           weight: signs(outputs, inputs),
           bias: signs(outputs),
-          matrices: true,
         },
+        matrices: [2, 3],
         upstream: signs,
         count,
         tolerance: 0,
@@ -111,11 +118,15 @@ describe.each(KERNELS)("compiled with kernels: %s", (kernels) => {
   test.each(range(18).map((n) => n + 1))(
     "a plain linear map is right on %i rows",
     (count) => {
+      const outputs = 16 * (1 + (count % 4)) - (count % 3);
       expectSame({
-        body: (ops, [x], { weight }, count) =>
-          ops.linear(x, { weight: ops.matrix(weight) }, undefined, count),
+        body: (ops, [x], { weight, bias }, count) =>
+          ops.linear(x, { weight: ops.matrix(weight), bias }, count),
         primals: [reals(18, 35)],
-        constants: { weight: reals(16 * (1 + (count % 4)) - (count % 3), 35) },
+        constants: {
+          weight: reals(outputs, 35),
+          bias: count % 2 ? reals(outputs) : undefined,
+        },
         count,
         tolerance: 1e-6,
       });

@@ -71,29 +71,33 @@ export function native(
       return call("lookup", [count, matrix, ids], [rows])[0];
     },
 
-    linear(x, { weight, bias = tf.zeros([0]) }, lora, count) {
-      const output = (matrix: Tensor): Type =>
-        floats([rowsOf(x), rowsOf(matrix)]);
-      const base = [count, x, weight, bias];
-      if (!lora) {
-        const [y] = call("linear", base, [output(weight)], { costly: true });
-        return withGradient(y, [x], (dy) =>
-          call("linear_backward", [count, dy, weight], [like(x)]),
-        );
-      }
-      const { a, b } = lora;
-      const [y, thin] = call(
+    linear(x, { weight, bias, lora }, count, residual) {
+      const start =
+        residual && bias
+          ? tf.add(residual, bias)
+          : (residual ?? bias ?? tf.zeros([0]));
+      const pair = lora ? [lora.a, lora.b] : [];
+      const results = [weight, ...pair.slice(0, 1)].map((matrix) =>
+        floats([rowsOf(x), rowsOf(matrix)]),
+      );
+      const [y, ...thin] = call(
         "linear",
-        [...base, a, b],
-        [output(weight), output(a)],
+        [count, x, weight, start, ...pair],
+        results,
         { costly: true },
       );
-      return withGradient(y, [x, a, b], (dy) =>
-        call(
-          "linear_backward",
-          [count, dy, weight, a, b, x, thin],
-          [x, a, b].map(like),
-        ),
+      const saved = lora ? [...pair, x, ...thin] : [];
+      return withGradient(
+        y as Tensor,
+        [x, ...pair, ...(residual ? [residual] : [])],
+        (dy) => [
+          ...call(
+            "linear_backward",
+            [count, dy, weight, ...saved],
+            [x, ...pair].map(like),
+          ),
+          ...(residual ? [dy] : []),
+        ],
       );
     },
   };
@@ -102,7 +106,7 @@ export function native(
     precision === "bf16" ? packedProducts : portable(precision);
 
   return {
-    skipsPadding: precision === "bf16",
+    allNative: precision === "bf16",
     matrix,
     lookup,
     linear,

@@ -46,14 +46,15 @@ function pick(logprobs: Tensor, ids: Tensor): Tensor {
 
 export function portable(precision: Precision): Primitives {
   return {
-    skipsPadding: false,
+    allNative: false,
     matrix: (values) => values,
     lookup: (matrix, ids) => tf.gather(matrix, ids),
 
-    linear(x, { weight, bias }, lora) {
+    linear(x, { weight, bias, lora }, _, residual) {
       let y = product(x, weight);
       if (lora) y = tf.add(y, product(product(x, lora.a), lora.b));
-      return bias ? tf.add(y, bias) : y;
+      if (bias) y = tf.add(y, bias);
+      return residual ? tf.add(residual, y) : y;
     },
 
     norm(x, weight, epsilon) {

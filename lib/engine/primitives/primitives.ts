@@ -64,16 +64,17 @@ export interface Draws {
 }
 
 export interface Primitives {
-  /** Padding rows cost next to nothing, so buckets can be coarse. */
-  skipsPadding: boolean;
+  /** Every op is a kernel, so padding is nearly free and compiling is quick. */
+  allNative: boolean;
   /** The stored form of a matrix. Its gradient is an ordinary tensor. */
   matrix(values: Tensor): Tensor;
   lookup(matrix: Tensor, ids: Tensor, count: Tensor): Tensor;
+  /** Adds `residual` to the result, if there is one. */
   linear(
     x: Tensor,
-    linear: Linear,
-    lora: LoraPair | undefined,
+    linear: Linear & { lora?: LoraPair },
     count: Tensor,
+    residual?: Tensor,
   ): Tensor;
   /** RMS norm, of each head apart if a row is wider than `weight`. */
   norm(x: Tensor, weight: Tensor, epsilon: number, count: Tensor): Tensor;
