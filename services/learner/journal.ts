@@ -11,14 +11,19 @@ import type {
 } from "../../lib/runs/checkpoints.ts";
 import type { RunWriter } from "../../lib/runs/writer.ts";
 import type { OnEvent } from "../../lib/telemetry/events.ts";
-import type { Summary, UpdateMetrics } from "../../lib/telemetry/metrics.ts";
+import type {
+  Example,
+  Summary,
+  UpdateMetrics,
+} from "../../lib/telemetry/metrics.ts";
 import { replyMetrics, sampleRecords } from "../../lib/telemetry/replies.ts";
 import type { StepCost } from "../../lib/telemetry/step-meter.ts";
 import type { Group, Rollout } from "../../lib/transport/messages.ts";
 import { watchForHints } from "./hints.ts";
 
-/** Replies kept for the summary to show. */
+/** The summary shows a few replies, out of an evaluation's first. */
 const EXAMPLES = 3;
+const CANDIDATES = 32;
 
 const START: RunState = {
   step: 0,
@@ -105,7 +110,7 @@ export class Journal {
   recordEvaluation({ metrics, samples }: Evaluation): void {
     this.#run.append("samples", samples);
     this.#run.append("evals", [metrics]);
-    const kept = { metrics, samples: samples.slice(0, EXAMPLES) };
+    const kept = { metrics, samples: samples.slice(0, CANDIDATES) };
     this.state.firstEvaluation ??= kept;
     this.state.lastEvaluation = kept;
     this.state.rewardErrors += metrics.rewardErrors;
@@ -148,10 +153,21 @@ export class Journal {
       skippedPrompts,
       nonFiniteUpdates: state.nonFiniteUpdates,
       rewardErrors: state.rewardErrors,
-      examples: (last?.samples ?? state.lastSamples).map((after, index) => ({
-        before: first?.samples[index] ?? null,
-        after,
-      })),
+      examples: examplesOf(state),
     });
   }
+}
+
+/** Prompts whose verdict changed come first, whichever way it went. */
+function examplesOf(state: RunState): Example[] {
+  const { firstEvaluation, lastEvaluation, lastSamples } = state;
+  const changed = ({ before, after }: Example): number =>
+    Number(before !== null && before.correct !== after.correct);
+  return (lastEvaluation?.samples ?? lastSamples)
+    .map((after, index) => ({
+      before: firstEvaluation?.samples[index] ?? null,
+      after,
+    }))
+    .sort((a, b) => changed(b) - changed(a))
+    .slice(0, EXAMPLES);
 }

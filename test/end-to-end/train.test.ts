@@ -34,7 +34,7 @@ describe("training a tiny model", () => {
       /step {2}2\/10 {2}reward \d\.\d+ {2}cut off +\d+% +\d+ tokens\/s .* left/,
     );
     expect(output.stdout).toMatch(
-      /Prompt +0 \+ 1.*\n {2}before .*\n {2}after /,
+      /Prompt +\d+ \+ 1.*\n {2}before .*\n {2}after /,
     );
     expect(output.stdout).toMatch(/Accuracy +[\d.]+% before, [\d.]+% after/);
     expect(output.stdout).toMatch(/Cut off +[\d.]+% before, [\d.]+% after/);
@@ -148,23 +148,21 @@ describe("cohort eval", () => {
         "eval.limit=2",
       ],
     );
-    expect(stdout).toContain(summary.examples[0].after.reply);
+    const { reply } = lines("run/samples.jsonl").at(-12);
+    expect(stdout).toContain(reply);
     expect(stdout).toMatch(/Accuracy +[\d.]+% \(2 prompts/);
   });
 });
 
 describe("cohort generate", () => {
-  const greedy = [
-    "--prompt",
-    "0 + 1",
-    "--temperature",
-    "0",
-    "--max-tokens",
-    "6",
-  ];
-
   it("gives the trained reply from a run, and the first from its base", async () => {
     const { before, after } = summary.examples[0];
+    const greedy = [
+      "--prompt",
+      after.prompt,
+      "--temperature=0",
+      "--max-tokens=6",
+    ];
     const trained = await cohort("generate", "--model", "run", ...greedy);
     const base = await json("generate", "--model", JOB.model, ...greedy);
     expect(trained.stdout).toBe(`${after.reply}\n`);
