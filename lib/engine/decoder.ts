@@ -9,6 +9,7 @@ import type {
   Angles,
   Draws,
   Linear,
+  LinearOptions,
   LoraPair,
   Paths,
   Primitives,
@@ -74,8 +75,16 @@ export class Decoder {
     const { weights, count, angles, keys } = context;
     const { headDim, normEpsilon } = this.#architecture;
     const ops = this.#ops;
-    const project = (name: Projection, input: Tensor, onto?: Tensor): Tensor =>
-      ops.linear(input, { ...weights[name], lora: lora[name] }, count, onto);
+    const project = (
+      name: Projection,
+      input: Tensor,
+      options?: LinearOptions,
+    ): Tensor =>
+      ops.linear(
+        input,
+        { ...weights[name], lora: lora[name], ...options },
+        count,
+      );
     const norm = (input: Tensor, weight: Tensor | undefined): Tensor =>
       weight ? ops.norm(input, weight, normEpsilon, count) : input;
 
@@ -90,11 +99,12 @@ export class Decoder {
       "tree" in keys
         ? ops.attendTree(heads, keys.tree, count)
         : ops.attendCache(heads, keys.cache, keys.paths, count);
-    const middle = project("o", attended, x);
+    const middle = project("o", attended, { residual: x });
 
     const m = norm(middle, weights.mlpNorm);
-    const gated = ops.swiglu(project("gate", m), project("up", m), count);
-    return project("down", gated, middle);
+    const gate = project("gate", m, { forSwiglu: true });
+    const up = project("up", m, { forSwiglu: true });
+    return project("down", ops.swiglu(gate, up, count), { residual: middle });
   }
 
   draw(inputs: HeadInputs & { draws: Draws }): {

@@ -63,8 +63,9 @@ export function choosePlan(
   const budget = Math.max(0, machine.memoryBytes - weightBytes) / 2;
 
   // A layer keeps its input and the results of its products and attention.
+  const mlpBytes = kernels === "none" ? 4 : valueBytes;
   const keptBytes =
-    4 * layers * (2 * hidden + 2 * (heads + kvHeads) * headDim + 2 * mlp);
+    layers * (8 * (hidden + (heads + kvHeads) * headDim) + 2 * mlp * mlpBytes);
   const rowsThatFit = Math.floor(budget / keptBytes);
   // Plain XLA's attention costs the square of a micro-batch's rows.
   const ampleRows = kernels === "none" ? AMPLE_ROWS / 3 : AMPLE_ROWS;

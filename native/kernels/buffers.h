@@ -11,12 +11,14 @@ namespace cohort {
 
 namespace ffi = xla::ffi;
 
-// A row-major float32 matrix.
-struct Rows {
-  float* data;
+// Row-major.
+template <typename T>
+struct Matrix {
+  T* data;
   long width;
-  float* operator[](long row) const { return data + row * width; }
+  T* operator[](long row) const { return data + row * width; }
 };
+using Rows = Matrix<float>;
 
 // The operands and results of one custom call. Shapes are the caller's to get
 // right: lib/engine/primitives/native.ts is the only one.
@@ -34,26 +36,30 @@ class Call {
   ffi::AnyBuffer result() {
     return **results_.get<ffi::AnyBuffer>(next_result_++);
   }
-  Rows rows() { return as_rows(operand()); }
+  template <typename T = float>
+  Matrix<T> rows() {
+    return as_rows<T>(operand());
+  }
   const int32_t* integers() { return operand().typed_data<int32_t>(); }
   long integer() { return *integers(); }
   float scalar() { return *operand().typed_data<float>(); }
 
   // A result of which the kernel writes `count` rows. Padding rows become 0.
-  Rows result_rows(long count) {
+  template <typename T = float>
+  Matrix<T> result_rows(long count) {
     ffi::AnyBuffer buffer = result();
-    Rows rows = as_rows(buffer);
+    Matrix<T> rows = as_rows<T>(buffer);
     parallel_for(buffer.dimensions()[0] - count, rows.width / 4 + 1, [&](long i) {
-      std::fill_n(rows[count + i], rows.width, 0.0f);
+      std::fill_n(rows[count + i], rows.width, T{});
     });
     return rows;
   }
 
   // A vector counts as a column.
-  static Rows as_rows(ffi::AnyBuffer buffer) {
+  template <typename T = float>
+  static Matrix<T> as_rows(ffi::AnyBuffer buffer) {
     auto shape = buffer.dimensions();
-    return {static_cast<float*>(buffer.untyped_data()),
-            shape.size() > 1 ? shape[1] : 1};
+    return {buffer.reinterpret_data<T>(), shape.size() > 1 ? shape[1] : 1};
   }
 
  private:

@@ -55,13 +55,16 @@ void add(const std::string& name) {
 void add_all() {
   add<pack>("pack");
   add<lookup>("lookup");
-  add<linear>("linear");
+  add<linear<Bf16>>("linear_bf16");
+  add<linear<float>>("linear_f32");
   add<linear_backward>("linear_backward");
   add<norm>("norm");
   add<norm_backward>("norm_backward");
   add<rotate>("rotate");
-  add<swiglu>("swiglu");
-  add<swiglu_backward>("swiglu_backward");
+  add<swiglu<Bf16>>("swiglu_bf16");
+  add<swiglu<float>>("swiglu_f32");
+  add<swiglu_backward<Bf16>>("swiglu_backward_bf16");
+  add<swiglu_backward<float>>("swiglu_backward_f32");
   add<attend_cache<Bf16>>("attend_cache_bf16");
   add<attend_cache<float>>("attend_cache_f32");
   add<attend_tree<Bf16>>("attend_tree_bf16");

@@ -14,10 +14,12 @@ inline Scratch wide_scratch, thin_scratch;
 
 // (count, x, W, start, [A, B]) -> y, [thin]
 // `start` is a matrix like y, a bias, or empty.
-inline void linear(Call& call) {
+template <typename T>
+void linear(Call& call) {
   long count = call.integer();
   Operands x = operands(call.rows(), count, wide_scratch);
-  Product product{{{x, Packed::of(call.operand())}}, call.result_rows(count)};
+  Product<T> product{{{x, Packed::of(call.operand())}},
+                     call.result_rows<T>(count)};
   ffi::AnyBuffer start = call.operand();
   if (start.element_count() > 0) {
     long stride = start.dimensions().size() == 2 ? product.y.width : 0;
@@ -42,8 +44,11 @@ inline void multiply_transposed(Operands dy, Packed weights, Term extra, Rows dx
     long panels = std::min(kSlabPanels, weights.panels - first);
     Term slab{{dy.data + first * kPanel, dy.stride},
               transposed(weights, first, panels, scratch)};
-    multiply(first == 0 ? Product{{slab, extra}, dx} : Product{{slab}, dx, dx},
-             count);
+    if (first == 0) {
+      multiply({{slab, extra}, dx}, count);
+    } else {
+      multiply({{slab}, dx, dx}, count);
+    }
   }
 }
 

@@ -18,6 +18,7 @@ using Operand = float;
 constexpr int kTileRows = 6, kTilePanels = 1;
 #endif
 constexpr int kPanelVectors = kPanel / kLanes;
+using Tile = Floats[kTileRows][kTilePanels * kPanelVectors];
 
 // The rows of x as a product reads them, padded with zeros to whole panels.
 struct Operands {
@@ -32,13 +33,7 @@ inline Operands operands(Rows x, long count, Scratch& scratch) {
   parallel_for(count, x.width, [&](long row) {
     Operand* to = result.data + row * stride;
     for (long i = 0; i < round_up(x.width, kPanel); i += kLanes) {
-      Floats values = load(x[row] + i, x.width - i);
-#ifdef __AVX512BF16__
-      auto rounded = _mm512_cvtneps_pbh(values);
-      std::memcpy(to + i, &rounded, sizeof rounded);
-#else
-      store(to + i, values);
-#endif
+      store(to + i, load(x[row] + i, x.width - i));
     }
   });
   return result;
@@ -50,9 +45,10 @@ struct Term {
 };
 
 // y = start + the sum of the terms. The second term is LoRA's, and may be empty.
+template <typename T = float>
 struct Product {
   Term terms[2];
-  Rows y;
+  Matrix<T> y;
   // No data for zeros, and a width of 0 for a bias. It may be y itself.
   Rows start{nullptr, 0};
 };
@@ -104,61 +100,51 @@ INLINE void add_term(Floats (&sums)[R][P * kPanelVectors], const Term& term,
 }
 
 template <int R, int P>
-__attribute__((noinline)) void multiply_tile(const Product& product, long row,
-                                             long panel, Prefetch prefetch) {
-  constexpr int kVectors = P * kPanelVectors;
-  const long column = panel * kPanel, columns = product.y.width - column;
-  Floats sums[R][kVectors] = {};
-  add_term<R, P>(sums, product.terms[0], row, panel, prefetch);
-  add_term<R, P>(sums, product.terms[1], row, panel, {prefetch.next, 0});
-  const Rows y = product.y, start = product.start;
-  if (columns >= P * kPanel) {
-    UNROLLED for (int r = 0; r < R; r++) {
-      UNROLLED for (int v = 0; v < kVectors; v++) {
-        long at = column + v * kLanes;
-        Floats base = start.data ? load(start[row + r] + at) : Floats{};
-        store(y[row + r] + at, sums[r][v] + base);
-      }
-    }
-    return;
-  }
-  float tile[R][P * kPanel];
+__attribute__((noinline)) void sum_tile(const Term (&terms)[2], long row,
+                                        long panel, Prefetch prefetch, Tile& tile) {
+  Floats sums[R][P * kPanelVectors] = {};
+  add_term<R, P>(sums, terms[0], row, panel, prefetch);
+  add_term<R, P>(sums, terms[1], row, panel, {prefetch.next, 0});
   UNROLLED for (int r = 0; r < R; r++) {
-    UNROLLED for (int v = 0; v < kVectors; v++) {
-      store(tile[r] + v * kLanes, sums[r][v]);
-    }
-  }
-  for (long r = 0; r < R; r++) {
-    for (long i = 0; i < columns; i++) {
-      y[row + r][column + i] =
-          tile[r][i] + (start.data ? start[row + r][column + i] : 0);
-    }
+    UNROLLED for (int v = 0; v < P * kPanelVectors; v++) tile[r][v] = sums[r][v];
   }
 }
 
 // Rows [first, last) against one group of panels. Meanwhile the tiles share out
 // the fetching of the next group, which is what decoding would wait for.
-inline void multiply_group(const Product& product, long first, long last,
-                           long panel) {
+template <typename T>
+void multiply_group(const Product<T>& product, long first, long last, long panel) {
   const Packed& weights = product.terms[0].weights;
   const long tiles = ceil_div(last - first, kTileRows);
   Prefetch prefetch{reinterpret_cast<char*>(weights.at(panel + kTilePanels)),
                     ceil_div(64, tiles)};
-  for (long tile = 0; tile < tiles; tile++) {
-    long row = first + (last - first) * tile / tiles;
-    long end = first + (last - first) * (tile + 1) / tiles;
-    with_constant<kTileRows>(end - row, [&](auto rows) {
+  const Matrix<T> y = product.y;
+  const Rows start = product.start;
+  const long column = panel * kPanel;
+  const long columns = std::min(y.width - column, kTilePanels * kPanel);
+  for (long i = 0; i < tiles; i++) {
+    const long top = first + (last - first) * i / tiles;
+    const long end = first + (last - first) * (i + 1) / tiles;
+    Tile tile;
+    with_constant<kTileRows>(end - top, [&](auto rows) {
       with_constant<kTilePanels>(weights.panels - panel, [&](auto panels) {
-        multiply_tile<decltype(rows)::value, decltype(panels)::value>(
-            product, row, panel, prefetch);
+        sum_tile<decltype(rows)::value, decltype(panels)::value>(
+            product.terms, top, panel, prefetch, tile);
       });
     });
+    for (long row = top; row < end; row++) {
+      each_vector(columns, [&](long at, long n) INLINE_LAMBDA {
+        Floats base = start.data ? load(start[row] + column + at, n) : Floats{};
+        store(y[row] + column + at, base + tile[row - top][at / kLanes], n);
+      });
+    }
     prefetch.next += prefetch.step * kTilePanels * weights.pairs;
   }
 }
 
 // A task takes a block of rows that stays in L2, and a range of the weights.
-inline void multiply(const Product& product, long count) {
+template <typename T = float>
+void multiply(const Product<T>& product, long count) {
   constexpr long kBlockBytes = 192 << 10;
   const Packed& weights = product.terms[0].weights;
   const long groups = ceil_div(weights.panels, kTilePanels);

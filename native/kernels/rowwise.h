@@ -70,9 +70,11 @@ inline void rotate(Call& call) {
 INLINE Floats sigmoid(Floats x) { return 1.0f / (1.0f + exp(-x)); }
 
 // (count, gate, up) -> silu(gate) * up
-inline void swiglu(Call& call) {
+template <typename T>
+void swiglu(Call& call) {
   long count = call.integer();
-  Rows gate = call.rows(), up = call.rows(), y = call.result_rows(count);
+  Matrix<T> gate = call.rows<T>(), up = call.rows<T>();
+  Rows y = call.result_rows(count);
   parallel_for(count, 2 * y.width, [&](long row) {
     each_vector(y.width, [&](long i, long n) INLINE_LAMBDA {
       Floats g = load(gate[row] + i, n);
@@ -82,9 +84,11 @@ inline void swiglu(Call& call) {
 }
 
 // (count, gate, up, dy) -> d gate, d up
-inline void swiglu_backward(Call& call) {
+template <typename T>
+void swiglu_backward(Call& call) {
   long count = call.integer();
-  Rows gate = call.rows(), up = call.rows(), dy = call.rows();
+  Matrix<T> gate = call.rows<T>(), up = call.rows<T>();
+  Rows dy = call.rows();
   Rows d_gate = call.result_rows(count), d_up = call.result_rows(count);
   parallel_for(count, 2 * dy.width, [&](long row) {
     each_vector(dy.width, [&](long i, long n) INLINE_LAMBDA {

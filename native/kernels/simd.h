@@ -24,6 +24,7 @@ constexpr long kLanes = 8;
 typedef float Floats __attribute__((vector_size(4 * kLanes)));
 typedef uint32_t Words __attribute__((vector_size(4 * kLanes)));
 using Bf16 = uint16_t;
+typedef Bf16 Halves __attribute__((vector_size(2 * kLanes)));
 
 constexpr long ceil_div(long a, long b) { return (a + b - 1) / b; }
 constexpr long round_up(long a, long b) { return ceil_div(a, b) * b; }
@@ -93,6 +94,21 @@ template <typename Bits>
 INLINE Bits round_to_bf16(Bits bits) {
   Bits rounded = (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
   return (bits & 0x7fffffff) > 0x7f800000 ? (bits >> 16 | 0x40) : rounded;
+}
+
+INLINE Floats load(const Bf16* from, long count = kLanes) {
+  Halves halves{};
+  std::memcpy(&halves, from, count >= kLanes ? sizeof halves : 2 * count);
+  return Floats(__builtin_convertvector(halves, Words) << 16);
+}
+
+INLINE void store(Bf16* to, Floats values, long count = kLanes) {
+#ifdef __AVX512BF16__
+  auto halves = _mm512_cvtneps_pbh(values);
+#else
+  auto halves = __builtin_convertvector(round_to_bf16(Words(values)), Halves);
+#endif
+  std::memcpy(to, &halves, count >= kLanes ? sizeof halves : 2 * count);
 }
 
 INLINE Floats max(Floats a, Floats b) { return a > b ? a : b; }

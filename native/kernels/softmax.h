@@ -117,7 +117,7 @@ inline void draw(Call& call) {
   Rows logits = call.rows();
   const int32_t* rows = call.integers();
   Rows uniforms = call.rows(), temperatures = call.rows();
-  auto* ids = reinterpret_cast<int32_t*>(call.result_rows(count).data);
+  int32_t* ids = call.result_rows<int32_t>(count).data;
   Rows logprob = call.result_rows(count);
   parallel_for(count, logits.width, [&](long i) {
     const bool greedy = *temperatures[i] == 0;

@@ -93,9 +93,8 @@ describe.each(KERNELS)("compiled with kernels: %s", (kernels) => {
         body: (ops, [x, residual, a, b], { weight, bias }, count) =>
           ops.linear(
             x,
-            { weight: ops.matrix(weight), bias, lora: { a, b } },
+            { weight: ops.matrix(weight), bias, lora: { a, b }, residual },
             count,
-            residual,
           ),
         primals: [
           signs(rows, inputs),
@@ -180,6 +179,29 @@ describe.each(KERNELS)("compiled with kernels: %s", (kernels) => {
       tolerance: 1e-6,
     });
   });
+
+  test.each([5, 48, 107])(
+    "SwiGLU straight from two linear maps of %i outputs",
+    (outputs) => {
+      expectSame({
+        body(ops, [x], weights, count) {
+          const [gate, up] = weights.map((weight) =>
+            ops.linear(
+              x,
+              { weight: ops.matrix(weight), forSwiglu: true },
+              count,
+            ),
+          );
+          return ops.swiglu(gate, up, count);
+        },
+        primals: [signs(20, 9)],
+        constants: [signs(outputs, 9), signs(outputs, 9)],
+        count: 19,
+        // The backward products may round their operands to bf16.
+        tolerance: 2 ** -8,
+      });
+    },
+  );
 
   test.each([
     [2, 0.5],

@@ -71,17 +71,17 @@ export function native(
       return call("lookup", [count, matrix, ids], [rows])[0];
     },
 
-    linear(x, { weight, bias, lora }, count, residual) {
+    linear(x, { weight, bias, lora, residual, forSwiglu }, count) {
       const start =
         residual && bias
           ? tf.add(residual, bias)
           : (residual ?? bias ?? tf.zeros([0]));
       const pair = lora ? [lora.a, lora.b] : [];
-      const results = [weight, ...pair.slice(0, 1)].map((matrix) =>
-        floats([rowsOf(x), rowsOf(matrix)]),
-      );
+      const element = forSwiglu ? "bf16" : "f32";
+      const results: Type[] = [{ element, shape: [rowsOf(x), rowsOf(weight)] }];
+      if (lora) results.push(floats([rowsOf(x), rowsOf(lora.a)]));
       const [y, ...thin] = call(
-        "linear",
+        `linear_${element}`,
         [count, x, weight, start, ...pair],
         results,
         { costly: true },
@@ -130,9 +130,14 @@ export function native(
     },
 
     swiglu(gate, up, count) {
-      const [y] = call("swiglu", [count, gate, up], [like(up)]);
+      const { element } = tracedValue(gate);
+      const [y] = call(`swiglu_${element}`, [count, gate, up], [like(up)]);
       return withGradient(y, [gate, up], (dy) =>
-        call("swiglu_backward", [count, gate, up, dy], [like(gate), like(up)]),
+        call(
+          `swiglu_backward_${element}`,
+          [count, gate, up, dy],
+          [like(gate), like(up)],
+        ),
       );
     },
 

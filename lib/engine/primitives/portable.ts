@@ -50,7 +50,7 @@ export function portable(precision: Precision): Primitives {
     matrix: (values) => values,
     lookup: (matrix, ids) => tf.gather(matrix, ids),
 
-    linear(x, { weight, bias, lora }, _, residual) {
+    linear(x, { weight, bias, lora, residual }) {
       let y = product(x, weight);
       if (lora) y = tf.add(y, product(product(x, lora.a), lora.b));
       if (bias) y = tf.add(y, bias);

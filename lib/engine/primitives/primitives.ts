@@ -22,6 +22,14 @@ export interface LoraPair {
   b: Tensor;
 }
 
+export interface LinearOptions {
+  lora?: LoraPair;
+  /** Added to the result. */
+  residual?: Tensor;
+  /** The result goes only to `swiglu`, and may be kept in the weights' precision. */
+  forSwiglu?: boolean;
+}
+
 /** [rows, headDim / 2] */
 export interface Angles {
   cos: Tensor;
@@ -69,13 +77,7 @@ export interface Primitives {
   /** The stored form of a matrix. Its gradient is an ordinary tensor. */
   matrix(values: Tensor): Tensor;
   lookup(matrix: Tensor, ids: Tensor, count: Tensor): Tensor;
-  /** Adds `residual` to the result, if there is one. */
-  linear(
-    x: Tensor,
-    linear: Linear & { lora?: LoraPair },
-    count: Tensor,
-    residual?: Tensor,
-  ): Tensor;
+  linear(x: Tensor, linear: Linear & LinearOptions, count: Tensor): Tensor;
   /** RMS norm, of each head apart if a row is wider than `weight`. */
   norm(x: Tensor, weight: Tensor, epsilon: number, count: Tensor): Tensor;
   /** RoPE: turns elements j and j + headDim / 2 of each head. */
