@@ -1,8 +1,8 @@
 # Teaches a small model mental arithmetic, in minutes on a CPU.
 model: HuggingFaceTB/SmolLM2-135M-Instruct
 data:
-  train: { type: generator, name: arithmetic }
-  eval: { type: generator, name: arithmetic }
+  train: { type: generator, name: small-sums }
+  eval: { type: generator, name: small-sums }
   system: You are a calculator. Work out the problem, then end your reply with the result as an integer.
 rewards: [number]
 steps: 20

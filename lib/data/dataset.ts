@@ -5,9 +5,9 @@ import { InputError } from "../errors.ts";
 import type { DataSource, Job } from "../job/schema.ts";
 import type { Message } from "../model/tokenizer.ts";
 import { readGold } from "../rewards/number.ts";
-import { arithmetic } from "./arithmetic.ts";
 import { goldOf, missingGold, promptOf } from "./columns.ts";
 import { type RawRow, readRows } from "./formats.ts";
+import { smallSums } from "./small-sums.ts";
 import { show } from "./values.ts";
 
 export interface Row {
@@ -37,7 +37,7 @@ const MAX_ROWS = 2_000_000;
 const GENERATORS: Record<
   GeneratorName,
   (split: Split, seed: number) => Iterable<RawRow>
-> = { arithmetic };
+> = { "small-sums": smallSums };
 
 export async function loadData(job: Job): Promise<Dataset> {
   const splits = {

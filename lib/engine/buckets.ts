@@ -1,6 +1,6 @@
 /** Programs have static shapes, so sizes are rounded up to a few buckets. */
 
-import { type Tensor, tf } from "./xla/tensorflow.ts";
+import { type Tensor, type Tensor1D, tf } from "./xla/tensorflow.ts";
 
 /** The least of smallest, smallest × growth, smallest × growth²... that holds `size`. */
 export function bucket(size: number, smallest: number, growth = 2): number {
@@ -18,7 +18,7 @@ export function fineBucket(size: number, unit: number): number {
 export function paddedIntegers(
   values: ArrayLike<number>,
   length: number,
-): Tensor {
+): Tensor1D {
   const padded = new Int32Array(length);
   padded.set(values);
   return tf.tensor1d(padded, "int32");

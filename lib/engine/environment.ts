@@ -19,6 +19,7 @@ export function engineEnvironment(
     // keeps its memory, where malloc would fault it in anew, or fragment.
     TF_CPU_ALLOCATOR_USE_BFC: "true",
     TF_CPU_BFC_MEM_LIMIT_IN_MB: String(Math.floor(totalmem() / 2 ** 20)),
-    GLIBC_TUNABLES: "glibc.malloc.hugetlb=1",
+    // Huge pages for that memory, and any other large block given back at once.
+    GLIBC_TUNABLES: "glibc.malloc.hugetlb=1:glibc.malloc.mmap_threshold=131072",
   };
 }

@@ -19,7 +19,7 @@ export interface Draw {
 export class KvCache {
   readonly tokens: number;
   readonly #model: Model;
-  readonly #layers: { cell: Cell; dispose(): void }[];
+  readonly #layers: { cell: Cell; dispose(): void }[] = [];
 
   constructor(model: Model, tokens: number) {
     const { architecture, executor, ops } = model.options;
@@ -30,7 +30,13 @@ export class KvCache {
     );
     this.tokens = tokens;
     this.#model = model;
-    this.#layers = model.weights.layers.map(() => executor.cell(type));
+    try {
+      for (const _ of model.weights.layers)
+        this.#layers.push(executor.cell(type));
+    } catch (error) {
+      this.dispose();
+      throw error;
+    }
   }
 
   /**

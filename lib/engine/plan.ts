@@ -15,9 +15,11 @@ export interface Machine {
   kernels: Kernels[];
 }
 
-/** Products are at full speed by this many rows; more would only take memory. */
-const AMPLE_ROWS = 1536;
-const AMPLE_CACHE_BYTES = 1 << 30;
+/** Room in a micro-batch for the replies that share the longest prompt. */
+const REPLY_ROWS = 1536;
+/** Decoding is at full speed by this many replies at once. */
+const AMPLE_REPLIES = 64;
+const AMPLE_CACHE_BYTES = 2 ** 30;
 
 /** What this process may use, container limits included. */
 export function thisMachine(): Machine {
@@ -68,12 +70,17 @@ export function choosePlan(
     layers * (8 * (hidden + (heads + kvHeads) * headDim) + 2 * mlp * mlpBytes);
   const rowsThatFit = Math.floor(budget / keptBytes);
   // Plain XLA's attention costs the square of a micro-batch's rows.
-  const ampleRows = kernels === "none" ? AMPLE_ROWS / 3 : AMPLE_ROWS;
+  const replyRows = kernels === "none" ? REPLY_ROWS / 3 : REPLY_ROWS;
   const microBatchTokens =
-    plan.microBatchTokens ?? Math.min(ampleRows, Math.max(256, rowsThatFit));
+    plan.microBatchTokens ??
+    Math.min(longestSequence + replyRows, Math.max(256, rowsThatFit));
 
   const slotBytes = valueBytes * layers * 2 * kvHeads * headDim;
-  const slots = Math.floor(Math.min(budget, AMPLE_CACHE_BYTES) / slotBytes);
+  const ampleSlots = Math.max(
+    AMPLE_CACHE_BYTES / slotBytes,
+    AMPLE_REPLIES * longestSequence,
+  );
+  const slots = Math.floor(Math.min(budget / slotBytes, ampleSlots));
   return {
     threads: plan.threads ?? machine.cores,
     kernels,

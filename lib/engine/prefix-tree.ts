@@ -26,12 +26,17 @@ interface Entry {
   inputs: number[];
 }
 
+/** Products are at full speed by this many rows. */
+const AMPLE_ROWS = 512;
+
 /**
  * What a split is judged by, in rows. A micro-batch has a fixed cost, and the
- * square stands for its memory: together they favour some 400 rows, and more
- * only where that saves repeating a prefix.
+ * square stands for its memory: it passes the ample size only where that saves
+ * repeating a long prefix.
  */
-const batchCost = (rows: number): number => 16 + rows + rows ** 2 / 8192;
+function batchCost(rows: number): number {
+  return 16 + rows + 32 * Math.ceil(rows / AMPLE_ROWS) ** 2;
+}
 
 /**
  * Trees of at most `maxRows` rows, but for a sequence that is longer on its own.

@@ -111,6 +111,7 @@ export class Sampler {
 
   dispose(): void {
     this.#cache?.dispose();
+    this.#cache = undefined;
   }
 
   #check({ promptIds, maxTokens }: SampleRequest): void {
@@ -147,7 +148,7 @@ export class Sampler {
       // Growing is rare, so what was cached is simply computed again.
       const wanted =
         this.#cache || this.#waiting.length > 0 ? 2 * promised : promised;
-      this.#cache?.dispose();
+      this.dispose();
       this.#cache = new KvCache(
         this.#model,
         Math.min(cacheTokens, fineBucket(wanted, 2048)),

@@ -1,7 +1,7 @@
 /** One micro-batch through the model: its tokens' log-probs, and their gradient. */
 
 import { at, range } from "../arrays.ts";
-import { bucket, fineBucket, paddedIntegers } from "./buckets.ts";
+import { fineBucket, paddedIntegers } from "./buckets.ts";
 import type { LayerContext, LayerLora } from "./decoder.ts";
 import type { TokenScores } from "./engine.ts";
 import { dispose, tidy } from "./executor.ts";
@@ -9,8 +9,8 @@ import { assertTokens, type Model, type Policy } from "./model.ts";
 import type { PrefixTree } from "./prefix-tree.ts";
 import { type Tensor, tf } from "./xla/tensorflow.ts";
 
-/** The most logits alive at once: 50 MB, or 256 rows of 49,152. */
-export const CHUNK_LOGITS = 256 * 49_152;
+/** The most rows of logits alive at once: 25 MB for 49,152 tokens. */
+const CHUNK_ROWS = 128;
 
 export interface TreePass {
   /** One for each member of the tree. */
@@ -100,17 +100,16 @@ function scoreEdges(
   temperature: number,
   withSlopes: boolean,
 ): { scores: TokenScores[]; slopes: Tensor[] } {
-  const { vocab } = model.options.architecture;
-  assertTokens(edges.targets, vocab);
+  assertTokens(edges.targets, model.options.architecture.vocab);
   const total = edges.rows.length;
-  const rows = Math.min(256, bucket(CHUNK_LOGITS / vocab / 2 + 1, 64));
+
   const logprobs = new Float32Array(total);
   const entropies = new Float32Array(total);
   const slopes: Tensor[] = [];
-  for (let first = 0; first < total; first += rows) {
-    const count = Math.min(rows, total - first);
+  for (let first = 0; first < total; first += CHUNK_ROWS) {
+    const count = Math.min(CHUNK_ROWS, total - first);
     const chunk = (values: number[]): Tensor =>
-      paddedIntegers(values.slice(first, first + count), rows);
+      paddedIntegers(values.slice(first, first + count), CHUNK_ROWS);
     const result = tidy(() =>
       model.run.score({
         x: tf.gather(hidden, chunk(edges.rows)),
@@ -149,11 +148,7 @@ function hiddenGradient(
     });
     const column = tf.tensor2d(Float32Array.from(weights), [weights.length, 1]);
     const segments = paddedIntegers(edges.rows, weights.length);
-    return tf.unsortedSegmentSum(
-      tf.mul(all, column),
-      tf.reshape(segments, [-1]),
-      rows,
-    );
+    return tf.unsortedSegmentSum(tf.mul(all, column), segments, rows);
   });
 }
 

@@ -53,7 +53,7 @@ const source = orShort(
     }),
     z.strictObject({
       type: z.literal("generator").describe("Rows made from the job's seed."),
-      name: z.enum(["arithmetic"]).describe("The generator."),
+      name: z.enum(["small-sums"]).describe("The generator."),
     }),
   ]),
 );

@@ -2,6 +2,8 @@
 // again, so nothing that grows with the square of the length is ever stored.
 #pragma once
 
+#include <numeric>
+
 #include "attention.h"
 
 namespace cohort {
@@ -42,7 +44,10 @@ void attend_tree_backward(Call& call) {
   // enough shares to keep the threads even, and a share sums on its own.
   constexpr long kDealtRows = 16;
   static Scratch scratch;
-  const long shares = thread_count() / std::gcd(thread_count(), a.kv_heads());
+  const long threads = thread_count();
+  const long shares = std::min({threads / std::gcd(threads, a.kv_heads()),
+                                ceil_div(2 * threads, a.kv_heads()),
+                                ceil_div(a.count, kDealtRows)});
   const long tasks = a.kv_heads() * shares, size = a.count * 2 * a.width();
   Cache<float> sums{scratch.take<float>(tasks * size), a.count, a.width()};
 

@@ -24,15 +24,16 @@ struct Packed {
   uint32_t* at(long panel, long pair = 0) const {
     return words + (panel * pairs + pair) * kPanel;
   }
-  Bf16& entry(long output, long input) const {
-    uint32_t* word = at(output / kPanel, input / 2) + output % kPanel;
-    return reinterpret_cast<Bf16*>(word)[input % 2];
+  Bf16 entry(long output, long input) const {
+    return at(output / kPanel, input / 2)[output % kPanel] >> input % 2 * 16;
   }
 };
 
 inline Bf16 to_bf16(Bf16 value) { return value; }
 inline Bf16 to_bf16(float value) {
-  return round_to_bf16(__builtin_bit_cast(uint32_t, value));
+  uint32_t bits;
+  std::memcpy(&bits, &value, sizeof bits);
+  return round_to_bf16(bits);
 }
 
 template <typename T>
@@ -71,8 +72,8 @@ inline void lookup(Call& call) {
   Rows y = call.result_rows(count);
   parallel_for(count, 4 * y.width, [&](long row) {
     for (long i = 0; i < y.width; i++) {
-      y[row][i] =
-          __builtin_bit_cast(float, uint32_t{packed.entry(ids[row], i)} << 16);
+      uint32_t bits = uint32_t{packed.entry(ids[row], i)} << 16;
+      std::memcpy(y[row] + i, &bits, sizeof bits);
     }
   });
 }

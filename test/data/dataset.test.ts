@@ -169,7 +169,7 @@ describe("bad data is refused with its place and cause", () => {
   });
 });
 
-describe("the arithmetic generator", () => {
+describe("the small-sums generator", () => {
   const make = (seed: number) =>
     loadData(loadJob("quickstart", [`seed=${seed}`]));
 

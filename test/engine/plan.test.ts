@@ -37,6 +37,12 @@ test("a small machine gets smaller micro-batches, and a cache that holds one seq
   expect(small.cacheTokens).toBe(30_000);
 });
 
+test("with memory to spare, a long prompt's replies share a micro-batch and are sampled together", () => {
+  const plan = choosePlan(smolLm2, job(2050), machine(24));
+  expect(plan.microBatchTokens).toBeGreaterThanOrEqual(2000 + 8 * 50);
+  expect(plan.cacheTokens).toBeGreaterThanOrEqual(64 * 2050);
+});
+
 test("a stored plan is kept whole on another machine", () => {
   const plan = {
     threads: 2,

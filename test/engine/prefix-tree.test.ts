@@ -75,6 +75,16 @@ test("micro-batches are cut between groups, so that no prompt is computed twice"
   ]);
 });
 
+test("a group stays whole past the usual size, rather than repeat a long prompt", () => {
+  const group = range(8).map((reply) => ({
+    ids: [...Array(1000).fill(0), ...Array(65).fill(1 + reply)],
+    mask: [...Array(1000).fill(0), ...Array(65).fill(1)],
+  }));
+  expect(packSequences(group, 2600).map((tree) => tree.ids.length)).toEqual([
+    1000 + 8 * 64,
+  ]);
+});
+
 test("a mask that wants the first token is refused", () => {
   expect(() => packSequences([{ ids: [1, 2], mask: [1, 1] }], 10)).toThrow(
     "starts with 0",

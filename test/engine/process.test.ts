@@ -10,6 +10,8 @@ import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { startEngine } from "../../lib/engine/start.ts";
 import { InputError } from "../../lib/errors.ts";
+import { initialAdapter } from "../../lib/model/adapter.ts";
+import { readArchitecture } from "../../lib/model/config.ts";
 
 const folder = join(import.meta.dirname, "../fixtures/models/llama");
 const options = { folder, precision: "bf16", longestSequence: 512 };
@@ -29,9 +31,9 @@ const children = () =>
     .filter(Boolean)
     .map(Number);
 
-async function start() {
+async function start(plan) {
   const others = children();
-  const engine = await startEngine(options);
+  const engine = await startEngine({ ...options, plan });
   onTestFinished(() => engine.close());
   return { engine, pid: children().find((pid) => !others.includes(pid)) };
 }
@@ -42,6 +44,37 @@ test("other calls are answered while a batch is sampled", async () => {
   expect((await engine.usage()).tokens.sampled).toBeLessThan(1000);
   await sampling;
   expect((await engine.usage()).tokens.sampled).toBeGreaterThan(1000);
+});
+
+test("1 thread and 31 give the same replies, and the same gradient but for rounding", async () => {
+  const adapter = initialAdapter(
+    readArchitecture(folder),
+    { rank: 4, alpha: 8 },
+    0,
+  );
+  const results = [];
+  for (const threads of [1, 31]) {
+    const { engine } = await start({ threads });
+    const [samples] = await engine.sample(null, [
+      { ...long[0], maxTokens: 90 },
+    ]);
+    const sequences = samples.map(({ ids }) => ({
+      ids: [1, 2, 3, ...ids],
+      mask: [0, 0, 0, ...ids.map(() => 1)],
+    }));
+    const trainer = await engine.startTraining(adapter);
+    await trainer.backward(sequences, 1, ({ logprobs }) => logprobs);
+    results.push({
+      ids: samples.map(({ ids }) => ids),
+      gradient: (await trainer.gradient())[0],
+    });
+  }
+  const [one, many] = results;
+  expect(many.ids).toEqual(one.ids);
+  const difference = one.gradient.map((value, i) => value - many.gradient[i]);
+  expect(Math.hypot(...difference) / Math.hypot(...one.gradient)).toBeLessThan(
+    2 ** -8,
+  );
 });
 
 test("closing rejects the calls in progress and leaves no process", async () => {

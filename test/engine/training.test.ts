@@ -134,10 +134,11 @@ describe("on the default path", () => {
     const lean = await run(
       localEngine("qwen3", KERNELS[0], "bf16", { recompute: true }),
     );
-    // Each layer otherwise keeps at least the results of six products.
-    expect(plain.kept - lean.kept).toBeGreaterThanOrEqual(
-      6 * architecture.layers,
-    );
+    // Otherwise a layer keeps six of its products (the seventh is its output) and
+    // seven thin LoRA ones. Our kernels also keep attention's result, and plain
+    // XLA the six LoRA terms that they fuse.
+    const kept = 6 + 7 + (KERNELS[0] === "none" ? 6 : 1);
+    expect(plain.kept - lean.kept).toBe(kept * architecture.layers);
     expect(relativeError(lean.gradient, plain.gradient)).toBeLessThanOrEqual(
       KERNELS[0] === "none" ? 0.01 : 0,
     );
@@ -171,24 +172,30 @@ describe("on the default path", () => {
   });
 
   test("no tensor outlives sampling, scoring and training, even after errors", async () => {
+    const request = {
+      promptIds: system,
+      seeds: [1, 2],
+      temperature: 1,
+      maxTokens: 5,
+      stopIds: [],
+    };
     const before = liveTensors();
     const trainer = await engine.startTraining(randomAdapter(architecture, 1));
     for (const step of range(2)) {
       await engine.loadAdapter(`v${step}`, await trainer.adapter());
-      await engine.sample(`v${step}`, [
-        {
-          promptIds: system,
-          seeds: [1, 2],
-          temperature: 1,
-          maxTokens: 5,
-          stopIds: [],
-        },
-      ]);
+      await engine.sample(`v${step}`, [request]);
       await engine.score(`v${step}`, sequences, 1);
       await trainer.backward(sequences, 1, lossGradient);
       await trainer.update(SETTINGS);
       await engine.unloadAdapter(`v${step}`);
     }
+    const broken = randomAdapter(architecture, 1);
+    broken.layers[0].fill(Number.NaN);
+    await engine.loadAdapter("broken", broken);
+    await expect(engine.sample("broken", [request])).rejects.toThrow(
+      "not finite",
+    );
+    await engine.unloadAdapter("broken");
     const failing = () => {
       throw new Error("no loss");
     };

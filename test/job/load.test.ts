@@ -135,7 +135,7 @@ describe("a recipe", () => {
   test("is extended option by option", () => {
     const { job } = load("extends: quickstart\nsampling: {temperature: 0.7}");
     expect(job.sampling).toMatchObject({ temperature: 0.7, maxTokens: 24 });
-    expect(job.data.eval).toEqual({ type: "generator", name: "arithmetic" });
+    expect(job.data.eval).toEqual({ type: "generator", name: "small-sums" });
   });
 
   test("loses its generator, for evaluation too, to a new data.train", () => {

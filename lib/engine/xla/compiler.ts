@@ -64,10 +64,10 @@ export class Compiler implements Executor {
         body,
         inputs,
       );
-      const isSaved = (value: Value): boolean =>
-        !recompute &&
-        value.id < output.value.id &&
-        value.source?.costly === true;
+      const forward = ancestors([output.value], () => false);
+      const done = new Set(forward.map((value) => value.source));
+      const isSaved = ({ source }: Value): boolean =>
+        !recompute && source?.costly === true && done.has(source);
       const saved = ancestors(
         gradients.map(({ value }) => value),
         isSaved,

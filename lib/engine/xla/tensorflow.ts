@@ -10,6 +10,7 @@ import util from "node:util";
 import type * as Core from "@tensorflow/tfjs-core";
 
 export type Tensor = Core.Tensor;
+export type Tensor1D = Core.Tensor1D;
 
 /** TensorFlow.js. Unset until `loadTensorFlow` has run. */
 export let tf: typeof Core;

@@ -22,9 +22,7 @@ export function newVariable(type: Type): { handle: Tensor; dispose(): void } {
     attribute.shape("shape", shape),
     attribute.string("shared_name", `cohort_variable_${made++}`),
   ];
-  const resource = at(execute("VarHandleOp", attributes, [], 1), 0);
-  const handle = tf.keep(present(resource, type, shape));
-  tf.tidy(() => {
+  const handle = tf.tidy(() => {
     const zero = upload(
       { dtype: "F32", shape: [], bytes: new Uint8Array(4) },
       element === "bf16" ? "bf16" : "f32",
@@ -36,7 +34,10 @@ export function newVariable(type: Type): { handle: Tensor; dispose(): void } {
       [attribute.type("T", code)],
       operands,
     );
+    const resource = at(execute("VarHandleOp", attributes, [], 1), 0);
+    const handle = present(resource, type, shape);
     execute("AssignVariableOp", [dtype], [handle, zeros], 0);
+    return tf.keep(handle);
   });
   return {
     handle,

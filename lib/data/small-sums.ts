@@ -13,7 +13,7 @@ const OPERATIONS = [
 ];
 
 /** For one seed, each of the 1,509 problems is in exactly one of the splits. */
-export function arithmetic(split: "train" | "eval", seed: number): RawRow[] {
+export function smallSums(split: "train" | "eval", seed: number): RawRow[] {
   const problems = OPERATIONS.flatMap(({ sign, largest, apply }) => {
     const operands = range(largest).map((index) => index + 1);
     return operands.flatMap((a) =>
@@ -28,6 +28,6 @@ export function arithmetic(split: "train" | "eval", seed: number): RawRow[] {
     split === "eval" ? order.slice(0, HELD_OUT) : order.slice(HELD_OUT);
   return chosen.map((columns, index) => ({
     columns,
-    place: `arithmetic (${split}), row ${index + 1}`,
+    place: `small-sums (${split}), row ${index + 1}`,
   }));
 }
