@@ -10,4 +10,4 @@ batch: { prompts: 8, replies: 8 }
 sampling: { temperature: 1, maxTokens: 24 }
 lora: { rank: 16, alpha: 32 }
 loss: { type: dapo, beta: 0 }
-optimizer: { learningRate: 3e-4 }
+optimizer: { learningRate: 1e-4 }

@@ -162,7 +162,7 @@ const loss = z.discriminatedUnion("type", [
 const optimizer = z.discriminatedUnion("type", [
   z.strictObject({
     type: z.literal("adamw").describe("Adam with decoupled weight decay."),
-    learningRate: z.number().min(0).default(3e-4).describe("Held constant."),
+    learningRate: z.number().min(0).default(1e-4).describe("Held constant."),
     betas: z
       .tuple([decay, decay])
       .default([0.9, 0.999])
