@@ -13,6 +13,21 @@ export class InputError extends CohortError {
   override name = "InputError";
 }
 
+/** Something that the work needs is away or full. Trying later may succeed. */
+export class OutageError extends CohortError {
+  override name = "OutageError";
+}
+
+/** The engine's process has died, which the work in hand may have caused. */
+export class CrashError extends CohortError {
+  override name = "CrashError";
+}
+
+/** Another learner has taken the job over, so this one may write nothing more. */
+export class FencedError extends CohortError {
+  override name = "FencedError";
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

@@ -6,7 +6,7 @@
 
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { CohortError, InputError, messageOf } from "../errors.ts";
+import { CohortError, CrashError, InputError, messageOf } from "../errors.ts";
 import { nodeArguments } from "../package.ts";
 import type { EnginePlan, Precision } from "./engine.ts";
 import { engineEnvironment } from "./environment.ts";
@@ -79,7 +79,7 @@ export function spawnEngine(
   const closed = once(child, "close").then(
     ([code, signal]) =>
       end(
-        new CohortError(
+        new CrashError(
           signal === "SIGKILL"
             ? `The engine's process was killed, most likely for lack of memory. ${OUT_OF_MEMORY}`
             : `The engine's process ended with ${signal ?? `exit code ${code}`}. Its last output:\n${lastOutput}`,

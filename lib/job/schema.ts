@@ -236,6 +236,35 @@ export const jobSchema = z.strictObject({
         .describe("Sample every reply to `maxTokens`, for benchmarks."),
     })
     .prefault({}),
+  rollouts: z
+    .strictObject({
+      maxStaleness: z
+        .int()
+        .min(0)
+        .max(64)
+        .default(0)
+        .describe("How many steps sampling may run ahead. 0 is synchronous."),
+      maxTries: count
+        .max(100)
+        .default(3)
+        .describe("A prompt that fails this often by itself is set aside."),
+      timeoutSeconds: z
+        .number()
+        .positive()
+        .max(86_400)
+        .default(1800)
+        .describe("On a cluster, a group that takes longer is issued again."),
+    })
+    .prefault({}),
+  correction: z
+    .strictObject({
+      max: z
+        .number()
+        .min(1)
+        .default(2)
+        .describe("The cap on a token's weight, when groups may be stale."),
+    })
+    .prefault({}),
   lora: z
     .strictObject({
       rank: count.max(1024).default(16).describe("On all linear layers."),
@@ -282,6 +311,17 @@ export const jobSchema = z.strictObject({
     .default("bf16")
     .describe("Of the base weights. Sums are always float32."),
   engine: engine.prefault({}),
+  name: text
+    .max(200)
+    .nullable()
+    .default(null)
+    .describe("A label for a cluster's list of jobs."),
+  priority: z
+    .int()
+    .min(-100)
+    .max(100)
+    .default(0)
+    .describe("On a cluster, a waiting job with a higher one starts first."),
 });
 
 /** A job with defaults filled, shorthands expanded and paths made absolute. */

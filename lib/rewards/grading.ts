@@ -11,6 +11,8 @@ export interface Reply {
 
 /** One group: a row and the replies to its prompt. */
 export interface GradeRequest {
+  /** The job's id. A busy grader serves jobs in turn. */
+  job: string;
   rewards: Job["rewards"];
   row: Row;
   replies: Reply[];

@@ -41,10 +41,11 @@ export interface Evaluation {
 /** How far a run has come, apart from its tensors. */
 export interface RunState {
   step: number;
-  /** The groups of all earlier places in the data order have been applied. */
+  /** Every earlier place in the data order has been applied or set aside. */
   position: number;
   /** The sum of the steps' `seconds`. */
   seconds: number;
+  setAsidePrompts: number;
   nonFiniteUpdates: number;
   rewardErrors: number;
   peakMemoryBytes: number;

@@ -13,6 +13,7 @@ import {
 import { join } from "node:path";
 import type {
   EvalMetrics,
+  GroupRecord,
   SampleRecord,
   StepMetrics,
 } from "../telemetry/metrics.ts";
@@ -20,6 +21,7 @@ import { flush } from "./durable.ts";
 
 export interface LogLines {
   metrics: StepMetrics;
+  groups: GroupRecord;
   evals: EvalMetrics;
   samples: SampleRecord;
 }
@@ -29,7 +31,12 @@ export type Log = keyof LogLines;
 /** In bytes. */
 export type LogLengths = Record<Log, number>;
 
-export const EMPTY_LOGS: LogLengths = { metrics: 0, evals: 0, samples: 0 };
+export const EMPTY_LOGS: LogLengths = {
+  metrics: 0,
+  groups: 0,
+  evals: 0,
+  samples: 0,
+};
 
 const LOGS = Object.keys(EMPTY_LOGS) as Log[];
 

@@ -38,7 +38,8 @@ const pinnedSchema = z.object({
  * What a resumed run may change. A data file may move, since its contents are
  * checked, and the engine's plan may have to follow the run to another machine.
  */
-const FREE_KEYS = /^(checkpoint\.|engine\.|data\.(train|eval)\.path$)/;
+const FREE_KEYS =
+  /^(checkpoint\.|engine\.|(name|priority|data\.(train|eval)\.path)$)/;
 
 export function writeRecord(run: string, { job, pinned }: RunRecord): void {
   writeJson(join(run, RECORD), { format: RUN_FORMAT, ...job, pinned });

@@ -18,7 +18,7 @@ export interface ReplyMetrics {
 }
 
 /**
- * Of one update. The last four are over the tokens that had a backward pass, and
+ * Of one update. The last five are over the tokens that had a backward pass, and
  * are null when none had. `kl` is null without a KL term too.
  */
 export interface UpdateMetrics {
@@ -32,13 +32,24 @@ export interface UpdateMetrics {
   /** The absolute difference of the sampler's and the learner's log-probs. */
   logprobGapMean: number | null;
   logprobGapMax: number | null;
+  /** The share of tokens whose weight `correction.max` capped. */
+  cappedShare: number | null;
 }
 
 /** A line of `metrics.jsonl`. */
 export interface StepMetrics extends ReplyMetrics, UpdateMetrics {
   step: number;
+  /** Of the learner that took the step. */
+  epoch: number;
   /** The share of groups whose rewards are all equal. */
   flatShare: number;
+  /** How many versions the step's groups lag behind the one that it trains. */
+  stalenessMean: number;
+  stalenessMax: number;
+  /** Times that one of the step's rollouts was issued again. */
+  reissued: number;
+  /** Prompts that failed every try, and gave their places to later ones. */
+  setAside: number;
   /** Wall time, with any compiling and without evaluation or checkpoints. */
   seconds: number;
   sampleSeconds: number;
@@ -49,10 +60,29 @@ export interface StepMetrics extends ReplyMetrics, UpdateMetrics {
   usefulFlops: number;
 }
 
+/** A line of `groups.jsonl`: what became of one place in the data order. */
+export interface GroupRecord {
+  step: number;
+  epoch: number;
+  /** In the data order, from 0. */
+  position: number;
+  group: string;
+  /** Of the prompt, such as "problems.jsonl, line 40". */
+  place: string;
+  /** The weights that sampled it, or null if it was set aside. */
+  version: number | null;
+  /** Times that it was issued in this epoch. */
+  issues: number;
+  /** Why it was set aside, or null if it was trained on. */
+  setAside: string | null;
+}
+
 /** A line of `evals.jsonl`. */
 export interface EvalMetrics extends ReplyMetrics {
   step: number;
+  /** Those that were graded, and those that failed every try. */
   prompts: number;
+  setAside: number;
   seconds: number;
 }
 
@@ -95,6 +125,8 @@ export interface Summary {
   peakMemoryBytes: number;
   /** Training and held-out prompts that did not fit the context. */
   skippedPrompts: number;
+  /** Training prompts that failed every try. `groups.jsonl` has the reasons. */
+  setAsidePrompts: number;
   nonFiniteUpdates: number;
   rewardErrors: number;
   examples: Example[];

@@ -5,23 +5,39 @@ import type { SampleRequest } from "../engine/engine.ts";
 import type { Job } from "../job/schema.ts";
 import type { Grade } from "../rewards/grading.ts";
 
-/** Names one set of weights, for good. */
-export interface Policy {
+/** The weights that one learner makes, from taking a job up to letting it go. */
+export interface Line {
   job: string;
-  /** Rises each time a learner takes the job up, so old lines are told apart. */
+  /** Rises each time a learner takes the job up. */
   epoch: number;
+}
+
+/** Names one set of weights, for good. */
+export interface Policy extends Line {
   /** The number of steps taken. */
   version: number;
 }
 
-/** A request to sample and grade one group. */
-export interface Rollout {
+/** Tells one issue of a rollout from the others of its line. */
+export interface Ticket {
   /** Unique in its job. Ids sort in the order of the data. */
   id: string;
+  /** From 1. It rises each time the learner issues the id again. */
+  issue: number;
+}
+
+/** A request to sample and grade one group. */
+export interface Rollout extends Ticket {
+  /** The oldest weights that may sample it. A worker takes the line's newest. */
   policy: Policy;
+  precision: Job["precision"];
   request: SampleRequest;
   row: Row;
   rewards: Job["rewards"];
+  /** It may have crashed a worker, so it shares its batch with no other. */
+  alone: boolean;
+  /** How long a worker may hold it. Null sets no limit. */
+  timeoutSeconds: number | null;
 }
 
 export interface GradedReply {
@@ -38,26 +54,38 @@ export interface GradedReply {
   grade: Grade;
 }
 
-export interface Group {
+export interface Group extends Ticket {
   type: "group";
-  /** The rollout's. */
-  id: string;
   /** The oldest weights that sampled any of its tokens. */
   policy: Policy;
   promptIds: number[];
   replies: GradedReply[];
 }
 
-export interface RolloutFailure {
+export interface RolloutFailure extends Ticket {
   type: "failure";
-  id: string;
+  /** The rollout's. */
   policy: Policy;
+  /**
+   * `rollout` when sampling or grading it went wrong, which counts as one of its
+   * tries. `outage` when the worker could not get the weights, a model or a
+   * grader, which says nothing of the prompt.
+   */
+  cause: "rollout" | "outage";
   message: string;
 }
 
 /** A worker answers every rollout with one of these. */
 export type Outcome = Group | RolloutFailure;
 
-export function policyName({ job, epoch, version }: Policy): string {
-  return `${job}/epoch-${epoch}/version-${version}`;
+export function lineName({ job, epoch }: Line): string {
+  return `${job}/epoch-${epoch}`;
+}
+
+export function policyName(policy: Policy): string {
+  return `${lineName(policy)}/version-${policy.version}`;
+}
+
+export function ticketName({ id, issue }: Ticket): string {
+  return `${id}.${issue}`;
 }

@@ -1,51 +1,137 @@
 /**
  * Everything that joins the services. They are written against these interfaces
- * alone, and every implementation must pass `test/transport/contract.ts`.
+ * alone, and every implementation must pass the suites in `test/transport/`.
+ *
+ * A transport promises little: a message may come twice, late or never. The
+ * learner alone decides what is tried again, from `Channel.survey`.
  */
 
 import type { Adapter } from "../model/adapter.ts";
+import type { BaseModel } from "../model/peft.ts";
 import type { Grader } from "../rewards/grading.ts";
-import type { Outcome, Policy, Rollout } from "./messages.ts";
+import type { Line, Outcome, Policy, Rollout } from "./messages.ts";
 
-export interface Batch<Message> {
-  messages: Message[];
-  /** They are dealt with, and need not be delivered again. */
-  ack(): Promise<void>;
-  /** Gives them back, to be delivered again. Does nothing after `ack`. */
+/** `abandoned` was held by a worker that has died, frozen or been cut off. */
+export type Whereabouts = "waiting" | "held" | "abandoned";
+
+/** A learner's end of its line's two queues. Calls wait while Redis is away. */
+export interface Channel {
+  /** Adds them at once, in order. Those past their first issue go to the front. */
+  push(rollouts: Rollout[]): Promise<void>;
+  /**
+   * Waits for an outcome, then takes those that are there. Rejects with the
+   * signal's reason when it aborts.
+   */
+  take(signal: AbortSignal): Promise<Outcome[]>;
+  /** Each unanswered rollout, by `ticketName`. Any other is answered or lost. */
+  survey(): Promise<Map<string, Whereabouts>>;
+  /** Removes the named rollouts, except those that a live worker holds. */
+  withdraw(ticketNames: string[]): Promise<void>;
+  /** Drops both queues. Never rejects, and does not wait for an absent Redis. */
+  close(): Promise<void>;
+}
+
+/** Rollouts of one line, which stay held for as long as their worker lives. */
+export interface Batch {
+  rollouts: Rollout[];
+  /** Sends the outcome to the learner, if its line is open, and ends that hold. */
+  answer(outcome: Outcome): Promise<void>;
+  /** Gives back what is unanswered, to be delivered again. Never rejects. */
   release(): Promise<void>;
 }
 
-/**
- * Delivers each message at least once, so a consumer must expect duplicates.
- * Messages come in the order pushed, unless they were given back.
- */
-export interface Queue<Message> {
-  /** Adds them at once: a consumer sees all of them or none. */
-  push(messages: Message[]): Promise<void>;
+export interface QueueDepth extends Line {
+  /** Rollouts that no worker has taken. */
+  waiting: number;
+  /** Rollouts that workers hold. */
+  held: number;
+  /** Outcomes that the learner has not taken. */
+  answered: number;
+}
+
+export interface Queues {
   /**
-   * Waits for a message, then takes up to `limit` of those that are there.
+   * Makes a line's queues, and drops those of the job's earlier epochs. They last
+   * until the channel is closed or its process is gone.
+   */
+  open(line: Line): Promise<Channel>;
+  /**
+   * Waits for a rollout, then takes up to `limit` of one line, leaving the other
+   * workers their share. Lines take turns, and an `alone` rollout comes alone.
    * Rejects with the signal's reason, having taken none, when it aborts.
    */
-  take(limit: number, signal: AbortSignal): Promise<Batch<Message>>;
+  take(limit: number, signal: AbortSignal): Promise<Batch>;
+  depths(): Promise<QueueDepth[]>;
 }
 
-/** An adapter, or null for the base model alone. Nobody may write to it. */
-export type Weights = Adapter | null;
+/** A whole model: a folder with its config, tokenizer and safetensors. */
+export interface ModelFiles {
+  folder: string;
+}
 
-export interface WeightStore {
-  /** Rejects if the job has published in a later epoch. */
+/** An adapter, all weights, or null for the base model. Nobody may write to it. */
+export type Weights = Adapter | ModelFiles | null;
+
+/** The learner's end. */
+export interface WeightSink {
+  /** Starts a line, and withdraws the job's earlier ones. */
+  begin(line: Line, base: BaseModel & ModelFiles): Promise<void>;
+  /** Rejects if the line has ended, or the job has begun a later one. */
   publish(policy: Policy, weights: Weights): Promise<void>;
-  /** Rejects if they were never published, or have been withdrawn. */
-  fetch(policy: Policy): Promise<Weights>;
-  /** Frees all that the job published before this policy. */
+  /** Frees the line's earlier versions. */
   withdrawBefore(policy: Policy): Promise<void>;
+  end(line: Line): Promise<void>;
 }
 
-export interface Transport {
-  /** From all learners to any worker. */
-  rollouts: Queue<Rollout>;
-  /** From any worker to the job's learner. */
-  groups(job: string): Queue<Outcome>;
-  weights: WeightStore;
-  grader: Pick<Grader, "check" | "grade">;
+/** The worker's end. Whatever cannot be had rejects with an `OutageError`. */
+export interface WeightSource {
+  /** A folder on this machine. Lines with one base model get one folder. */
+  base(line: Line): Promise<string>;
+  /** The newest version of the line, which is `policy`'s or a later one. */
+  newest(policy: Policy): Promise<Policy>;
+  /** Whole and checked, or not at all. */
+  fetch(policy: Policy): Promise<Weights>;
+}
+
+/** Rejects with an `OutageError` if no grader answers in time. */
+export type GraderClient = Pick<Grader, "check" | "grade">;
+
+export const SERVICES = ["api", "learner", "rollout-worker", "grader"] as const;
+
+export type Service = (typeof SERVICES)[number];
+
+/** A running service, as it describes itself. */
+export interface Member {
+  id: string;
+  service: Service;
+  /** ISO 8601. */
+  startedAt: string;
+  /** `host:port` of its gRPC server, if it has one. */
+  address: string | null;
+  /** What a learner is training. */
+  line: Line | null;
+}
+
+export interface Membership {
+  /** Others see the change once this resolves, or once Redis is back. */
+  update(change: Partial<Pick<Member, "line">>): Promise<void>;
+  /** Never rejects, and does not wait for an absent Redis. */
+  leave(): Promise<void>;
+}
+
+/** Who is alive. A member that falls silent for a lease drops out. */
+export interface Roster {
+  /** Does not wait for an absent Redis. The member stays listed through a wipe. */
+  join(member: Member): Promise<Membership>;
+  /** Rejects at once with an `OutageError` while Redis is away, as `depths` does. */
+  members(): Promise<Member[]>;
+}
+
+/** What Redis is to a cluster, or memory to one process. */
+export interface Coordination {
+  queues: Queues;
+  roster: Roster;
+  /** Why it cannot be used now, or null. It holds no secret. */
+  trouble(): string | null;
+  close(): Promise<void>;
 }

@@ -107,20 +107,10 @@ test("the batch spans several chunks of logits", () => {
   expect(distinct.size).toBeGreaterThan(256);
 });
 
-describe("on the default path", () => {
-  const local = localEngine("qwen3", KERNELS[0], "bf16");
-  const { engine, model, architecture } = local;
-
-  test("a shared token is computed once", async () => {
-    const before = model.tokens.trained;
-    await gradientOf(local, [[4, 4, 4]]);
-    expect(model.tokens.trained - before).toBe(sequences[4].ids.length - 1);
-  });
-
-  test("recomputation keeps no activations, and changes no bit of the gradient", async () => {
+  test.each(KERNELS)("recomputation keeps no activations and gives the same gradient, with kernels: %s", async (kernels) => {
     const run = async (local) => {
       const trainer = await local.engine.startTraining(
-        randomAdapter(architecture, 1),
+        randomAdapter(local.architecture, 1),
       );
       const before = liveTensors();
       let kept = 0;
@@ -130,18 +120,28 @@ describe("on the default path", () => {
       });
       return { kept, gradient: joined(await trainer.gradient()) };
     };
-    const plain = await run(local);
+    const plain = await run(localEngine("qwen3", kernels, "bf16"));
     const lean = await run(
-      localEngine("qwen3", KERNELS[0], "bf16", { recompute: true }),
+      localEngine("qwen3", kernels, "bf16", { recompute: true }),
     );
     // Otherwise a layer keeps six of its products (the seventh is its output) and
     // seven thin LoRA ones. Our kernels also keep attention's result, and plain
     // XLA the six LoRA terms that they fuse.
-    const kept = 6 + 7 + (KERNELS[0] === "none" ? 6 : 1);
+    const kept = 6 + 7 + (kernels === "none" ? 6 : 1);
     expect(plain.kept - lean.kept).toBe(kept * architecture.layers);
     expect(relativeError(lean.gradient, plain.gradient)).toBeLessThanOrEqual(
-      KERNELS[0] === "none" ? 0.01 : 0,
+      kernels === "none" ? 0.01 : 0,
     );
+  });
+
+describe("on the default path", () => {
+  const local = localEngine("qwen3", KERNELS[0], "bf16");
+  const { engine, model, architecture } = local;
+
+  test("a shared token is computed once", async () => {
+    const before = model.tokens.trained;
+    await gradientOf(local, [[4, 4, 4]]);
+    expect(model.tokens.trained - before).toBe(sequences[4].ids.length - 1);
   });
 
   test("an update far below bf16's resolution of the weights still moves the log-probs", async () => {

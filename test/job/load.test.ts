@@ -125,7 +125,7 @@ describe("a recipe", () => {
       model: { name: "HuggingFaceTB/SmolLM2-135M-Instruct" },
       batch: { prompts: 8, replies: 8 },
       lora: { rank: 16, alpha: 32 },
-      optimizer: { learningRate: 0.0003 },
+      optimizer: { learningRate: 0.0001 },
     });
     const { model, data } = job;
     const sampling = { maxTokens: 24 };

@@ -106,7 +106,7 @@ describe("claiming a folder", () => {
       rewards: [{ type: "number", weight: 2 }],
     });
     expect(() => claimFolder(folder, job, true)).toThrow(
-      /rewards.0.weight was 1, and is now 2\n {2}steps was 20, and is now 19\n {2}optimizer.learningRate was 0.0003, and is now 0.5\n/,
+      /rewards.0.weight was 1, and is now 2\n {2}steps was 20, and is now 19\n {2}optimizer.learningRate was 0.0001, and is now 0.5\n/,
     );
   });
 

@@ -1,0 +1,82 @@
+/**
+ * A job's history: `history/N.jsonl` opens with its Nth status. Only one process
+ * can create a file, so of two changes to one status exactly one is made.
+ *
+ * The learner appends its events to the newest file. They are for those who
+ * watch, and are not flushed: the run folder is the record of the training.
+ */
+
+import { randomUUID } from "node:crypto";
+import { existsSync, linkSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { z } from "zod";
+import { flush, PARTIAL, remove } from "../runs/durable.ts";
+import { readRange } from "./range.ts";
+
+export const JOB_STATES = [
+  "queued",
+  "running",
+  "paused",
+  "succeeded",
+  "failed",
+  "cancelled",
+] as const;
+
+export type JobState = (typeof JOB_STATES)[number];
+
+const statusSchema = z.object({
+  /** From 1. */
+  sequence: z.int(),
+  at: z.string(),
+  state: z.enum(JOB_STATES),
+  /** Why the job failed, or why its last learner let it go. */
+  error: z.string().nullable(),
+  /** Of the newest lease, or 0 before the first. */
+  epoch: z.int(),
+  /** The lease's holder. After a pause, it stays until the learner has saved. */
+  learner: z.string().nullable(),
+  /** Learners in a row that died on the job, with no checkpoint in between. */
+  crashes: z.int(),
+});
+
+export type Status = z.output<typeof statusSchema>;
+
+/** With this cap on its error, a status fits in one read. */
+const MAX_ERROR = 4000;
+const MAX_STATUS_BYTES = 2 ** 15;
+
+export function historyFile(history: string, sequence: number): string {
+  return join(history, `${sequence}.jsonl`);
+}
+
+export function readStatus(history: string, sequence: number): Status {
+  const head = readRange(historyFile(history, sequence), 0, MAX_STATUS_BYTES);
+  return statusSchema.parse(
+    JSON.parse(head.toString("utf8", 0, head.indexOf("\n"))),
+  );
+}
+
+/** `known` saves reading what has been read before. */
+export function newestStatus(history: string, known?: Status): Status {
+  let sequence = known?.sequence ?? 1;
+  while (existsSync(historyFile(history, sequence + 1))) sequence++;
+  return sequence === known?.sequence ? known : readStatus(history, sequence);
+}
+
+/** False if another process has written a status with that sequence. */
+export function addStatus(history: string, status: Status): boolean {
+  const error = status.error?.slice(0, MAX_ERROR) ?? null;
+  const draft = join(history, randomUUID() + PARTIAL);
+  try {
+    writeFileSync(draft, `${JSON.stringify({ ...status, error })}\n`);
+    flush(draft);
+    linkSync(draft, historyFile(history, status.sequence));
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === "EEXIST") return false;
+    throw error;
+  } finally {
+    remove(draft);
+  }
+  flush(history);
+  return true;
+}
