@@ -1,91 +1,210 @@
-/** The transport for services that share one process. */
+/**
+ * Queues and a roster for services that share one process. Messages are kept as
+ * JSON, so that nothing works here that would not work over a wire. No rollout is
+ * ever abandoned: a worker cannot die without its learner.
+ */
 
-import { EventEmitter, once } from "node:events";
-import { abortable } from "../abortable.ts";
-import { CohortError } from "../errors.ts";
-import { type Outcome, type Policy, policyName } from "./messages.ts";
+import { Bell } from "./bell.ts";
+import {
+  type Line,
+  type Outcome,
+  type Rollout,
+  ticketName,
+} from "./messages.ts";
 import type {
   Batch,
-  Queue,
-  Transport,
-  WeightStore,
-  Weights,
+  Channel,
+  Coordination,
+  Member,
+  Membership,
+  QueueDepth,
+  Queues,
+  Roster,
+  Whereabouts,
 } from "./transport.ts";
 
-export function memoryTransport(grader: Transport["grader"]): Transport {
-  const groups = new Map<string, Queue<Outcome>>();
+export function memoryCoordination(): Coordination {
+  const roster = new MemoryRoster();
   return {
-    rollouts: new MemoryQueue(),
-    groups(job: string): Queue<Outcome> {
-      const queue = groups.get(job) ?? new MemoryQueue();
-      groups.set(job, queue);
-      return queue;
-    },
-    weights: new MemoryWeights(),
-    grader,
+    queues: new MemoryQueues(roster),
+    roster,
+    trouble: (): null => null,
+    close: async (): Promise<void> => {},
   };
 }
 
-class MemoryQueue<Message> implements Queue<Message> {
-  /** As JSON, so that nothing works here that would not work over a wire. */
-  #waiting: string[] = [];
-  readonly #events = new EventEmitter().setMaxListeners(0);
+interface Entry {
+  name: string;
+  alone: boolean;
+  json: string;
+}
 
-  async push(messages: Message[]): Promise<void> {
-    const texts = messages.map((message) => JSON.stringify(message));
-    for (const text of texts) this.#waiting.push(text);
-    this.#events.emit("arrival");
+class MemoryQueues implements Queues {
+  /** By job, in the order of their turns. */
+  readonly #channels = new Map<string, MemoryChannel>();
+  readonly #rollouts = new Bell();
+  readonly #roster: MemoryRoster;
+
+  constructor(roster: MemoryRoster) {
+    this.#roster = roster;
   }
 
-  async take(limit: number, signal: AbortSignal): Promise<Batch<Message>> {
-    while (this.#waiting.length === 0) {
-      await abortable(once(this.#events, "arrival", { signal }), signal);
+  async open({ job, epoch }: Line): Promise<Channel> {
+    const channel = new MemoryChannel({ job, epoch }, this.#rollouts, () => {
+      if (this.#channels.get(job) === channel) this.#channels.delete(job);
+    });
+    const other = this.#channels.get(job);
+    if (other && other.line.epoch > epoch) channel.drop();
+    else {
+      other?.drop();
+      this.#channels.set(job, channel);
     }
-    signal.throwIfAborted();
-    let held = this.#waiting.splice(0, limit);
-    return {
-      messages: held.map((text) => JSON.parse(text)),
-      ack: async (): Promise<void> => {
-        held = [];
-      },
-      release: async (): Promise<void> => {
-        this.#waiting = [...held, ...this.#waiting];
-        held = [];
-        this.#events.emit("arrival");
-      },
-    };
+    return channel;
+  }
+
+  async take(limit: number, signal: AbortSignal): Promise<Batch> {
+    for (;;) {
+      signal.throwIfAborted();
+      for (const [job, channel] of this.#channels) {
+        const { waiting, held } = channel.depth();
+        if (waiting === 0) continue;
+        this.#channels.delete(job);
+        this.#channels.set(job, channel);
+        const share = Math.ceil((waiting + held) / this.#roster.workers());
+        return channel.lend(Math.min(limit, share));
+      }
+      await this.#rollouts.next(signal);
+    }
+  }
+
+  async depths(): Promise<QueueDepth[]> {
+    return [...this.#channels.values()].map((channel) => channel.depth());
   }
 }
 
-/** Hands out the published arrays themselves: an adapter is tens of megabytes. */
-class MemoryWeights implements WeightStore {
-  readonly #published = new Map<string, { policy: Policy; weights: Weights }>();
-  readonly #epochs = new Map<string, number>();
+class MemoryChannel implements Channel {
+  readonly line: Line;
+  readonly #rollouts: Bell;
+  readonly #onDrop: () => void;
+  readonly #outcomes = new Bell();
+  readonly #held = new Set<Entry>();
+  #waiting: Entry[] = [];
+  #answered: string[] = [];
+  #open = true;
 
-  async publish(policy: Policy, weights: Weights): Promise<void> {
-    if (policy.epoch < (this.#epochs.get(policy.job) ?? 0)) {
-      throw new CohortError(
-        `Cannot publish ${policyName(policy)}: another learner has taken the job over.`,
-      );
-    }
-    this.#epochs.set(policy.job, policy.epoch);
-    this.#published.set(policyName(policy), { policy, weights });
+  constructor(line: Line, rollouts: Bell, onDrop: () => void) {
+    this.line = line;
+    this.#rollouts = rollouts;
+    this.#onDrop = onDrop;
   }
 
-  async fetch(policy: Policy): Promise<Weights> {
-    const entry = this.#published.get(policyName(policy));
-    if (!entry) {
-      throw new CohortError(
-        `No weights are published as ${policyName(policy)}.`,
-      );
-    }
-    return entry.weights;
+  async push(rollouts: Rollout[]): Promise<void> {
+    if (!this.#open) return;
+    const known = this.#whereabouts();
+    const fresh = rollouts.filter((rollout) => !known.has(ticketName(rollout)));
+    this.#waiting = [
+      ...fresh.filter(({ issue }) => issue > 1).map(toEntry),
+      ...this.#waiting,
+      ...fresh.filter(({ issue }) => issue <= 1).map(toEntry),
+    ];
+    this.#rollouts.ring();
   }
 
-  async withdrawBefore({ job, epoch, version }: Policy): Promise<void> {
-    for (const [name, { policy }] of this.#published) {
-      const order = policy.epoch - epoch || policy.version - version;
-      if (policy.job === job && order < 0) this.#published.delete(name);
-    }
+  async take(signal: AbortSignal): Promise<Outcome[]> {
+    while (this.#answered.length === 0) await this.#outcomes.next(signal);
+    signal.throwIfAborted();
+    return this.#answered.splice(0).map((json) => JSON.parse(json));
+  }
+
+  async survey(): Promise<Map<string, Whereabouts>> {
+    return this.#whereabouts();
+  }
+
+  async withdraw(ticketNames: string[]): Promise<void> {
+    const names = new Set(ticketNames);
+    this.#waiting = this.#waiting.filter(({ name }) => !names.has(name));
+  }
+
+  async close(): Promise<void> {
+    this.drop();
+  }
+
+  drop(): void {
+    this.#open = false;
+    this.#waiting = [];
+    this.#answered = [];
+    this.#held.clear();
+    this.#onDrop();
+  }
+
+  depth(): QueueDepth {
+    return {
+      ...this.line,
+      waiting: this.#waiting.length,
+      held: this.#held.size,
+      answered: this.#answered.length,
+    };
+  }
+
+  lend(limit: number): Batch {
+    const alone = this.#waiting.findIndex((entry) => entry.alone);
+    const count = alone < 0 ? limit : Math.min(limit, alone || 1);
+    // A copy is held, so that a stale batch cannot end a later batch's hold.
+    const entries = this.#waiting.splice(0, count).map((it) => ({ ...it }));
+    for (const entry of entries) this.#held.add(entry);
+    return {
+      rollouts: entries.map(({ json }) => JSON.parse(json)),
+      answer: async (outcome: Outcome): Promise<void> => {
+        if (!this.#open) return;
+        this.#answered.push(JSON.stringify(outcome));
+        const entry = entries.find(({ name }) => name === ticketName(outcome));
+        if (entry) this.#held.delete(entry);
+        this.#outcomes.ring();
+      },
+      release: async (): Promise<void> => {
+        const unanswered = entries.filter((entry) => this.#held.delete(entry));
+        this.#waiting = [...unanswered, ...this.#waiting];
+        this.#rollouts.ring();
+      },
+    };
+  }
+
+  #whereabouts(): Map<string, Whereabouts> {
+    const places = new Map<string, Whereabouts>();
+    for (const { name } of this.#waiting) places.set(name, "waiting");
+    for (const { name } of this.#held) places.set(name, "held");
+    return places;
+  }
+}
+
+function toEntry(rollout: Rollout): Entry {
+  const { alone } = rollout;
+  return { name: ticketName(rollout), alone, json: JSON.stringify(rollout) };
+}
+
+class MemoryRoster implements Roster {
+  readonly #members = new Map<string, Member>();
+
+  async join(member: Member): Promise<Membership> {
+    const record = structuredClone(member);
+    this.#members.set(record.id, record);
+    return {
+      update: async (change): Promise<void> => {
+        Object.assign(record, structuredClone(change));
+      },
+      leave: async (): Promise<void> => {
+        this.#members.delete(record.id);
+      },
+    };
+  }
+
+  async members(): Promise<Member[]> {
+    return structuredClone([...this.#members.values()]);
+  }
+
+  /** At least the one that is asking. */
+  workers(): number {
+    const members = [...this.#members.values()];
+    return members.filter((it) => it.service === "rollout-worker").length || 1;
   }
 }

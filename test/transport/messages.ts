@@ -14,7 +14,9 @@ export function row(content, line = 1) {
 export function rollout(id, policy = POLICY, request = {}) {
   return {
     id,
+    issue: 1,
     policy,
+    precision: "float32",
     request: {
       promptIds: [5, 6, 7],
       seeds: [1, 2],
@@ -25,11 +27,13 @@ export function rollout(id, policy = POLICY, request = {}) {
     },
     row: row(`Prompt ${id}`),
     rewards: [{ type: "number", name: "number", weight: 1 }],
+    alone: false,
+    timeoutSeconds: null,
   };
 }
 
 /** A reward that is text stands for a failure with that message. */
-export function groupFor({ id, policy, request }, rewards) {
+export function groupFor({ id, issue, policy, request }, rewards) {
   const replies = rewards.map((reward, index) => ({
     ids: [10 + index, 20],
     mask: [1, 1],
@@ -41,5 +45,10 @@ export function groupFor({ id, policy, request }, rewards) {
         ? { reward: null, parts: {}, correct: false, error: reward }
         : { reward, parts: { number: reward }, correct: reward >= 1 },
   }));
-  return { type: "group", id, policy, promptIds: request.promptIds, replies };
+  const { promptIds } = request;
+  return { type: "group", id, issue, policy, promptIds, replies };
+}
+
+export function failureFor({ id, issue, policy }, message, cause = "rollout") {
+  return { type: "failure", id, issue, policy, cause, message };
 }
