@@ -41,8 +41,11 @@ export interface Grade {
 export interface Grader {
   /** Rejects with an `InputError` if one of the rewards cannot be loaded. */
   check(rewards: Job["rewards"]): Promise<void>;
-  /** A grade for each reply, in order. A reward's failure is in its grade. */
-  grade(request: GradeRequest): Promise<Grade[]>;
+  /**
+   * A grade for each reply, in order. A reward's failure is in its grade. Once the
+   * signal aborts, it may drop the work that is left and reject.
+   */
+  grade(request: GradeRequest, signal?: AbortSignal): Promise<Grade[]>;
   /** Stops at once. Calls that are still running reject. */
   close(): Promise<void>;
 }

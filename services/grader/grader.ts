@@ -16,13 +16,14 @@ import type {
 import { RewardModule } from "../../lib/rewards/module/reward-module.ts";
 import { scoreNumber } from "../../lib/rewards/number.ts";
 
-export function createGrader(): Grader {
+/** `environment` is that of the modules' processes. The default is our own. */
+export function createGrader(environment?: NodeJS.ProcessEnv): Grader {
   const modules = new Map<string, RewardModule>();
   let closed = false;
 
   function moduleAt(path: string): RewardModule {
     if (closed) throw new CohortError("The grader was closed.");
-    const module = modules.get(path) ?? new RewardModule(path);
+    const module = modules.get(path) ?? new RewardModule(path, environment);
     modules.set(path, module);
     return module;
   }
@@ -30,6 +31,7 @@ export function createGrader(): Grader {
   async function outcomesOf(
     reward: RewardSettings,
     request: GradeRequest,
+    signal: AbortSignal | undefined,
   ): Promise<Outcome[]> {
     switch (reward.type) {
       case "number":
@@ -40,6 +42,7 @@ export function createGrader(): Grader {
         return moduleAt(reward.path).score(
           inputsOf(request),
           reward.timeoutSeconds,
+          signal,
         );
     }
   }
@@ -51,9 +54,9 @@ export function createGrader(): Grader {
         await moduleAt(reward.path).check(reward.timeoutSeconds);
       }
     },
-    async grade(request): Promise<Grade[]> {
+    async grade(request, signal): Promise<Grade[]> {
       const outcomes = await Promise.all(
-        request.rewards.map((reward) => outcomesOf(reward, request)),
+        request.rewards.map((reward) => outcomesOf(reward, request, signal)),
       );
       return request.replies.map((_, reply) =>
         gradeOf(

@@ -1,36 +1,147 @@
-/** Keeps the engine loaded with the policy that each job last asked for. */
+/** Keeps one version of each busy line loaded, and nothing of the quiet ones. */
 
 import { randomUUID } from "node:crypto";
-import type { Engine } from "../../lib/engine/engine.ts";
+import { abortable } from "../../lib/abortable.ts";
+import type { Precision } from "../../lib/engine/engine.ts";
 import { type Policy, policyName } from "../../lib/transport/messages.ts";
-import type { WeightStore } from "../../lib/transport/transport.ts";
+import type { WeightSource } from "../../lib/transport/transport.ts";
+import { WithdrawnError } from "../../lib/transport/weights.ts";
+import { type OnWorkerEvent, stepOf } from "./events.ts";
+import type { Model, Models } from "./models.ts";
+
+/** The most jobs that have a version loaded at once. */
+const MAX_JOBS = 16;
+
+export interface CacheParts {
+  weights: WeightSource;
+  models: Models;
+  onEvent?: OnWorkerEvent;
+  /** A line's weights are unloaded after this long unused. The default is 60 s. */
+  quietMs?: number;
+}
+
+export interface LoadedPolicy {
+  policy: Policy;
+  model: Model;
+  /** Its name in the engine. Null samples from the model as it is. */
+  adapter: string | null;
+}
+
+interface Entry extends LoadedPolicy {
+  folder: string;
+  /** The model is this version's alone. */
+  trained: boolean;
+  quiet?: NodeJS.Timeout;
+}
 
 export class PolicyCache {
-  readonly #engine: Engine;
-  readonly #store: WeightStore;
-  readonly #byJob = new Map<string, { name: string; adapter: string | null }>();
+  readonly #parts: CacheParts;
+  /** The most recently used comes last. */
+  readonly #byJob = new Map<string, Entry>();
 
-  constructor(engine: Engine, store: WeightStore) {
-    this.#engine = engine;
-    this.#store = store;
+  constructor(parts: CacheParts) {
+    this.#parts = parts;
   }
 
-  /** The policy's adapter in the engine. One call at a time. */
-  async load(policy: Policy): Promise<string | null> {
-    const name = policyName(policy);
-    const loaded = this.#byJob.get(policy.job);
-    if (loaded?.name === name) return loaded.adapter;
-
-    const weights = await this.#store.fetch(policy);
-    this.#byJob.delete(policy.job);
-    if (loaded?.adapter) await this.#engine.unloadAdapter(loaded.adapter);
-    let adapter: string | null = null;
-    if (weights) {
-      // Never the same name twice, so nothing cached under one can be stale.
-      adapter = `${name}/${randomUUID()}`;
-      await this.#engine.loadAdapter(adapter, weights);
+  /** The line's newest version, which stays until `rest`. One call at a time. */
+  async load(
+    oldest: Policy,
+    precision: Precision,
+    signal: AbortSignal,
+  ): Promise<LoadedPolicy> {
+    clearTimeout(this.#byJob.get(oldest.job)?.quiet);
+    const policy = await abortable(this.#parts.weights.newest(oldest), signal);
+    try {
+      const entry =
+        (await this.#kept(policy, precision, signal)) ??
+        (await this.#fetch(policy, precision, signal));
+      this.#byJob.delete(policy.job);
+      this.#byJob.set(policy.job, entry);
+      for (const job of this.#byJob.keys()) {
+        if (this.#byJob.size > MAX_JOBS) void this.#unload(job);
+      }
+      return entry;
+    } catch (error) {
+      if (!(error instanceof WithdrawnError)) throw error;
+      const later = { ...policy, version: policy.version + 1 };
+      return this.load(later, precision, signal);
     }
-    this.#byJob.set(policy.job, { name, adapter });
-    return adapter;
+  }
+
+  /** The job's batch is over. */
+  rest(job: string): void {
+    const entry = this.#byJob.get(job);
+    if (!entry) return;
+    const { quietMs = 60_000 } = this.#parts;
+    clearTimeout(entry.quiet);
+    entry.quiet = setTimeout(() => this.#unload(job), quietMs).unref();
+  }
+
+  /** It does not wait: an engine frees an adapter only once it has stopped sampling. */
+  clear(): void {
+    for (const job of this.#byJob.keys()) void this.#unload(job);
+  }
+
+  async #kept(
+    policy: Policy,
+    precision: Precision,
+    signal: AbortSignal,
+  ): Promise<Entry | undefined> {
+    const entry = this.#byJob.get(policy.job);
+    if (!entry || policyName(entry.policy) !== policyName(policy)) {
+      return undefined;
+    }
+    const { engine } = await abortable(
+      this.#parts.models.open(entry.folder, precision, entry.trained),
+      signal,
+    ).catch(() => ({ engine: null }));
+    // An engine that was replaced has taken its adapters with it.
+    return engine === entry.model.engine ? entry : undefined;
+  }
+
+  async #fetch(
+    policy: Policy,
+    precision: Precision,
+    signal: AbortSignal,
+  ): Promise<Entry> {
+    const { weights, models, onEvent } = this.#parts;
+    const start = performance.now();
+    const fetched = await abortable(weights.fetch(policy), signal);
+    const trained = fetched !== null && "folder" in fetched;
+    const folder = trained
+      ? fetched.folder
+      : await abortable(weights.base(policy), signal);
+    await abortable(this.#unload(policy.job), signal);
+    const model = await abortable(
+      models.open(folder, precision, trained),
+      signal,
+    );
+
+    let adapter: string | null = null;
+    if (fetched && !trained) {
+      // Never the same name twice, so nothing cached under one can be stale.
+      const name = `${policyName(policy)}/${randomUUID()}`;
+      const loading = model.engine.loadAdapter(name, fetched);
+      await abortable(loading, signal).catch((error) => {
+        loading.then(() => model.engine.unloadAdapter(name)).catch(() => {});
+        throw error;
+      });
+      adapter = name;
+    }
+    const seconds = (performance.now() - start) / 1000;
+    const { version } = policy;
+    onEvent?.({ type: "version", ...stepOf(policy), version, seconds });
+    return { policy, model, adapter, folder, trained };
+  }
+
+  async #unload(job: string): Promise<void> {
+    const entry = this.#byJob.get(job);
+    if (!entry) return;
+    this.#byJob.delete(job);
+    clearTimeout(entry.quiet);
+    if (entry.trained) await this.#parts.models.discard(entry.model);
+    if (entry.adapter === null) return;
+    // It fails only if the engine has gone, and the adapter with it.
+    await entry.model.engine.unloadAdapter(entry.adapter).catch(() => {});
   }
 }

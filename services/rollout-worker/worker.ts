@@ -1,32 +1,31 @@
 /**
  * The rollout worker: takes rollouts, samples their replies, has them graded and
- * pushes each group to its job's learner. It keeps nothing but loaded weights.
- *
- * Every rollout that is acknowledged has been answered, by a group or a failure.
+ * answers each with a group or a failure. It keeps nothing but loaded weights, and
+ * no job's fault ends it.
  */
 
-import { abortable } from "../../lib/abortable.ts";
-import { at } from "../../lib/arrays.ts";
-import type { Engine, Sample } from "../../lib/engine/engine.ts";
-import { messageOf } from "../../lib/errors.ts";
-import type { Tokenizer } from "../../lib/model/tokenizer.ts";
-import {
-  type Group,
-  type Outcome,
-  policyName,
-  type Rollout,
-  type RolloutFailure,
-} from "../../lib/transport/messages.ts";
-import type { Transport } from "../../lib/transport/transport.ts";
-import { PolicyCache } from "./policy-cache.ts";
+import { setMaxListeners } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
+import { messageOf, OutageError } from "../../lib/errors.ts";
+import type { Queues } from "../../lib/transport/transport.ts";
+import { answerBatch, type BatchParts } from "./batch.ts";
+import type { GradingParts } from "./grading.ts";
+import { type CacheParts, PolicyCache } from "./policy-cache.ts";
+
+export type { WorkerEvent } from "./events.ts";
+export { type Models, oneModel } from "./models.ts";
 
 /** Enough to keep the engine's batch full, and few enough to show progress. */
 const BATCH_LIMIT = 128;
+/** A worker that can only fail must not take rollouts faster than one that works. */
+const PAUSE_MS = 200;
 
-export interface WorkerParts {
-  transport: Transport;
-  engine: Engine;
-  tokenizer: Pick<Tokenizer, "decode">;
+export interface WorkerParts extends CacheParts, GradingParts {
+  queues: Pick<Queues, "take">;
+  /** The most rollouts in a batch. The default is 128. */
+  batchLimit?: number;
+  /** How long the batch in hand may go on after the abort. The default is 0. */
+  drainMs?: number;
 }
 
 /** Works until the signal aborts, then gives back what it had not finished. */
@@ -34,76 +33,49 @@ export async function runWorker(
   parts: WorkerParts,
   signal: AbortSignal,
 ): Promise<void> {
-  const policies = new PolicyCache(parts.engine, parts.transport.weights);
+  const { drainMs = 0, onEvent } = parts;
+  const worker = { ...parts, policies: new PolicyCache(parts) };
+  const stop = new AbortController();
+  setMaxListeners(0, stop.signal);
+  let draining: NodeJS.Timeout | undefined;
+  const drain = (): void => {
+    if (drainMs > 0) draining = setTimeout(() => stop.abort(), drainMs);
+    else stop.abort();
+  };
+  signal.addEventListener("abort", drain);
   try {
-    for (;;) {
-      const batch = await parts.transport.rollouts.take(BATCH_LIMIT, signal);
-      try {
-        for (const rollouts of byPolicy(batch.messages)) {
-          await answer(parts, policies, rollouts, signal);
-        }
-        await batch.ack();
-      } finally {
-        await batch.release();
-      }
+    while (!signal.aborted) {
+      const well = await workOnce(worker, signal, stop.signal).catch(
+        (error) => {
+          if (signal.aborted) return false;
+          if (!(error instanceof OutageError)) throw error;
+          onEvent?.({ type: "trouble", message: error.message });
+          return false;
+        },
+      );
+      if (!well) await sleep(PAUSE_MS, undefined, { signal }).catch(() => {});
     }
-  } catch (error) {
-    if (!signal.aborted) throw error;
+  } finally {
+    signal.removeEventListener("abort", drain);
+    clearTimeout(draining);
+    worker.policies.clear();
   }
 }
 
-/** Each list is in id order, so that the same rollouts make the same batch. */
-function byPolicy(rollouts: Rollout[]): Iterable<Rollout[]> {
-  const lists = new Map<string, Rollout[]>();
-  for (const rollout of rollouts.toSorted((a, b) => (a.id < b.id ? -1 : 1))) {
-    const name = policyName(rollout.policy);
-    lists.set(name, [...(lists.get(name) ?? []), rollout]);
-  }
-  return lists.values();
-}
-
-async function answer(
-  parts: WorkerParts,
-  policies: PolicyCache,
-  rollouts: Rollout[],
+/** False if the batch met an outage. */
+async function workOnce(
+  worker: WorkerParts & BatchParts,
   signal: AbortSignal,
-): Promise<void> {
-  const { policy } = at(rollouts, 0);
-  const requests = rollouts.map(({ request }) => request);
-  const sampling = policies
-    .load(policy)
-    .then((adapter) => parts.engine.sample(adapter, requests));
-
-  const answers = rollouts.map(async (rollout, index) => {
-    const outcome: Outcome = await sampling
-      .then((samples) => gradeGroup(parts, rollout, at(samples, index)))
-      .catch((error) => failure(rollout, error));
-    // A call that failed because this worker is stopping says nothing of the rollout.
-    signal.throwIfAborted();
-    await parts.transport.groups(policy.job).push([outcome]);
-  });
-  await abortable(Promise.all(answers), signal);
-}
-
-async function gradeGroup(
-  { transport, tokenizer }: WorkerParts,
-  { id, policy, request, row, rewards }: Rollout,
-  samples: Sample[],
-): Promise<Group> {
-  const texts = samples.map(({ ids, finished }) => ({
-    text: tokenizer.decode(ids),
-    finished,
-  }));
-  const grades = await transport.grader.grade({ rewards, row, replies: texts });
-  const replies = samples.map((sample, index) => ({
-    ...sample,
-    mask: sample.ids.map(() => 1),
-    text: at(texts, index).text,
-    grade: at(grades, index),
-  }));
-  return { type: "group", id, policy, promptIds: request.promptIds, replies };
-}
-
-function failure({ id, policy }: Rollout, error: unknown): RolloutFailure {
-  return { type: "failure", id, policy, message: messageOf(error) };
+  stop: AbortSignal,
+): Promise<boolean> {
+  const { queues, batchLimit = BATCH_LIMIT } = worker;
+  const batch = await queues.take(batchLimit, signal);
+  try {
+    const outcomes = await answerBatch(worker, batch, stop);
+    return !outcomes.some((o) => o.type === "failure" && o.cause === "outage");
+  } catch (error) {
+    throw new OutageError(`A batch was given back: ${messageOf(error)}`);
+  } finally {
+    await batch.release();
+  }
 }

@@ -28,12 +28,13 @@ export class HostProcess {
   #settle: ((answer: Answer) => void) | undefined;
   #alive = true;
 
-  constructor() {
+  constructor(env?: NodeJS.ProcessEnv) {
     const host = nodeArguments("lib/rewards/module/host");
     this.#child = spawn(process.execPath, [...host, String(process.pid)], {
       // Our standard output is for results, so the reward prints to our errors.
       stdio: ["ignore", STDERR, STDERR, "ipc"],
       detached: true,
+      env,
     });
     // The reward's own code can send on this channel too.
     this.#child.on("message", (message) => {

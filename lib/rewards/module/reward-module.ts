@@ -16,13 +16,15 @@ const LOAD_SECONDS = 30;
 
 export class RewardModule {
   readonly #path: string;
+  readonly #environment: NodeJS.ProcessEnv | undefined;
   #host: HostProcess | undefined;
   #scope: "reply" | "group" = "reply";
   #queue: Promise<unknown> = Promise.resolve();
   #closed = false;
 
-  constructor(path: string) {
+  constructor(path: string, environment?: NodeJS.ProcessEnv) {
     this.#path = path;
+    this.#environment = environment;
   }
 
   /** Rejects with an `InputError` if the module cannot be loaded. */
@@ -31,11 +33,16 @@ export class RewardModule {
     if (typeof host === "string") throw new InputError(host);
   }
 
-  /** An outcome for each input of one group. */
-  score(inputs: RewardInput[], seconds: number): Promise<Outcome[]> {
+  /** An outcome for each input of one group. The signal stops it between calls. */
+  score(
+    inputs: RewardInput[],
+    seconds: number,
+    signal?: AbortSignal,
+  ): Promise<Outcome[]> {
     return this.#inTurn(async () => {
       const outcomes: Outcome[] = [];
       while (outcomes.length < inputs.length) {
+        signal?.throwIfAborted();
         const rest = inputs.slice(outcomes.length);
         outcomes.push(...(await this.#call(rest, seconds)));
       }
@@ -81,7 +88,7 @@ export class RewardModule {
     if (!/^\.[cm]?[jt]s$/.test(extname(path))) {
       return `${failure}: it must be a TypeScript or JavaScript file (.ts, .js, .mts, .mjs, .cts or .cjs).`;
     }
-    const host = new HostProcess();
+    const host = new HostProcess(this.#environment);
     this.#host = host;
     const deadline = Math.max(seconds, LOAD_SECONDS);
     const answer = await host.ask({ type: "load", path }, deadline);

@@ -1,0 +1,100 @@
+/** Groups and grades as protobuf messages, and back, with nothing changed. */
+
+import { z } from "zod";
+import { isMapping, nestsDeeperThan } from "../data/values.ts";
+import { InputError, messageOf } from "../errors.ts";
+import { type Job, jobSchema } from "../job/schema.ts";
+import { checkJson } from "../model/json-file.ts";
+import type { Grade, GradeRequest } from "../rewards/grading.ts";
+import type * as wire from "./generated/cohort/v1/grader.ts";
+
+const MAX_NESTING = 256;
+/** Half of a surrogate pair, or a byte order mark that a decoder would drop. */
+const FRAGILE = /\p{Surrogate}|^\uFEFF/u;
+
+const rowSchema = z.strictObject({
+  messages: z
+    .array(z.looseObject({ role: z.string(), content: z.string() }))
+    .default([]),
+  gold: z.string().nullable().default(null),
+  // Not a record, which would be copied without a column named `__proto__`.
+  columns: z.custom<Record<string, unknown>>(isMapping).default({}),
+  place: z.string().default(""),
+});
+
+type Group = Pick<GradeRequest, "row" | "replies">;
+
+export function encodeGroup({ row, replies }: Group): wire.Group {
+  return {
+    rowJson: JSON.stringify(row),
+    replies: replies.map(({ text, finished }) => ({
+      text: encodeText(text),
+      finished,
+    })),
+  };
+}
+
+export function decodeGroup(group: wire.Group, index: number): Group {
+  return {
+    row: parse(`groups[${index}].row_json`, group.rowJson, rowSchema),
+    replies: group.replies.map(({ text, finished }) => ({
+      text: decodeText(text),
+      finished,
+    })),
+  };
+}
+
+export function decodeRewards(json: string): Job["rewards"] {
+  return parse("rewards_json", json, jobSchema.shape.rewards);
+}
+
+export function encodeGrade(grade: Grade): wire.Grade {
+  return {
+    reward: grade.reward ?? undefined,
+    parts: Object.entries(grade.parts).map(([name, score]) => ({
+      name: encodeText(name),
+      score: score ?? undefined,
+    })),
+    correct: grade.correct,
+    error: grade.error === undefined ? undefined : encodeText(grade.error),
+  };
+}
+
+export function decodeGrade(grade: wire.Grade): Grade {
+  return {
+    reward: grade.reward ?? null,
+    parts: Object.fromEntries(
+      grade.parts.map(({ name, score }) => [decodeText(name), score ?? null]),
+    ),
+    correct: grade.correct,
+    ...(grade.error && { error: decodeText(grade.error) }),
+  };
+}
+
+function encodeText(text: string): wire.Text {
+  return {
+    encoding: FRAGILE.test(text)
+      ? { $case: "utf16", value: Buffer.from(text, "utf16le") }
+      : { $case: "plain", value: text },
+  };
+}
+
+function decodeText(text: wire.Text | undefined): string {
+  const encoding = text?.encoding;
+  return encoding?.$case === "utf16"
+    ? Buffer.from(encoding.value).toString("utf16le")
+    : (encoding?.value ?? "");
+}
+
+function parse<T>(field: string, json: string, schema: z.ZodType<T>): T {
+  let value: unknown;
+  try {
+    value = JSON.parse(json);
+  } catch (error) {
+    throw new InputError(`${field} is not JSON: ${messageOf(error)}`);
+  }
+  if (nestsDeeperThan(MAX_NESTING, value)) {
+    throw new InputError(`${field} nests more than ${MAX_NESTING} deep.`);
+  }
+  return checkJson(field, value, schema);
+}

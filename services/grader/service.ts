@@ -1,0 +1,140 @@
+/**
+ * The grader that a cluster's jobs share. It runs only the modules that the
+ * operator has put in the plug-ins folder, whatever a caller asks for.
+ *
+ * Each job has one group graded at a time, and each module takes its calls in
+ * order. So jobs take turns, and a slow module holds up only the jobs that use it.
+ */
+
+import { setImmediate } from "node:timers/promises";
+import { show } from "../../lib/data/values.ts";
+import { InputError, messageOf, OutageError } from "../../lib/errors.ts";
+import { registeredFile } from "../../lib/job/registered.ts";
+import type { Job } from "../../lib/job/schema.ts";
+import type { Grade, GradeRequest, Grader } from "../../lib/rewards/grading.ts";
+import { createGrader } from "./grader.ts";
+
+export type GraderEvent =
+  /** A group was graded. `error` is the first failure of a reward on it. */
+  | {
+      type: "graded";
+      job: string;
+      replies: number;
+      seconds: number;
+      error?: string;
+    }
+  /** A group's caller had gone, or its deadline had passed. */
+  | { type: "dropped"; job: string }
+  /** A group could not be graded here. */
+  | { type: "refused"; job: string; message: string };
+
+export interface SharedGraderOptions {
+  /** A module reward's `path` is a name in it. Null allows only built-in rewards. */
+  pluginsFolder: string | null;
+  onEvent?: (event: GraderEvent) => void;
+}
+
+export function createSharedGrader(options: SharedGraderOptions): Grader {
+  const { pluginsFolder, onEvent } = options;
+  const grader = createGrader(withoutSettings(process.env));
+  /** The end of each busy job's last group. */
+  const tails = new Map<string, Promise<unknown>>();
+  let closed = false;
+
+  async function gradeNow(
+    request: GradeRequest,
+    signal: AbortSignal | undefined,
+  ): Promise<Grade[]> {
+    const { job, replies } = request;
+    // Built-in rewards never wait, so this is where other jobs get their turn.
+    await setImmediate();
+    try {
+      signal?.throwIfAborted();
+      if (closed) throw stopping();
+      const start = performance.now();
+      const rewards = registered(pluginsFolder, request.rewards);
+      const grades = await grader.grade({ ...request, rewards }, signal);
+      for (const grade of grades) {
+        grade.error &&= withNames(grade.error, rewards, request.rewards);
+      }
+      const seconds = (performance.now() - start) / 1000;
+      const error = grades.find((grade) => grade.error)?.error;
+      const graded = { job, replies: replies.length, seconds, error };
+      onEvent?.({ type: "graded", ...graded });
+      return grades;
+    } catch (error) {
+      onEvent?.(
+        signal?.aborted
+          ? { type: "dropped", job }
+          : { type: "refused", job, message: messageOf(error) },
+      );
+      throw closed ? stopping() : error;
+    }
+  }
+
+  return {
+    async check(named): Promise<void> {
+      const rewards = registered(pluginsFolder, named);
+      await grader.check(rewards).catch((error) => {
+        if (closed) throw stopping();
+        if (!(error instanceof InputError)) throw error;
+        throw new InputError(withNames(error.message, rewards, named));
+      });
+    },
+    grade(request, signal): Promise<Grade[]> {
+      const { job } = request;
+      const before = tails.get(job) ?? Promise.resolve();
+      const grades = before.then(() => gradeNow(request, signal));
+      const end = (): void => {
+        if (tails.get(job) === tail) tails.delete(job);
+      };
+      const tail = grades.then(end, end);
+      tails.set(job, tail);
+      return grades;
+    },
+    async close(): Promise<void> {
+      closed = true;
+      await grader.close();
+    },
+  };
+}
+
+/** The rewards with each module's real path in place of its name. */
+function registered(
+  folder: string | null,
+  rewards: Job["rewards"],
+): Job["rewards"] {
+  return rewards.map((reward) => {
+    if (reward.type !== "module") return reward;
+    const path = registeredFile(folder, reward.path);
+    if (path) return { ...reward, path };
+    throw new InputError(
+      `The reward ${show(reward.path)} is not a plug-in of this grader. Name a file in the operator's COHORT_PLUGINS_DIR, or ask the operator to put it there.`,
+    );
+  });
+}
+
+/** Users read the message, and know a plug-in only by its name. */
+function withNames(
+  message: string,
+  real: Job["rewards"],
+  named: Job["rewards"],
+): string {
+  return real.reduce((text, reward, index) => {
+    const asked = named[index];
+    return reward.type === "module" && asked?.type === "module"
+      ? text.replaceAll(reward.path, () => asked.path)
+      : text;
+  }, message);
+}
+
+/** The service's settings include its tokens and Redis's password. */
+function withoutSettings(environment: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  return Object.fromEntries(
+    Object.entries(environment).filter(([name]) => !name.startsWith("COHORT_")),
+  );
+}
+
+function stopping(): OutageError {
+  return new OutageError("The grader is stopping.");
+}

@@ -1,0 +1,129 @@
+/**
+ * Answers one batch: loads its line's newest version, samples, and has each group
+ * graded. Loading has the batch's `timeoutSeconds`, and then sampling and grading
+ * have it afresh, so that a slow download is never put on a prompt.
+ */
+
+import { setMaxListeners } from "node:events";
+import { abortable } from "../../lib/abortable.ts";
+import { at } from "../../lib/arrays.ts";
+import type { Sample } from "../../lib/engine/engine.ts";
+import { CohortError, CrashError } from "../../lib/errors.ts";
+import type { Outcome, Rollout } from "../../lib/transport/messages.ts";
+import type { Batch } from "../../lib/transport/transport.ts";
+import { type OnWorkerEvent, stepOf } from "./events.ts";
+import { failure, type GradingParts, gradeGroup } from "./grading.ts";
+import type { Models } from "./models.ts";
+import type { LoadedPolicy, PolicyCache } from "./policy-cache.ts";
+
+export interface BatchParts extends GradingParts {
+  models: Models;
+  policies: PolicyCache;
+  onEvent?: OnWorkerEvent;
+}
+
+/** Rejects, leaving rollouts unanswered, if `stop` aborts or the queues fail. */
+export async function answerBatch(
+  parts: BatchParts,
+  batch: Batch,
+  stop: AbortSignal,
+): Promise<Outcome[]> {
+  const { policies, onEvent } = parts;
+  // In id order, so that the same rollouts make the same batch.
+  const rollouts = batch.rollouts.toSorted((a, b) => (a.id < b.id ? -1 : 1));
+  const { policy, precision } = rollouts.reduce((a, b) =>
+    b.policy.version > a.policy.version ? b : a,
+  );
+  const groups = rollouts.map(({ id }) => id);
+  onEvent?.({ type: "batch", ...stepOf(policy), groups });
+
+  async function answer(outcome: Outcome): Promise<Outcome> {
+    // A call that failed because this worker is stopping says nothing of the rollout.
+    stop.throwIfAborted();
+    await abortable(batch.answer(outcome), stop);
+    report(outcome, onEvent);
+    return outcome;
+  }
+  function failAll(cause: "rollout" | "outage", error: unknown): Answers {
+    return Promise.all(rollouts.map((r) => answer(failure(r, cause, error))));
+  }
+  async function sampleAndGrade(
+    loaded: LoadedPolicy,
+    signal: AbortSignal,
+  ): Answers {
+    let samples: Sample[][];
+    try {
+      const requests = rollouts.map(({ request }) => request);
+      const sampling = loaded.model.engine.sample(loaded.adapter, requests);
+      samples = await abortable(sampling, signal);
+    } catch (error) {
+      if (error instanceof CrashError || signal.aborted) {
+        await parts.models.discard(loaded.model);
+      }
+      return failAll("rollout", error);
+    }
+    return Promise.all(
+      rollouts.map((rollout, i) =>
+        gradeGroup(parts, loaded, rollout, at(samples, i), signal).then(answer),
+      ),
+    );
+  }
+
+  try {
+    return await inTime(rollouts, "Loading the weights", stop, (signal) =>
+      policies.load(policy, precision, signal),
+    ).then(
+      (loaded) =>
+        inTime(rollouts, "Sampling and grading", stop, (signal) =>
+          sampleAndGrade(loaded, signal),
+        ),
+      (error) => failAll("outage", error),
+    );
+  } finally {
+    policies.rest(policy.job);
+  }
+}
+
+type Answers = Promise<Outcome[]>;
+
+/** The work's signal aborts with `stop`, at the timeout, and once it has ended. */
+async function inTime<T>(
+  rollouts: Rollout[],
+  task: string,
+  stop: AbortSignal,
+  work: (signal: AbortSignal) => Promise<T>,
+): Promise<T> {
+  stop.throwIfAborted();
+  const limit = new AbortController();
+  setMaxListeners(0, limit.signal);
+  const seconds = Math.min(
+    ...rollouts.map(({ timeoutSeconds }) => timeoutSeconds ?? Infinity),
+  );
+  const expire = (): void =>
+    limit.abort(
+      new CohortError(
+        `${task} took more than ${seconds} s. If it needs longer, raise rollouts.timeoutSeconds.`,
+      ),
+    );
+  const timer = seconds < Infinity ? setTimeout(expire, seconds * 1000) : 0;
+  const end = (): void => limit.abort(stop.reason);
+  stop.addEventListener("abort", end);
+  try {
+    return await work(limit.signal);
+  } finally {
+    clearTimeout(timer);
+    stop.removeEventListener("abort", end);
+    end();
+  }
+}
+
+function report(outcome: Outcome, onEvent: OnWorkerEvent | undefined): void {
+  const { id: group, issue, policy } = outcome;
+  const about = { ...stepOf(policy), group, issue };
+  if (outcome.type === "group") {
+    onEvent?.({ type: "group", ...about });
+  } else {
+    const { cause, message } = outcome;
+    onEvent?.({ type: "failure", ...about, cause, message });
+  }
+}

@@ -1,0 +1,134 @@
+/** The loaded models that a worker samples from. */
+
+import { abortable } from "../../lib/abortable.ts";
+import type { Engine, Precision } from "../../lib/engine/engine.ts";
+import { startEngine } from "../../lib/engine/start.ts";
+import { CohortError, OutageError } from "../../lib/errors.ts";
+import { readArchitecture } from "../../lib/model/config.ts";
+import { loadTokenizer, type Tokenizer } from "../../lib/model/tokenizer.ts";
+import type { OnProgress } from "../../lib/progress.ts";
+
+export interface Model {
+  engine: Engine;
+  tokenizer: Pick<Tokenizer, "decode">;
+}
+
+export interface Models {
+  /**
+   * The same engine each time, for as long as it is loaded. The folder holds a
+   * base model unless `trained` is set, when it holds a version of all weights.
+   */
+  open(folder: string, precision: Precision, trained?: boolean): Promise<Model>;
+  /** Its engine has crashed or hung, or is of no more use. Never rejects. */
+  discard(model: Model): Promise<void>;
+}
+
+/** A base model that is someone else's to close. */
+export function oneModel(
+  engine: Engine,
+  tokenizer: Model["tokenizer"],
+): Models {
+  return {
+    async open(folder, _, trained): Promise<Model> {
+      if (!trained) return { engine, tokenizer };
+      throw new CohortError(
+        `Cannot load ${folder}: this worker shares the learner's base model, so it takes only adapters.`,
+      );
+    },
+    async discard(): Promise<void> {},
+  };
+}
+
+export interface ModelPoolOptions {
+  /** For each engine. The default is every core. */
+  threads?: number | null;
+  /** The most models loaded at once. The default is 2. */
+  capacity?: number;
+  onProgress?: OnProgress;
+}
+
+/** An idle engine that takes longer than this to answer has hung. */
+const ANSWER_MS = 30_000;
+
+/** One worker's engines. The least recently used makes way for a new one. */
+export class ModelPool implements Models {
+  readonly #options: ModelPoolOptions;
+  /** The most recently used comes last. */
+  readonly #loaded = new Map<string, Model>();
+  #turn: Promise<unknown> = Promise.resolve();
+  #closed = false;
+
+  constructor(options: ModelPoolOptions = {}) {
+    this.#options = options;
+  }
+
+  open(folder: string, precision: Precision): Promise<Model> {
+    // In turn, because a caller that gave up has left its load running.
+    const model = this.#turn.then(() => this.#open(folder, precision));
+    this.#turn = model.then(
+      () => {},
+      () => {},
+    );
+    return model;
+  }
+
+  async discard({ engine }: Model): Promise<void> {
+    for (const [key, model] of this.#loaded) {
+      if (model.engine === engine) this.#loaded.delete(key);
+    }
+    await engine.close();
+  }
+
+  /** It does not wait for a model that is loading, which is closed once loaded. */
+  async close(): Promise<void> {
+    this.#closed = true;
+    await Promise.all([...this.#loaded.values()].map((m) => this.discard(m)));
+  }
+
+  async #open(folder: string, precision: Precision): Promise<Model> {
+    const key = `${precision} ${folder}`;
+    const model =
+      (await this.#alive(key)) ?? (await this.#load(folder, precision));
+    if (this.#closed) await this.discard(model);
+    this.#checkOpen();
+    this.#loaded.delete(key);
+    this.#loaded.set(key, model);
+    return model;
+  }
+
+  /** Asks the engine, so that a death while it was idle is not put on a prompt. */
+  async #alive(key: string): Promise<Model | undefined> {
+    const model = this.#loaded.get(key);
+    if (!model) return undefined;
+    try {
+      await abortable(model.engine.usage(), AbortSignal.timeout(ANSWER_MS));
+      return model;
+    } catch {
+      await this.discard(model);
+      return undefined;
+    }
+  }
+
+  async #load(folder: string, precision: Precision): Promise<Model> {
+    this.#checkOpen();
+    const { threads, capacity = 2, onProgress } = this.#options;
+    // Jobs share the engine, so it has room for whatever the model can take.
+    const longestSequence = readArchitecture(folder).context;
+    const tokenizer = loadTokenizer(folder);
+    for (const model of this.#loaded.values()) {
+      if (this.#loaded.size >= capacity) await this.discard(model);
+    }
+    const engine = await startEngine({
+      folder,
+      precision,
+      longestSequence,
+      plan: threads ? { threads } : {},
+      onProgress,
+    });
+    return { engine, tokenizer };
+  }
+
+  #checkOpen(): void {
+    if (this.#closed) throw new OutageError("The worker is stopping.");
+  }
+}
