@@ -11,6 +11,7 @@ import {
   type Rollout,
   ticketName,
 } from "./messages.ts";
+import { shareOf } from "./share.ts";
 import type {
   Batch,
   Channel,
@@ -66,11 +67,11 @@ class MemoryQueues implements Queues {
     for (;;) {
       signal.throwIfAborted();
       for (const [job, channel] of this.#channels) {
-        const { waiting, held } = channel.depth();
-        if (waiting === 0) continue;
+        const depth = channel.depth();
+        if (depth.waiting === 0) continue;
         this.#channels.delete(job);
         this.#channels.set(job, channel);
-        const share = Math.ceil((waiting + held) / this.#roster.workers());
+        const share = shareOf(depth, this.#roster.workers());
         return channel.lend(Math.min(limit, share));
       }
       await this.#rollouts.next(signal);
@@ -202,9 +203,8 @@ class MemoryRoster implements Roster {
     return structuredClone([...this.#members.values()]);
   }
 
-  /** At least the one that is asking. */
   workers(): number {
     const members = [...this.#members.values()];
-    return members.filter((it) => it.service === "rollout-worker").length || 1;
+    return members.filter((it) => it.service === "rollout-worker").length;
   }
 }

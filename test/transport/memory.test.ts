@@ -1,5 +1,9 @@
 import { describe } from "vitest";
-import { memoryTransport } from "../../lib/transport/memory.ts";
-import { transportContract } from "./contract.ts";
+import { memoryCoordination } from "../../lib/transport/memory.ts";
+import { coordinationContract } from "./contract.ts";
 
-describe("the in-memory transport", () => transportContract(memoryTransport));
+describe("in memory", () =>
+  coordinationContract(() => {
+    const coordination = memoryCoordination();
+    return () => coordination;
+  }));

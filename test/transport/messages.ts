@@ -52,3 +52,17 @@ export function groupFor({ id, issue, policy, request }, rewards) {
 export function failureFor({ id, issue, policy }, message, cause = "rollout") {
   return { type: "failure", id, issue, policy, cause, message };
 }
+
+export const LINE = { job: POLICY.job, epoch: POLICY.epoch };
+
+/** With the ids `r0`, `r1` and so on. */
+export function rollouts(count, line = LINE) {
+  return Array.from({ length: count }, (_, index) =>
+    rollout(`r${index}`, { ...line, version: 0 }),
+  );
+}
+
+export function member(id, service = "rollout-worker") {
+  const startedAt = "2030-01-01T00:00:00.000Z";
+  return { id, service, startedAt, address: null, line: null };
+}
