@@ -59,6 +59,12 @@ struct Prefetch {
   long step;
 };
 
+// sum += a b, in place. An AVX2 tile leaves no register free, and with `fma` the
+// compiler moves sums between registers until it has to spill them.
+INLINE void accumulate(Floats& sum, Floats a, Floats b) {
+  asm volatile("vfmadd231ps %2, %1, %0" : "+x"(sum) : "x"(a), "x"(b));
+}
+
 template <int R, int P>
 INLINE void add_term(Floats (&sums)[R][P * kPanelVectors], const Term& term,
                      long row, long panel, Prefetch prefetch) {
@@ -85,15 +91,15 @@ INLINE void add_term(Floats (&sums)[R][P * kPanelVectors], const Term& term,
     }
 #else
     UNROLLED for (int half = 0; half < 2; half++) {
-      auto widen = half == 0 ? low_halves : high_halves;
-      Floats left = widen(load_words(w)), right = widen(load_words(w + kLanes));
+      Floats left = widen(load_words(w), half);
+      Floats right = widen(load_words(w + kLanes), half);
       UNROLLED for (int r = 0; r < R; r++) {
         Floats input = splat(x[r * stride + half]);
-        sums[r][0] = fma(input, left, sums[r][0]);
-        sums[r][1] = fma(input, right, sums[r][1]);
+        accumulate(sums[r][0], input, left);
+        accumulate(sums[r][1], input, right);
       }
       // Otherwise the compiler keeps the loaded words and spills the sums.
-      asm volatile("" : "+r"(w));
+      asm volatile("" : "+r"(w), "+r"(x));
     }
 #endif
   }

@@ -88,6 +88,9 @@ INLINE void with_constant(long n, Body body) {
 // A word holds two bf16 values, and each widens to float32 in one instruction.
 INLINE Floats low_halves(Words pairs) { return Floats(pairs << 16); }
 INLINE Floats high_halves(Words pairs) { return Floats(pairs & 0xffff0000); }
+INLINE Floats widen(Words pairs, int half) {
+  return half == 0 ? low_halves(pairs) : high_halves(pairs);
+}
 
 // Rounds float32 bits to the nearest bf16, ties to even. NaN stays NaN.
 template <typename Bits>
