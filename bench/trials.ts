@@ -10,7 +10,8 @@ import { CohortError } from "../lib/errors.ts";
 import { type Limits, OverLimitError } from "./process.ts";
 import type { TrlRun, TrlSettings } from "./trl.ts";
 
-const PRECISIONS = ["bf16 weights", "bf16 autocast", "float32"] as const;
+/** The first has no time limit, and bf16 crawls on a CPU that has to emulate it. */
+const PRECISIONS = ["float32", "bf16 weights", "bf16 autocast"] as const;
 const FIRST_MICRO_BATCH = 8;
 /** A trial is stopped once it has taken this many times as long as its rival. */
 const HOPELESS = 1.3;
