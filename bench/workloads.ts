@@ -10,7 +10,7 @@ import type { Job } from "../lib/job/schema.ts";
 import { locateModel } from "../lib/model/locate.ts";
 import { loadTokenizer, type Message } from "../lib/model/tokenizer.ts";
 import { packageRoot } from "../lib/package.ts";
-import { dataOrder } from "../services/learner/rollouts.ts";
+import { dataOrder } from "../services/learner/orders.ts";
 
 interface Definition {
   /** How many times as fast as TRL Cohort must be. */

@@ -1,6 +1,7 @@
 /** `cohort eval`: the evaluation of `cohort train`, for any model or adapter. */
 
-import { resolve } from "node:path";
+import { readdirSync } from "node:fs";
+import { parse, resolve } from "node:path";
 import { InputError } from "../lib/errors.ts";
 import { longForm, type Options, stacked } from "../lib/job/layers.ts";
 import { loadJob, resolveJob } from "../lib/job/load.ts";
@@ -9,10 +10,12 @@ import type { Job } from "../lib/job/schema.ts";
 import { readPeftAdapter } from "../lib/model/peft.ts";
 import type { Evaluation } from "../lib/runs/checkpoints.ts";
 import { isRunFolder, readRecord } from "../lib/runs/record.ts";
-import type { OnEvent } from "../lib/telemetry/events.ts";
-import { Collector } from "../services/learner/collector.ts";
+import { HELD_OUT } from "../lib/runs/results.ts";
+import { UPLOAD } from "../lib/store/datasets.ts";
+import type { OnEvent, Watch } from "../lib/telemetry/events.ts";
 import { evaluate } from "../services/learner/evaluation.ts";
-import { loadInputs, type Watch } from "./local/inputs.ts";
+import { loadInputs } from "../services/learner/inputs.ts";
+import { withLine } from "../services/learner/line.ts";
 import { withServices } from "./local/services.ts";
 import { findTarget, type Target, withAdapter } from "./local/target.ts";
 import {
@@ -92,6 +95,7 @@ function subjectOf(
     options = {
       ...job,
       model: { ...job.model, revision: pinned.modelRevision },
+      data: { ...job.data, eval: heldOutOf(job, run) },
     };
   } else if (target && flags.data !== undefined) {
     options = {};
@@ -103,6 +107,15 @@ function subjectOf(
   const job = evaluationJob(options, target, flags);
   const base = { base: job.model, adapter: target?.adapter ?? null };
   return { job, adapter: withAdapter(base, flags.adapter, onEvent).adapter };
+}
+
+/** A cluster's run names an upload, whose copy `cohort download` puts beside it. */
+function heldOutOf({ data }: Job, run: string): Job["data"]["eval"] {
+  if (data.eval?.type !== "file" || !data.eval.path.startsWith(UPLOAD)) {
+    return data.eval;
+  }
+  const copy = readdirSync(run).find((name) => parse(name).name === HELD_OUT);
+  return copy ? { ...data.eval, path: resolve(run, copy) } : null;
 }
 
 /** The job with the flags laid over it, and with nothing to train on. */
@@ -137,12 +150,12 @@ async function measure(
   const inputs = { ...loaded, data: { ...loaded.data, train: [] } };
   const { architecture } = inputs.model;
   const weights = adapter ? readPeftAdapter(adapter, architecture) : null;
-  return withServices(inputs, job.engine, watch, async (services) => {
-    const { transport, prompts } = services;
-    const policy = { job: "local", epoch: 1, version: 0 };
-    await transport.weights.publish(policy, weights);
-    const collector = new Collector(services);
-    const evaluation = await evaluate(collector, job, prompts.eval, policy);
-    return { ...evaluation, skippedPrompts: prompts.eval.skipped.length };
-  });
+  return withServices(inputs, job.engine, watch, (services) =>
+    withLine(services, { job: "local", epoch: 1 }, async (line) => {
+      const prompts = services.prompts.eval;
+      await line.publish(0, weights);
+      const evaluation = await evaluate({ ...services, ...line }, prompts, 0);
+      return { ...evaluation, skippedPrompts: prompts.skipped.length };
+    }),
+  );
 }

@@ -26,3 +26,13 @@ export function nonNegative(text: string): number {
   if (text.trim() !== "" && Number.isFinite(value) && value >= 0) return value;
   throw new InvalidArgumentError("It must be a number, 0 or more.");
 }
+
+export function positive(most: number): (text: string) => number {
+  return (text) => {
+    const value = Number(text);
+    if (value > 0 && value <= most) return value;
+    throw new InvalidArgumentError(
+      `It must be a number above 0, and at most ${most}.`,
+    );
+  };
+}

@@ -7,6 +7,8 @@ import { Command, CommanderError, Option } from "commander";
 import { CohortError, InputError } from "../lib/errors.ts";
 import { packageRoot } from "../lib/package.ts";
 import { each, nonNegative, wholeNumber } from "./flags.ts";
+import { addRemoteCommands } from "./remote/commands.ts";
+import { addServeCommand } from "./serve/command.ts";
 import { inert } from "./terminal/text.ts";
 
 const { version, description } = JSON.parse(
@@ -71,6 +73,9 @@ program
   )
   .option("--json", JSON_RESULT)
   .action(async (flags) => (await import("./generate.ts")).run(flags));
+
+addServeCommand(program);
+addRemoteCommands(program);
 
 function report(error: unknown): number {
   // Commander has had its say, be it help or a fault.

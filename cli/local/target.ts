@@ -24,7 +24,8 @@ export function findTarget(model: string, onEvent: OnEvent): Target {
   const base = adapter
     ? peftBaseModel(adapter)
     : { name: model, revision: null };
-  return { base, adapter };
+  const name = existsSync(base.name) ? resolve(base.name) : base.name;
+  return { base: { ...base, name }, adapter };
 }
 
 /** The target with the adapter that `--adapter` names, if it names one. */

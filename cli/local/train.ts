@@ -6,14 +6,15 @@ import { InputError } from "../../lib/errors.ts";
 import { loadJob, resolveJob } from "../../lib/job/load.ts";
 import type { Job, JobInput } from "../../lib/job/schema.ts";
 import { type Claim, claimFolder } from "../../lib/runs/claim.ts";
+import { claimEpoch } from "../../lib/runs/fence.ts";
 import { latestRunFolder, newRunFolder } from "../../lib/runs/naming.ts";
-import type { RunRecord } from "../../lib/runs/record.ts";
 import { isFinished, readSummary } from "../../lib/runs/results.ts";
 import { RunWriter } from "../../lib/runs/writer.ts";
-import type { RunEvent } from "../../lib/telemetry/events.ts";
+import type { RunEvent, Watch } from "../../lib/telemetry/events.ts";
 import type { Summary } from "../../lib/telemetry/metrics.ts";
+import { inputsFor } from "../../services/learner/inputs.ts";
 import { runLearner } from "../../services/learner/learner.ts";
-import { type Inputs, loadInputs, type Watch } from "./inputs.ts";
+import { pinnedBy } from "../../services/learner/set-up.ts";
 import { withServices } from "./services.ts";
 
 export interface TrainOptions {
@@ -71,23 +72,6 @@ export function folderFor(
   return (resume ? latestRunFolder(name, job) : null) ?? newRunFolder(name);
 }
 
-/** A resumed run gets the model's revision that it began with, and the same data. */
-export async function inputsFor(
-  job: Job,
-  { folder, record }: { folder: string; record: RunRecord | null },
-  watch: Watch,
-): Promise<Inputs> {
-  const revision = record?.pinned.modelRevision ?? job.model.revision;
-  const inputs = await loadInputs(job, revision, watch);
-  if (record && record.pinned.dataHash !== inputs.data.hash) {
-    const keys = job.data.eval ? "data.train or data.eval" : "data.train";
-    throw new InputError(
-      `Cannot resume ${folder}, because the rows of ${keys} have changed. Put them back, or start a new run in another folder.`,
-    );
-  }
-  return inputs;
-}
-
 async function trainIn(claim: Claim, job: Job, watch: Watch): Promise<Summary> {
   const { folder, record } = claim;
   const notify = (message: string): void =>
@@ -105,19 +89,20 @@ async function trainIn(claim: Claim, job: Job, watch: Watch): Promise<Summary> {
   }
 
   return withServices(inputs, plan, watch, async (services) => {
-    const { architecture, revision } = inputs.model;
-    const pinned = {
-      modelRevision: revision,
-      dataHash: inputs.data.hash,
-      plan: services.engine.plan,
-    };
-    const run = new RunWriter(folder, { job, pinned }, architecture);
+    const pinned = pinnedBy(inputs, services.engine);
+    const fence = claimEpoch(folder);
+    const run = new RunWriter(
+      fence,
+      { job, pinned },
+      inputs.model.architecture,
+    );
     try {
-      const parts = { ...services, jobId: "local", job, architecture, run };
-      return await runLearner(parts);
+      return await runLearner({ ...services, jobId: "local", run });
     } catch (error) {
       if (!watch.signal.aborted) run.discardIfEmpty();
       throw error;
+    } finally {
+      fence.release();
     }
   });
 }

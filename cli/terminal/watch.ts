@@ -1,43 +1,41 @@
 /** Runs a command's work with a display, and turns Ctrl-C into an abort. */
 
-import { constants } from "node:os";
-import type { Watch } from "../local/inputs.ts";
+import type { Watch } from "../../lib/telemetry/events.ts";
+import { exitCodeOf, onStopSignal } from "../signals.ts";
 import { Display } from "./display.ts";
-
-/** npm passes on a Ctrl-C that the terminal has already sent here. */
-const ECHO_MS = 500;
 
 /**
  * After SIGINT or SIGTERM, says `lastWords` and exits as a shell expects, with 128
- * plus the signal's number: once the work has ended, or at a second signal.
+ * plus the signal's number: once the work has ended, or at a second signal. Work
+ * that has nothing to save is left `atOnce`.
  */
 export async function watched<Result>(
-  work: (watch: Watch) => Promise<Result>,
+  work: (watch: Watch, display: Display) => Promise<Result>,
   lastWords: () => string = () => "Stopped.",
+  { atOnce = false } = {},
 ): Promise<Result> {
   const display = new Display();
   const stop = new AbortController();
-  let first: { signal: NodeJS.Signals; at: number } | undefined;
+  let stoppedBy: NodeJS.Signals | undefined;
 
   function exit(signal: NodeJS.Signals): never {
     display.close();
     display.say(lastWords());
-    process.exit(128 + constants.signals[signal]);
+    process.exit(exitCodeOf(signal));
   }
-  function onSignal(signal: NodeJS.Signals): void {
-    if (first && performance.now() - first.at > ECHO_MS) exit(signal);
-    if (first) return;
-    first = { signal, at: performance.now() };
+  function first(signal: NodeJS.Signals): void {
+    if (atOnce) exit(signal);
+    stoppedBy = signal;
     display.close();
     display.say("Stopping. Press Ctrl-C again to exit at once.");
     stop.abort();
   }
-  process.on("SIGINT", onSignal).on("SIGTERM", onSignal);
+  onStopSignal({ first, second: exit });
 
   try {
-    return await work({ signal: stop.signal, onEvent: display.show });
+    return await work({ signal: stop.signal, onEvent: display.show }, display);
   } catch (error) {
-    if (first) exit(first.signal);
+    if (stoppedBy) exit(stoppedBy);
     throw error;
   } finally {
     display.close();

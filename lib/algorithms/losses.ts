@@ -24,6 +24,8 @@ export interface LossInput {
   oldLogprobs?: ArrayLike<number>;
   /** Of the base model. Left out: no KL term. */
   referenceLogprobs?: ArrayLike<number>;
+  /** The sampler's log-probs, and the cap on a weight. Left out: no correction. */
+  sampler?: { logprobs: ArrayLike<number>; maxWeight: number };
 }
 
 export interface ReplyLoss {
@@ -35,6 +37,8 @@ export interface ReplyLoss {
   klSum: number;
   /** Tokens whose policy gradient the clip removed. */
   clippedTokens: number;
+  /** Tokens whose correction the cap cut. */
+  cappedTokens: number;
 }
 
 /** A token's term, and its derivative by the token's log-prob. */
@@ -99,11 +103,17 @@ export function hasGradient(
   return advantage !== 0 || settings.beta > 0;
 }
 
+/**
+ * A reply from older weights is corrected as in decoupled PPO: each token's policy
+ * term, but not its KL term, is weighted by π_old / π_sampler up to a cap.
+ */
 export function replyLoss(
   settings: LossSettings,
   step: StepSize,
-  { advantage, logprobs, oldLogprobs = logprobs, referenceLogprobs }: LossInput,
+  input: LossInput,
 ): ReplyLoss {
+  const { advantage, logprobs, referenceLogprobs, sampler } = input;
+  const { oldLogprobs = logprobs } = input;
   const { term, denominator } = LOSSES[settings.type];
   const weight = 1 / denominator(logprobs.length, step);
   const result: ReplyLoss = {
@@ -111,18 +121,26 @@ export function replyLoss(
     gradient: [],
     klSum: 0,
     clippedTokens: 0,
+    cappedTokens: 0,
   };
   for (let token = 0; token < logprobs.length; token++) {
     const logprob = at(logprobs, token);
-    const ratio = cappedExp(logprob - at(oldLogprobs, token));
+    const old = at(oldLogprobs, token);
+    const ratio = cappedExp(logprob - old);
+    const drift = sampler ? cappedExp(old - at(sampler.logprobs, token)) : 1;
+    const correction = Math.min(drift, sampler?.maxWeight ?? 1);
     const policy = term(ratio, advantage, settings);
     const kl = referenceLogprobs
       ? klPenalty(ratio, at(referenceLogprobs, token) - logprob)
       : { value: 0, slope: 0 };
-    result.loss += weight * (policy.value + settings.beta * kl.value);
-    result.gradient.push(weight * (policy.slope + settings.beta * kl.slope));
+    result.loss +=
+      weight * (correction * policy.value + settings.beta * kl.value);
+    result.gradient.push(
+      weight * (correction * policy.slope + settings.beta * kl.slope),
+    );
     result.klSum += kl.value;
     if (policy.slope === 0 && policy.value !== 0) result.clippedTokens++;
+    if (correction < drift) result.cappedTokens++;
   }
   return result;
 }

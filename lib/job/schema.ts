@@ -244,10 +244,12 @@ export const jobSchema = z.strictObject({
         .max(64)
         .default(0)
         .describe("How many steps sampling may run ahead. 0 is synchronous."),
-      maxTries: count
+      maxTries: z
+        .int()
+        .min(2)
         .max(100)
-        .default(3)
-        .describe("A prompt that fails this often by itself is set aside."),
+        .default(4)
+        .describe("A prompt whose rollout fails this often is set aside."),
       timeoutSeconds: z
         .number()
         .positive()

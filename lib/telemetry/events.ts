@@ -1,6 +1,6 @@
 /** What a run says while it works, for a terminal, a log or a caller to show. */
 
-import type { Progress } from "../progress.ts";
+import type { OnProgress, Progress } from "../progress.ts";
 import type { EvalMetrics, StepMetrics } from "./metrics.ts";
 
 /** The tasks that every step goes through. */
@@ -8,8 +8,8 @@ export const STEP_TASKS = { sampling: "Sampling", updating: "Updating" };
 
 export type RunEvent =
   | ({ type: "progress" } & Progress)
-  /** Something that the user should know, though the run goes on. */
-  | { type: "notice"; message: string }
+  /** Something that the user should know, and the ids of any groups it is about. */
+  | { type: "notice"; message: string; groups?: string[] }
   /** Set-up is over. `step` steps of `steps` were taken in earlier sittings. */
   | { type: "start"; folder: string; step: number; steps: number }
   | { type: "step"; metrics: StepMetrics }
@@ -17,3 +17,13 @@ export type RunEvent =
   | { type: "checkpoint"; step: number };
 
 export type OnEvent = (event: RunEvent) => void;
+
+/** How a caller follows work, and stops it. */
+export interface Watch {
+  signal: AbortSignal;
+  onEvent: OnEvent;
+}
+
+export function progressTo(onEvent: OnEvent): OnProgress {
+  return (progress) => onEvent({ type: "progress", ...progress });
+}

@@ -80,8 +80,8 @@ export interface GroupRecord {
 /** A line of `evals.jsonl`. */
 export interface EvalMetrics extends ReplyMetrics {
   step: number;
-  /** Those that were graded, and those that failed every try. */
   prompts: number;
+  /** Other prompts, which failed every try. */
   setAside: number;
   seconds: number;
 }

@@ -1,33 +1,63 @@
 /** Greedy evaluation, by the same workers and graders that training uses. */
 
-import { at } from "../../lib/arrays.ts";
+import { at, range } from "../../lib/arrays.ts";
+import { CohortError } from "../../lib/errors.ts";
 import type { Job } from "../../lib/job/schema.ts";
 import type { Evaluation } from "../../lib/runs/checkpoints.ts";
+import type { OnEvent } from "../../lib/telemetry/events.ts";
 import { replyMetrics, sampleRecords } from "../../lib/telemetry/replies.ts";
-import type { Policy } from "../../lib/transport/messages.ts";
 import type { Collector } from "./collector.ts";
+import { type Settled, withGroups } from "./dispatcher.ts";
+import { evaluationOrder } from "./orders.ts";
 import type { Prompts } from "./prompts.ts";
-import { evaluationRollouts } from "./rollouts.ts";
 
-/** The policy must have been published. Every reply is in `samples`. */
+/** The most rollouts in the queues at once, however large the held-out set. */
+const ROUND = 1024;
+
+/**
+ * Evaluates `version`, the newest that has been published, while the collector
+ * has nothing else outstanding. Every reply is in `samples`.
+ */
 export async function evaluate(
-  collector: Collector,
-  job: Job,
+  parts: { job: Job; collector: Collector; onEvent: OnEvent },
   prompts: Prompts,
-  policy: Policy,
+  version: number,
 ): Promise<Evaluation> {
+  const { job, collector, onEvent } = parts;
   const started = performance.now();
-  const rollouts = evaluationRollouts(job, prompts, policy);
-  const groups = await collector.collect(rollouts, "Evaluating");
+  const total = prompts.rows.length;
+  const results: Settled[] = [];
+  for (const done of range(total)) {
+    if (collector.outstanding === 0) {
+      collector.request(
+        range(Math.min(ROUND, total - done)).map((offset) =>
+          evaluationOrder(job, prompts, version, done + offset),
+        ),
+      );
+    }
+    const task = "Evaluating";
+    onEvent({ type: "progress", task, done, total, unit: "prompts" });
+    results.push(await collector.next(0));
+  }
+  collector.requireSomeReward();
+
+  const graded = withGroups(results);
+  if (graded.length === 0) {
+    const { order, error } = at(results, 0);
+    throw new CohortError(
+      `No held-out prompt could be sampled. The first was ${order.row.place}: ${error}`,
+    );
+  }
   return {
     metrics: {
-      step: policy.version,
-      prompts: groups.length,
-      ...replyMetrics(groups),
+      step: version,
+      prompts: graded.length,
+      setAside: total - graded.length,
+      ...replyMetrics(graded.map(({ group }) => group)),
       seconds: (performance.now() - started) / 1000,
     },
-    samples: groups.flatMap((group, index) =>
-      sampleRecords(policy.version, at(rollouts, index).row, group, null),
+    samples: graded.flatMap(({ order, group }) =>
+      sampleRecords(version, order.row, group, null),
     ),
   };
 }

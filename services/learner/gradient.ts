@@ -34,7 +34,7 @@ type Result = TrainingReply & TokenScores & ReplyLoss;
 /** Adds the step's gradient to the trainer's. `advantages` has one for each group. */
 export async function accumulateGradient(
   { engine, trainer }: { engine: Engine; trainer: Trainer },
-  { loss, sampling: { temperature } }: Job,
+  { loss, rollouts, correction, sampling: { temperature } }: Job,
   groups: Group[],
   advantages: GroupAdvantages[],
 ): Promise<LossMetrics> {
@@ -59,6 +59,10 @@ export async function accumulateGradient(
       advantage: reply.advantage,
       logprobs: scores.logprobs,
       referenceLogprobs: reference?.[index]?.logprobs,
+      sampler:
+        rollouts.maxStaleness > 0
+          ? { logprobs: reply.samplerLogprobs, maxWeight: correction.max }
+          : undefined,
     });
     results[index] = { ...reply, ...scores, ...share };
     return share.gradient;
@@ -95,5 +99,6 @@ function lossMetrics(results: Result[], hasKl: boolean): LossMetrics {
     logprobGapMean: perToken(gaps),
     logprobGapMax:
       gaps.length > 0 ? gaps.reduce((a, b) => Math.max(a, b)) : null,
+    cappedShare: perToken(results.map(({ cappedTokens }) => cappedTokens)),
   };
 }

@@ -1,7 +1,7 @@
 /** The learner's account of a run: its logs, its events, its state and its summary. */
 
 import type { GroupAdvantages } from "../../lib/algorithms/advantages.ts";
-import { at } from "../../lib/arrays.ts";
+import { at, sum } from "../../lib/arrays.ts";
 import type { Job } from "../../lib/job/schema.ts";
 import type { Adapter } from "../../lib/model/adapter.ts";
 import type {
@@ -18,7 +18,7 @@ import type {
 } from "../../lib/telemetry/metrics.ts";
 import { replyMetrics, sampleRecords } from "../../lib/telemetry/replies.ts";
 import type { StepCost } from "../../lib/telemetry/step-meter.ts";
-import type { Group, Rollout } from "../../lib/transport/messages.ts";
+import { type Settled, withGroups } from "./dispatcher.ts";
 import { watchForHints } from "./hints.ts";
 
 /** The summary shows a few replies, out of an evaluation's first. */
@@ -29,6 +29,7 @@ const START: RunState = {
   step: 0,
   position: 0,
   seconds: 0,
+  setAsidePrompts: 0,
   nonFiniteUpdates: 0,
   rewardErrors: 0,
   peakMemoryBytes: 0,
@@ -38,8 +39,9 @@ const START: RunState = {
 };
 
 export interface StepOutcome {
-  rollouts: Rollout[];
-  groups: Group[];
+  /** Every place that the step used up, in the data order. */
+  places: Settled[];
+  /** One for each place that has a group. */
   advantages: GroupAdvantages[];
   update: UpdateMetrics;
   cost: StepCost;
@@ -63,34 +65,49 @@ export class Journal {
     this.#hints = watchForHints(job);
   }
 
-  recordStep({
-    rollouts,
-    groups,
-    advantages,
-    update,
-    cost,
-  }: StepOutcome): void {
+  recordStep({ places, advantages, update, cost }: StepOutcome): void {
     const { state } = this;
     const step = state.step + 1;
-    const samples = groups.map((group, index) => {
-      const { row } = at(rollouts, index);
-      return sampleRecords(step, row, group, at(advantages, index).advantages);
-    });
+    const { epoch } = this.#run;
+    const trained = withGroups(places);
+    const groups = trained.map(({ group }) => group);
+    const samples = trained.map(({ order, group }, index) =>
+      sampleRecords(step, order.row, group, at(advantages, index).advantages),
+    );
+    const lags = groups.map(({ policy }) => state.step - policy.version);
     const replies = replyMetrics(groups);
     const tokens = replies.replyTokens * samples.flat().length;
     const metrics = {
       step,
+      epoch,
       ...replies,
       flatShare: advantages.filter(({ flat }) => flat).length / groups.length,
+      stalenessMean: sum(lags) / lags.length,
+      stalenessMax: lags.reduce((a, b) => Math.max(a, b)),
+      reissued: sum(places.map(({ issues }) => Math.max(0, issues - 1))),
+      setAside: places.length - trained.length,
       ...update,
       ...cost,
       tokensPerSecond: tokens / cost.seconds,
     };
-    this.#run.append("samples", samples.flat());
-    this.#run.append("metrics", [metrics]);
+    this.#run.append({
+      samples: samples.flat(),
+      groups: places.map(({ order, group, issues, error }, offset) => ({
+        step,
+        epoch,
+        position: state.position + offset,
+        group: order.id,
+        place: order.row.place,
+        version: group?.policy.version ?? null,
+        issues,
+        setAside: error,
+      })),
+      metrics: [metrics],
+    });
 
     state.step = step;
-    state.position += groups.length;
+    state.position += places.length;
+    state.setAsidePrompts += metrics.setAside;
     state.seconds += cost.seconds;
     state.rewardErrors += replies.rewardErrors;
     state.nonFiniteUpdates += update.applied ? 0 : 1;
@@ -108,8 +125,7 @@ export class Journal {
   }
 
   recordEvaluation({ metrics, samples }: Evaluation): void {
-    this.#run.append("samples", samples);
-    this.#run.append("evals", [metrics]);
+    this.#run.append({ samples, evals: [metrics] });
     const kept = { metrics, samples: samples.slice(0, CANDIDATES) };
     this.state.firstEvaluation ??= kept;
     this.state.lastEvaluation = kept;
@@ -151,6 +167,7 @@ export class Journal {
       secondsPerStep: state.seconds / state.step,
       peakMemoryBytes: state.peakMemoryBytes,
       skippedPrompts,
+      setAsidePrompts: state.setAsidePrompts,
       nonFiniteUpdates: state.nonFiniteUpdates,
       rewardErrors: state.rewardErrors,
       examples: examplesOf(state),
@@ -164,8 +181,10 @@ function examplesOf(state: RunState): Example[] {
   const changed = ({ before, after }: Example): number =>
     Number(before !== null && before.correct !== after.correct);
   return (lastEvaluation?.samples ?? lastSamples)
-    .map((after, index) => ({
-      before: firstEvaluation?.samples[index] ?? null,
+    .map((after) => ({
+      before:
+        firstEvaluation?.samples.find(({ place }) => place === after.place) ??
+        null,
       after,
     }))
     .sort((a, b) => changed(b) - changed(a))

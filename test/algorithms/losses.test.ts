@@ -44,6 +44,51 @@ describe("against TRL", () => {
   });
 });
 
+describe("the correction for a stale sampler", () => {
+  const step = { replies: 1, tokens: 1 };
+  const corrected = (settings, learner, sampled, more = {}) =>
+    replyLoss(settings, step, {
+      advantage: 1,
+      logprobs: [learner],
+      sampler: { logprobs: [sampled], maxWeight: 2 },
+      ...more,
+    });
+
+  it.each([
+    [-1.5, -3, 2, 1],
+    [Math.log(0.3), Math.log(0.2), 1.5, 0],
+    [Math.log(0.1), Math.log(0.4), 0.25, 0],
+    [-1, -2000, 2, 1],
+  ])("at %f against %f, is %f", (learner, sampled, weight, cappedTokens) => {
+    expect(corrected(dapo, learner, sampled)).toMatchObject({
+      loss: expect.closeTo(-weight, 12),
+      gradient: [expect.closeTo(-weight, 12)],
+      cappedTokens,
+    });
+  });
+
+  it("leaves the KL term as it is", () => {
+    const settings = { ...dapo, beta: 0.1 };
+    const input = { advantage: 0, logprobs: [-1], referenceLogprobs: [-2] };
+    expect(corrected(settings, -1, -3, input).gradient).toEqual(
+      replyLoss(settings, step, input).gradient,
+    );
+  });
+
+  it("makes the expected gradient that of the learner's own policy", () => {
+    const [sampler, learner, advantages] = [
+      [0.5, 0.3, 0.2],
+      [0.3, 0.35, 0.35],
+      [1, -2, 0.5],
+    ];
+    for (const [token, advantage] of advantages.entries()) {
+      const logs = [learner, sampler].map((p) => Math.log(p[token]));
+      const [slope] = corrected(dapo, ...logs, { advantage }).gradient;
+      expect(sampler[token] * slope).toBeCloseTo(-learner[token] * advantage);
+    }
+  });
+});
+
 describe("the step's loss", () => {
   it("is 0 on policy for equal lengths, while its gradient is not", () => {
     const { advantages } = groupAdvantages([1, 0, 0, 1]);

@@ -54,6 +54,7 @@ describe.each(["dapo", "grpo"])("a %s step's gradient", (type) => {
   const job = {
     loss: { type, epsilon: 0.2, beta: 0 },
     sampling: { temperature: 0.7 },
+    rollouts: { maxStaleness: 0 },
   };
   const ours = (on) =>
     gradientOf(on, (trainer) =>
@@ -101,6 +102,8 @@ it("reports the mean and the largest gap to the sampler's log-probs", async () =
   const job = {
     loss: { type: "dapo", epsilon: 0.2, beta: 0.1 },
     sampling: { temperature: 1 },
+    rollouts: { maxStaleness: 1 },
+    correction: { max: 2 },
   };
   const trainer = await engine.startTraining(adapter);
   const metrics = await accumulateGradient(
@@ -112,6 +115,7 @@ it("reports the mean and the largest gap to the sampler's log-probs", async () =
   expect(metrics).toMatchObject({
     logprobGapMax: expect.closeTo(1.5, 4),
     logprobGapMean: expect.closeTo(1.5 / 8, 4),
+    cappedShare: 1 / 8,
     // A new adapter changes nothing, so the policy is still its reference.
     kl: expect.closeTo(0, 8),
   });

@@ -15,11 +15,13 @@ import {
   newestCheckpoint,
   readCheckpoint,
 } from "../../lib/runs/checkpoints.ts";
+import { claimEpoch } from "../../lib/runs/fence.ts";
 import { RunWriter } from "../../lib/runs/writer.ts";
-import { memoryTransport } from "../../lib/transport/memory.ts";
+import { memoryCoordination } from "../../lib/transport/memory.ts";
+import { MemoryWeights } from "../../lib/transport/weights.ts";
 import { runLearner } from "../../services/learner/learner.ts";
 import { checkPrompts } from "../../services/learner/prompts.ts";
-import { runWorker } from "../../services/rollout-worker/worker.ts";
+import { oneModel, runWorker } from "../../services/rollout-worker/worker.ts";
 import { row } from "../transport/messages.ts";
 
 const model = "test/fixtures/models/llama";
@@ -36,7 +38,7 @@ afterAll(async () => {
   rmSync(scratch, { recursive: true });
 });
 
-const job = resolveJob(
+const JOB = resolveJob(
   {
     model,
     data: "rows.jsonl",
@@ -56,19 +58,28 @@ async function learn({
   reward = (index) => index % 2,
   backward = (_call, inner, _stop) => inner(),
   copies = 1,
+  job = JOB,
+  sample = real.sample,
 } = {}) {
   const stop = new AbortController();
-  const transport = memoryTransport({
+  const grader = {
     grade: async ({ replies }) =>
       replies.map((_, i) => ({ reward: reward(i), parts: {}, correct: false })),
-  });
-  for (const queue of [transport.rollouts, transport.groups("job")]) {
-    const push = queue.push.bind(queue);
-    queue.push = (messages) => push(range(copies).flatMap(() => messages));
-  }
+  };
+  const weights = new MemoryWeights();
+  const { queues } = memoryCoordination();
+  const open = queues.open.bind(queues);
+  queues.open = async (line) => {
+    const channel = await open(line);
+    const take = channel.take.bind(channel);
+    channel.take = (signal) =>
+      take(signal).then((outcomes) => range(copies).flatMap(() => outcomes));
+    return channel;
+  };
   let calls = 0;
   const engine = {
     ...real,
+    sample,
     async startTraining(...parameters) {
       const trainer = await real.startTraining(...parameters);
       return {
@@ -84,7 +95,8 @@ async function learn({
   };
   const events = [];
   const pinned = { modelRevision: null, dataHash: "", plan: real.plan };
-  const working = runWorker({ transport, engine, tokenizer }, stop.signal);
+  const models = oneModel(engine, tokenizer);
+  const working = runWorker({ queues, weights, grader, models }, stop.signal);
   const summary = await runLearner({
     jobId: "job",
     job,
@@ -92,10 +104,12 @@ async function learn({
       train: checkPrompts(rows, job, tokenizer, 512),
       eval: checkPrompts([], job, tokenizer, 512),
     },
-    architecture,
+    model: { folder: model, revision: null, architecture },
     engine,
-    transport,
-    run: new RunWriter(folder, { job, pinned }, architecture),
+    queues,
+    weights,
+    leaseMs: null,
+    run: new RunWriter(claimEpoch(folder), { job, pinned }, architecture),
     signal: stop.signal,
     onEvent: (event) => events.push(event),
   }).catch((error) => error);
@@ -107,8 +121,53 @@ async function learn({
   );
   const steps = events.flatMap((e) => (e.type === "step" ? e.metrics : []));
   const notices = events.flatMap((e) => (e.type === "notice" ? e.message : []));
-  return { folder, summary, checkpoint, steps, notices };
+  const groups = readFileSync(join(folder, "groups.jsonl"), "utf8")
+    .trimEnd()
+    .split("\n")
+    .map((line) => JSON.parse(line));
+  return { folder, summary, checkpoint, steps, notices, groups };
 }
+
+it("trains on stale groups within the limit, and resumes with the same prompts", async () => {
+  const rollouts = { ...JOB.rollouts, maxStaleness: 2 };
+  const job = { ...JOB, steps: 6, rollouts };
+  const whole = await learn({ job });
+  const lags = whole.groups.map(({ step, version }) => step - 1 - version);
+  expect(lags.slice(0, 6)).toEqual([0, 0, 1, 1, 2, 2]);
+  expect(Math.max(...lags)).toBe(2);
+  expect(whole.steps[2]).toMatchObject({ stalenessMax: 2, reissued: 0 });
+  expect(whole.steps[2].logprobGapMax).toBeGreaterThan(0.01);
+
+  const { folder } = await learn({
+    job,
+    backward: (call, inner) =>
+      call === 3 ? Promise.reject(new Error("Halt.")) : inner(),
+  });
+  const { groups } = await learn({ job, folder });
+  const prompts = (lines) => lines.map(({ step, place }) => [step, place]);
+  expect(prompts(groups)).toEqual(prompts(whole.groups));
+  expect(groups.map(({ epoch }) => epoch).join("")).toBe("111122222222");
+});
+
+it("sets aside a prompt that cannot be sampled, and fills its step", async () => {
+  const bad = tokenizer.encodeChat(rows[3].messages).join();
+  const { summary, groups, steps } = await learn({
+    job: { ...JOB, steps: 5 },
+    sample: (adapter, requests) =>
+      requests.some(({ promptIds }) => promptIds.join() === bad)
+        ? Promise.reject(new Error("Boom."))
+        : real.sample(adapter, requests),
+  });
+  expect(groups.map(({ position }) => position)).toEqual(range(groups.length));
+  const setAside = groups.filter((line) => line.setAside === "Boom.");
+  expect(groups.filter(({ place }) => place === rows[3].place)).toEqual(
+    setAside,
+  );
+  expect(groups.length - setAside.length).toBe(10);
+  expect(setAside.length).toBeGreaterThan(1);
+  expect(summary.setAsidePrompts).toBe(setAside.length);
+  expect(steps).toHaveLength(5);
+});
 
 it("counts each prompt once when every message comes twice", async () => {
   const [once, twice] = [await learn(), await learn({ copies: 2 })];
@@ -127,7 +186,7 @@ it("takes AdamW's step with a zero gradient when every group is flat", async () 
   expect(steps[2]).toMatchObject({ flatShare: 1, loss: 0, gradNorm: 0 });
   expect(checkpoint.optimizer.updates).toBe(3);
   // Only the weight decay acts.
-  const [start] = initialAdapter(architecture, job.lora, job.seed).layers;
+  const [start] = initialAdapter(architecture, JOB.lora, JOB.seed).layers;
   const [end] = readPeftAdapter(summary.adapter, architecture).layers;
   expect(end[0] / start[0]).toBeCloseTo((1 - 0.01 * 0.1) ** 3, 6);
   expect(notices.join()).toContain("Every group is flat");

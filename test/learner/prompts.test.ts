@@ -4,9 +4,9 @@ import { range } from "../../lib/arrays.ts";
 import { InputError } from "../../lib/errors.ts";
 import { resolveJob } from "../../lib/job/load.ts";
 import { loadTokenizer } from "../../lib/model/tokenizer.ts";
+import { trainingOrders } from "../../services/learner/orders.ts";
 import { checkPrompts, contextOf } from "../../services/learner/prompts.ts";
-import { trainingRollouts } from "../../services/learner/rollouts.ts";
-import { POLICY, row } from "../transport/messages.ts";
+import { row } from "../transport/messages.ts";
 
 const tokenizer = loadTokenizer("test/fixtures/models/qwen2");
 const jobWith = (options = {}, data = {}) =>
@@ -84,12 +84,12 @@ describe("checking prompts", () => {
 describe("training rollouts", () => {
   const stepsOf = (options) => {
     const job = jobWith({ batch: { prompts: 4, replies: 6 }, ...options });
-    const from = trainingRollouts(
+    const orderAt = trainingOrders(
       job,
       checkPrompts(rows(12), job, tokenizer, 512),
     );
     return (first, last) =>
-      range(last - first + 1).flatMap((i) => from(4 * (first - 1 + i), POLICY));
+      range(4 * (last - first + 1)).map((i) => orderAt(4 * (first - 1) + i));
   };
   const places = (rollouts) => rollouts.map(({ row }) => row.place);
 

@@ -2,25 +2,20 @@
 
 import { abortable } from "../../lib/abortable.ts";
 import { type Dataset, loadData, type Row } from "../../lib/data/dataset.ts";
+import { InputError } from "../../lib/errors.ts";
 import type { Job } from "../../lib/job/schema.ts";
 import type { Architecture } from "../../lib/model/architecture.ts";
 import { readArchitecture } from "../../lib/model/config.ts";
 import { locateModel } from "../../lib/model/locate.ts";
 import type { BaseModel } from "../../lib/model/peft.ts";
 import type { Tokenizer } from "../../lib/model/tokenizer.ts";
-import type { OnProgress } from "../../lib/progress.ts";
-import type { OnEvent } from "../../lib/telemetry/events.ts";
+import type { RunRecord } from "../../lib/runs/record.ts";
 import {
-  checkPrompts,
-  contextOf,
-  type Prompts,
-} from "../../services/learner/prompts.ts";
-
-/** How a caller follows local work, and stops it. */
-export interface Watch {
-  signal: AbortSignal;
-  onEvent: OnEvent;
-}
+  type OnEvent,
+  progressTo,
+  type Watch,
+} from "../../lib/telemetry/events.ts";
+import { checkPrompts, contextOf, type Prompts } from "./prompts.ts";
 
 export interface LocalModel {
   folder: string;
@@ -34,10 +29,6 @@ export interface Inputs {
   model: LocalModel;
   /** The most tokens of prompt plus reply. */
   context: number;
-}
-
-export function progressTo(onEvent: OnEvent): OnProgress {
-  return (progress) => onEvent({ type: "progress", ...progress });
 }
 
 export async function openModel(
@@ -62,6 +53,23 @@ export async function loadInputs(
   const model = await openModel({ name: job.model.name, revision }, watch);
   const context = contextOf(job, model.architecture.context);
   return { job, data, model, context };
+}
+
+/** A resumed run gets the model's revision that it began with, and the same data. */
+export async function inputsFor(
+  job: Job,
+  { folder, record }: { folder: string; record: RunRecord | null },
+  watch: Watch,
+): Promise<Inputs> {
+  const revision = record?.pinned.modelRevision ?? job.model.revision;
+  const inputs = await loadInputs(job, revision, watch);
+  if (record && record.pinned.dataHash !== inputs.data.hash) {
+    const keys = job.data.eval ? "data.train or data.eval" : "data.train";
+    throw new InputError(
+      `Cannot resume ${folder}, because the rows of ${keys} have changed. Put them back, or start a new run in another folder.`,
+    );
+  }
+  return inputs;
 }
 
 export function fitPrompts(

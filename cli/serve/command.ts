@@ -1,0 +1,101 @@
+/** `cohort serve` and its settings. Each is a flag and a variable. */
+
+import { Argument, type Command, Option } from "commander";
+import { SERVICES } from "../../lib/transport/transport.ts";
+import { positive, wholeNumber } from "../flags.ts";
+
+export interface ServeFlags {
+  host: string;
+  port?: number;
+  grpcPort: number;
+  advertiseHost?: string;
+  redisUrl?: string;
+  redisPrefix: string;
+  dataDir: string;
+  pluginsDir?: string;
+  filesDir?: string;
+  models?: string;
+  tokensFile?: string;
+  grpcToken?: string;
+  grpcTlsCert?: string;
+  grpcTlsKey?: string;
+  grpcTlsCa?: string;
+  leaseSeconds: number;
+  drainSeconds: number;
+  batchLimit?: number;
+  threads?: number;
+  uploadMegabytes?: number;
+  requestsPerMinute?: number;
+  logLevel: string;
+}
+
+const port = wholeNumber(0, 65_535);
+
+const SETTINGS = [
+  new Option("--host <address>", "where to listen").default("127.0.0.1"),
+  new Option(
+    "--port <port>",
+    "for the API (default: 8080), or another service's health routes (default: any)",
+  ).argParser(port),
+  new Option("--grpc-port <port>", "for a learner's or a grader's gRPC")
+    .argParser(port)
+    .default(0, "any"),
+  new Option("--advertise-host <host>", "where others reach that gRPC port"),
+  new Option(
+    "--redis-url <url>",
+    "redis://, rediss:// or redis+sentinel:// (default: redis://127.0.0.1:6379, and for `all` none)",
+  ),
+  new Option("--redis-prefix <name>", "starts every key").default("cohort"),
+  new Option(
+    "--data-dir <folder>",
+    "the run store, which APIs and learners share",
+  ).default("cohort-data"),
+  new Option("--plugins-dir <folder>", "reward modules that jobs may name"),
+  new Option("--files-dir <folder>", "data files that jobs may name"),
+  new Option(
+    "--models <list>",
+    "Hub ids, org/* and folders that jobs may name, between commas (default: any Hub id)",
+  ),
+  new Option("--tokens-file <file>", "the API's bearer tokens"),
+  new Option("--grpc-token <token>", "the secret that all services share"),
+  new Option("--grpc-tls-cert <file>", "a gRPC server's certificate"),
+  new Option("--grpc-tls-key <file>", "its private key"),
+  new Option("--grpc-tls-ca <file>", "the authority that gRPC clients trust"),
+  new Option("--lease-seconds <number>", "a service this silent counts as dead")
+    .argParser(positive(3600))
+    .default(30),
+  new Option("--drain-seconds <number>", "a worker's time to finish on SIGTERM")
+    .argParser(wholeNumber(0, 86_400))
+    .default(20),
+  new Option(
+    "--batch-limit <count>",
+    "the most prompts that a worker samples at once (default: 128)",
+  ).argParser(wholeNumber(1, 65_536)),
+  new Option(
+    "--threads <count>",
+    "for tensor work (default: every core)",
+  ).argParser(wholeNumber(1, 1024)),
+  new Option("--upload-megabytes <count>", "the largest data file").argParser(
+    wholeNumber(1),
+  ),
+  new Option("--requests-per-minute <count>", "for each token").argParser(
+    wholeNumber(1),
+  ),
+  new Option("--log-level <level>", "the least that is logged")
+    .choices(["debug", "info", "warn", "error"])
+    .default("info"),
+];
+
+export function addServeCommand(program: Command): void {
+  const command = program
+    .command("serve")
+    .description("run one of a cluster's services, or all of them")
+    .addArgument(new Argument("<service>").choices([...SERVICES, "all"]))
+    .action(async (service, flags) =>
+      (await import("../serve.ts")).run(service, flags),
+    );
+  for (const option of SETTINGS) {
+    const variable = option.name().toUpperCase().replaceAll("-", "_");
+    command.addOption(option.env(`COHORT_${variable}`));
+  }
+}

@@ -1,0 +1,106 @@
+/** How a process reaches the other services: in memory, or by Redis and gRPC. */
+
+import type { Logger } from "pino";
+import type { Grader } from "../../lib/rewards/grading.ts";
+import { cacheFolder } from "../../lib/setup/cache.ts";
+import { memoryCoordination } from "../../lib/transport/memory.ts";
+import type {
+  Coordination,
+  GraderClient,
+  WeightSource,
+} from "../../lib/transport/transport.ts";
+import { MemoryWeights } from "../../lib/transport/weights.ts";
+import { createSharedGrader } from "../../services/grader/service.ts";
+import type { Settings } from "./settings.ts";
+
+export interface Links {
+  coordination: Coordination;
+  /** What this process's learner publishes. */
+  published: MemoryWeights;
+  weights: WeightSource;
+  grader: GraderClient;
+  /** The server of this process's learner or grader. */
+  grpc: { port: number; setServing(serving: boolean): void } | null;
+  close(): Promise<void>;
+}
+
+export async function openLinks(
+  settings: Settings,
+  log: Logger,
+): Promise<Links> {
+  const published = new MemoryWeights();
+  const graderLog = log.child({ service: "grader" });
+  const grader = createSharedGrader({
+    pluginsFolder: settings.registry.pluginsFolder,
+    onEvent({ type, ...fields }): void {
+      if (type === "refused") graderLog.warn(fields, "Refused a group");
+      else if (type === "dropped") graderLog.info(fields, "Dropped a group");
+      else if ("error" in fields && fields.error)
+        graderLog.warn(fields, "A reward failed");
+      else graderLog.debug(fields, "Graded a group");
+    },
+  });
+  if (settings.redisUrl !== null) {
+    return remoteLinks(settings, settings.redisUrl, { published, grader }, log);
+  }
+  const coordination = memoryCoordination();
+  return {
+    coordination,
+    published,
+    weights: published,
+    grader,
+    grpc: null,
+    close: () => grader.close().then(() => coordination.close()),
+  };
+}
+
+async function remoteLinks(
+  settings: Settings,
+  url: string,
+  own: { published: MemoryWeights; grader: Grader },
+  log: Logger,
+): Promise<Links> {
+  const { services, host, security, leaseMs } = settings;
+  const { connectRedis } = await import(
+    "../../lib/transport/redis/coordination.ts"
+  );
+  const { startGrpcServer } = await import("../../lib/grpc/server.ts");
+  const { RemoteGrader } = await import("../../lib/grpc/grader-client.ts");
+  const { RemoteWeights } = await import("../../lib/grpc/weights-client.ts");
+
+  const coordination = connectRedis({
+    url,
+    prefix: settings.redisPrefix,
+    leaseMs,
+    onTrouble: (message) => log.warn(message),
+  });
+  const served = {
+    weights: services.includes("learner") ? own.published : undefined,
+    grader: services.includes("grader") ? own.grader : undefined,
+  };
+  const port = settings.grpcPort;
+  const grpc =
+    served.weights || served.grader
+      ? await startGrpcServer({ host, port, security, ...served })
+      : null;
+  const { roster } = coordination;
+  const weights = new RemoteWeights({
+    roster,
+    security,
+    cacheFolder: cacheFolder(),
+  });
+  const grader = new RemoteGrader({ roster, security });
+
+  return {
+    coordination,
+    published: own.published,
+    weights,
+    grader,
+    grpc,
+    async close(): Promise<void> {
+      await grpc?.close();
+      await Promise.all([weights.close(), grader.close(), own.grader.close()]);
+      await coordination.close();
+    },
+  };
+}

@@ -1,0 +1,44 @@
+import type { Logger } from "pino";
+import type { WorkerEvent } from "../../services/rollout-worker/events.ts";
+import { ModelPool } from "../../services/rollout-worker/models.ts";
+import { runWorker } from "../../services/rollout-worker/worker.ts";
+import type { Context } from "./start.ts";
+
+export async function run(context: Context): Promise<void> {
+  const { settings, links, log, signal } = context;
+  const { threads, batchLimit, drainSeconds, services } = settings;
+  let shown = "";
+  const models = new ModelPool({
+    threads,
+    onProgress({ task }): void {
+      if (task !== shown) log.info(task);
+      shown = task;
+    },
+  });
+  try {
+    await runWorker(
+      {
+        queues: links.coordination.queues,
+        weights: links.weights,
+        grader: links.grader,
+        models,
+        batchLimit,
+        // With `all`, the learner that awaits the batch is stopping too.
+        drainMs: services.includes("learner") ? 0 : 1000 * drainSeconds,
+        onEvent: (event) => logEvent(log, event),
+      },
+      signal,
+    );
+  } finally {
+    await models.close();
+  }
+}
+
+function logEvent(log: Logger, event: WorkerEvent): void {
+  const { type, ...fields } = event;
+  if (type === "batch") log.info(fields, "Took a batch");
+  else if (type === "version") log.info(fields, "Loaded a version");
+  else if (type === "group") log.debug(fields, "Answered with a group");
+  else if (type === "failure") log.warn(fields, "A rollout failed");
+  else log.warn(fields, "The queues failed");
+}

@@ -1,0 +1,108 @@
+/** Wires the services of one process to the transport, and to their listeners. */
+
+import { randomBytes } from "node:crypto";
+import { hostname } from "node:os";
+import type { Logger } from "pino";
+import { CohortError, messageOf } from "../../lib/errors.ts";
+import { hostAndPort, reachableHost } from "../../lib/service/addresses.ts";
+import { startHealthServer } from "../../lib/service/health.ts";
+import type { Membership, Service } from "../../lib/transport/transport.ts";
+import { type Links, openLinks } from "./links.ts";
+import { flagOf, type Settings } from "./settings.ts";
+
+/** What each service's own wiring is given. */
+export interface Context {
+  id: string;
+  settings: Settings;
+  links: Links;
+  membership: Membership;
+  log: Logger;
+  /** Aborts when the service should drain. */
+  signal: AbortSignal;
+}
+
+export interface Running {
+  addresses: { url: string; grpcAddress: string | null };
+  /** Rejects if a service's loop does. */
+  failed: Promise<unknown>;
+  /** Waits for the loops, which end once the signal has aborted. */
+  close(): Promise<void>;
+}
+
+/** Each loads only what it needs, so a grader starts without the engine's code. */
+const LOOPS: Partial<Record<Service, (context: Context) => Promise<void>>> = {
+  learner: async (context) => (await import("./learner.ts")).run(context),
+  "rollout-worker": async (context) =>
+    (await import("./rollout-worker.ts")).run(context),
+};
+
+export async function startServices(
+  settings: Settings,
+  log: Logger,
+  signal: AbortSignal,
+): Promise<Running> {
+  const { services, host } = settings;
+  const links = await openLinks(settings, log);
+  const { coordination, grpc } = links;
+  const http = await listening(
+    services.includes("api")
+      ? (await import("./api.ts")).start(settings, coordination, log)
+      : startHealthServer(settings, () =>
+          signal.aborted ? "It is draining." : coordination.trouble(),
+        ),
+    settings,
+  );
+  const advertised = settings.advertiseHost ?? reachableHost(host);
+  const grpcAddress = grpc && hostAndPort(advertised, grpc.port);
+
+  const instance = `${hostname()}-${randomBytes(3).toString("hex")}`;
+  const startedAt = new Date().toISOString();
+  const loops = services.map(async (service) => {
+    const id = `${service}-${instance}`;
+    const serves = service === "learner" || service === "grader";
+    const address = serves ? grpcAddress : null;
+    const member = { id, service, startedAt, address, line: null };
+    const membership = await coordination.roster.join(member);
+    const own = { id, membership, log: log.child({ service, member: id }) };
+    await (LOOPS[service] ?? untilDraining)({
+      settings,
+      links,
+      signal,
+      ...own,
+    });
+    await membership.leave();
+  });
+  const ended = Promise.all(loops);
+
+  return {
+    addresses: { url: `http://${hostAndPort(host, http.port)}`, grpcAddress },
+    failed: ended,
+    async close(): Promise<void> {
+      grpc?.setServing(false);
+      await ended;
+      await http.close();
+      await links.close();
+    },
+  };
+}
+
+function untilDraining({ signal }: Context): Promise<void> {
+  return new Promise((resolve) => {
+    if (signal.aborted) resolve();
+    signal.addEventListener("abort", () => resolve());
+  });
+}
+
+async function listening<Server>(
+  starting: Promise<Server>,
+  { host, port }: Settings,
+): Promise<Server> {
+  try {
+    return await starting;
+  } catch (error) {
+    if (!(error instanceof Error && "syscall" in error)) throw error;
+    throw new CohortError(
+      `Cannot listen on ${hostAndPort(host, port)} (${messageOf(error)}). Change ${flagOf("port")} or ${flagOf("host")}.`,
+    );
+  }
+}

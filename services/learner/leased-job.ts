@@ -1,0 +1,84 @@
+/** Trains a job of the run store, with an engine of its own, under one epoch. */
+
+import { setTimeout as sleep } from "node:timers/promises";
+import { abortable } from "../../lib/abortable.ts";
+import { OutageError } from "../../lib/errors.ts";
+import { placeJob, type Registry } from "../../lib/job/admission.ts";
+import type { Job } from "../../lib/job/schema.ts";
+import { claimEpoch } from "../../lib/runs/fence.ts";
+import { isRunFolder, readRecord } from "../../lib/runs/record.ts";
+import { isFinished } from "../../lib/runs/results.ts";
+import { RunWriter } from "../../lib/runs/writer.ts";
+import type { JobStore, StoredJob } from "../../lib/store/job-store.ts";
+import type { Watch } from "../../lib/telemetry/events.ts";
+import type {
+  GraderClient,
+  Queues,
+  WeightSink,
+} from "../../lib/transport/transport.ts";
+import { inputsFor } from "./inputs.ts";
+import { runLearner } from "./learner.ts";
+import { pinnedBy, withEngine } from "./set-up.ts";
+
+export interface LeasedJobParts {
+  store: JobStore;
+  registry: Registry;
+  queues: Queues;
+  weights: WeightSink;
+  grader: GraderClient;
+  leaseMs: number;
+  /** For the engine, unless a job asks for fewer. */
+  threads: number;
+}
+
+const GRADER_PAUSE_MS = 500;
+
+export async function trainLeasedJob(
+  parts: LeasedJobParts,
+  { id, team, job: submitted, status }: StoredJob,
+  watch: Watch,
+): Promise<void> {
+  const folder = parts.store.runFolder(id);
+  const fence = claimEpoch(folder, status.epoch);
+  try {
+    // Its last learner died between finishing and saying so.
+    if (isFinished(folder)) return;
+    const job = placeJob(submitted, team, parts.registry);
+    const record = isRunFolder(folder) ? readRecord(folder) : null;
+    const inputs = await inputsFor(job, { folder, record }, watch);
+    await checkRewards(parts.grader, job, watch);
+
+    // Not the plan of the last epoch, which may have been on another machine.
+    const threads = Math.min(parts.threads, job.engine.threads ?? Infinity);
+    const plan = { ...job.engine, threads };
+    await withEngine(inputs, plan, watch, async ({ engine, prompts }) => {
+      const { model } = inputs;
+      const pinned = pinnedBy(inputs, engine);
+      const record = { job: submitted, pinned };
+      const run = new RunWriter(fence, record, model.architecture);
+      const own = { jobId: id, job, model, prompts, engine, run };
+      await runLearner({ ...parts, ...watch, ...own });
+    });
+  } finally {
+    fence.release();
+  }
+}
+
+/** Waits for a grader, for as long as it takes. */
+async function checkRewards(
+  grader: GraderClient,
+  { rewards }: Job,
+  { signal, onEvent }: Watch,
+): Promise<void> {
+  for (let tries = 0; ; tries++) {
+    try {
+      return await abortable(grader.check(rewards), signal);
+    } catch (error) {
+      signal.throwIfAborted();
+      if (!(error instanceof OutageError)) throw error;
+      const message = `Waiting for a grader. ${error.message}`;
+      if (tries === 0) onEvent({ type: "notice", message });
+      await abortable(sleep(GRADER_PAUSE_MS), signal);
+    }
+  }
+}

@@ -1,0 +1,70 @@
+/** A learner's link to the workers for one epoch: weights go out, groups come in. */
+
+import { abortable } from "../../lib/abortable.ts";
+import type { Job } from "../../lib/job/schema.ts";
+import type { Watch } from "../../lib/telemetry/events.ts";
+import type { Line } from "../../lib/transport/messages.ts";
+import type {
+  Queues,
+  WeightSink,
+  Weights,
+} from "../../lib/transport/transport.ts";
+import { Collector } from "./collector.ts";
+import type { LocalModel } from "./inputs.ts";
+
+export interface LineParts extends Watch {
+  job: Job;
+  model: LocalModel;
+  queues: Queues;
+  weights: WeightSink;
+  /** The cluster's lease, or null if the worker is this process's own. */
+  leaseMs: number | null;
+}
+
+export interface OpenLine {
+  collector: Collector;
+  /** Rollouts issued from now on are sampled by these weights, or later ones. */
+  publish(version: number, weights: Weights): Promise<void>;
+}
+
+const LONGEST_SURVEY_MS = 2000;
+
+/** The line's queues and weights are withdrawn when `work` ends, however it ends. */
+export async function withLine<Result>(
+  { job, model, queues, weights, leaseMs, signal, onEvent }: LineParts,
+  line: Line,
+  work: (line: OpenLine) => Promise<Result>,
+): Promise<Result> {
+  const { maxStaleness, maxTries, timeoutSeconds } = job.rollouts;
+  const patience = {
+    maxTries,
+    // A process's only worker has nobody to hand a slow group to.
+    timeoutSeconds: leaseMs === null ? null : timeoutSeconds,
+    surveyMs: Math.min(LONGEST_SURVEY_MS, (leaseMs ?? Infinity) / 4),
+  };
+  let newest = { ...line, version: 0 };
+  async function publish(version: number, values: Weights): Promise<void> {
+    await weights.publish({ ...line, version }, values);
+    newest = { ...line, version };
+    // A worker that runs ahead may be in the middle of fetching the one before.
+    const kept = version - Math.min(maxStaleness, 1);
+    await weights.withdrawBefore({ ...line, version: kept });
+  }
+
+  const { folder, revision } = model;
+  await weights.begin(line, { name: job.model.name, revision, folder });
+  const opening = queues.open(line);
+  let collector: Collector | undefined;
+  try {
+    const channel = await abortable(opening, signal);
+    const parts = { channel, patience, policy: () => newest, onEvent };
+    collector = new Collector(parts, signal);
+    return await work({ collector, publish });
+  } finally {
+    collector?.stop();
+    const closing = opening.then((channel) => channel.close()).catch(() => {});
+    // Otherwise it may still be waiting for Redis.
+    if (collector) await closing;
+    await weights.end(line);
+  }
+}

@@ -1,0 +1,132 @@
+/**
+ * The learner as a service: leases the job whose turn it is, trains it until it
+ * ends or must be let go, and says what became of it.
+ *
+ * When the signal aborts, it saves the job in hand and gives it back.
+ */
+
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Logger } from "pino";
+import { messageOf, OutageError } from "../../lib/errors.ts";
+import { logOnce } from "../../lib/service/log.ts";
+import type { StoredJob } from "../../lib/store/job-store.ts";
+import type { Line } from "../../lib/transport/messages.ts";
+import { type Ending, endingOf, SUCCESS } from "./endings.ts";
+import { reportTo } from "./job-log.ts";
+import { Lease } from "./lease.ts";
+import { type LeasedJobParts, trainLeasedJob } from "./leased-job.ts";
+import { Leases } from "./leases.ts";
+
+export interface LearnerServiceParts extends LeasedJobParts {
+  id: string;
+  /** Tells the roster what this learner is training. */
+  announce(line: Line | null): void;
+  /** Why this learner cannot reach the workers, or null. */
+  trouble(): string | null;
+  log: Logger;
+}
+
+const LONGEST_BEAT_MS = 500;
+/** After this many leases without Redis, another learner may do better. */
+const LEASES_CUT_OFF = 2;
+
+export async function serveLearner(
+  parts: LearnerServiceParts,
+  signal: AbortSignal,
+): Promise<void> {
+  const { store, leaseMs, log } = parts;
+  const warn = logOnce(log);
+  const leases = new Leases({
+    store,
+    learner: parts.id,
+    leaseMs,
+    onExpired: ({ id, status }, learner) =>
+      log.warn({ job: id, epoch: status.epoch, learner }, "A lease has lapsed"),
+    onFault: (job, error) => warn({ job }, messageOf(error)),
+  });
+
+  let working: Promise<void> | null = null;
+  const finished = (): void => {
+    working = null;
+  };
+  // Lapsed leases are ended by busy learners too, so a job's state stays true.
+  while (!signal.aborted) {
+    try {
+      for (const { id } of leases.review()) {
+        if (working || parts.trouble()) break;
+        const taken = leases.take(id);
+        if (taken) working = hold(parts, taken, signal).finally(finished);
+      }
+    } catch (error) {
+      warn({}, messageOf(error));
+    }
+    await pause(beatMs(parts), signal);
+  }
+  await working;
+}
+
+async function hold(
+  parts: LearnerServiceParts,
+  taken: StoredJob,
+  draining: AbortSignal,
+): Promise<void> {
+  const line = { job: taken.id, epoch: taken.status.epoch };
+  const log = parts.log.child(line);
+  const warn = logOnce(log);
+  const lease = new Lease(parts.store, taken);
+  const cutOff = new AbortController();
+  let reachedAt = performance.now();
+  const heart = setInterval(() => {
+    try {
+      lease.renew();
+    } catch (error) {
+      warn({}, `Cannot renew the lease: ${messageOf(error)}`);
+    }
+    const trouble = parts.trouble();
+    if (trouble === null) reachedAt = performance.now();
+    else if (performance.now() - reachedAt > LEASES_CUT_OFF * parts.leaseMs) {
+      cutOff.abort(new OutageError(trouble));
+    }
+  }, beatMs(parts));
+
+  log.info({ team: taken.team }, "Took a job");
+  parts.announce(line);
+  const signal = AbortSignal.any([draining, lease.signal, cutOff.signal]);
+  const watch = { signal, onEvent: reportTo(log, lease) };
+  const ending = await trainLeasedJob(parts, taken, watch).then(
+    () => SUCCESS,
+    (error) => endingOf(error, draining.aborted),
+  );
+  parts.announce(null);
+  log[ending.level]({ reason: ending.reason }, ending.message);
+  await release(lease, ending, parts, draining, warn);
+  clearInterval(heart);
+  // What went wrong here may not go wrong on another learner.
+  if (ending.level === "warn") await pause(parts.leaseMs / 2, draining);
+}
+
+/** On a full disk, waits for room. A learner that is draining lets the lease lapse. */
+async function release(
+  lease: Lease,
+  ending: Ending,
+  parts: LearnerServiceParts,
+  draining: AbortSignal,
+  warn: ReturnType<typeof logOnce>,
+): Promise<void> {
+  do {
+    try {
+      return lease.release(ending.change);
+    } catch (error) {
+      warn({}, `Cannot let the job go: ${messageOf(error)}`);
+      await pause(beatMs(parts), draining);
+    }
+  } while (!draining.aborted);
+}
+
+function beatMs({ leaseMs }: LearnerServiceParts): number {
+  return Math.min(LONGEST_BEAT_MS, leaseMs / 6);
+}
+
+function pause(ms: number, signal: AbortSignal): Promise<void> {
+  return sleep(ms, undefined, { signal }).catch(() => {});
+}

@@ -1,0 +1,100 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { range } from "../../lib/arrays.ts";
+import { resolveJob } from "../../lib/job/load.ts";
+import { randomStream } from "../../lib/random.ts";
+import { trainingBatches } from "../../services/learner/batches.ts";
+import { groupFor, row } from "../transport/messages.ts";
+import { collecting, failureOf } from "./harness.ts";
+
+const placeOf = ({ id }) => Number(id.split("-").at(-1));
+
+/** Takes a job's steps, with workers that answer in any order. */
+async function train({ steps, prompts, maxStaleness, bad = [], seed = 0 }) {
+  const job = resolveJob(
+    {
+      model: "org/model",
+      data: "rows.jsonl",
+      steps,
+      batch: { prompts },
+      rollouts: { maxStaleness },
+    },
+    ".",
+  );
+  const rows = range(1000).map((i) => row(`${i}`, i));
+  const { collector, policy, take, stop } = await collecting({
+    surveyMs: 1000,
+  });
+  policy.version = 0;
+  const random = randomStream(seed);
+  const issued = [];
+  for (const _ of range(3)) {
+    (async () => {
+      for (;;) {
+        const { rollouts, answer } = await take(1);
+        const [one] = rollouts;
+        issued.push(one);
+        if (random() < 0.3) await sleep(2);
+        const fails = bad.includes(placeOf(one));
+        await answer(fails ? failureOf(one, "Boom.") : groupFor(one, [1, 0]));
+      }
+    })().catch(() => {});
+  }
+
+  let mostOutstanding = 0;
+  const batchAfter = trainingBatches(
+    job,
+    { rows, skipped: [], stopIds: [], encode: () => [1] },
+    collector,
+    () => {
+      mostOutstanding = Math.max(mostOutstanding, collector.outstanding);
+    },
+  );
+  const batches = [];
+  for (let position = 0; policy.version < steps; policy.version++) {
+    batches.push(await batchAfter({ step: policy.version, position }));
+    position += batches.at(-1).length;
+  }
+  stop.abort();
+  return { batches, issued, mostOutstanding };
+}
+
+test("sampling runs ahead by the limit, and not past the last step", async () => {
+  const { issued } = await train({ steps: 5, prompts: 2, maxStaleness: 2 });
+  expect(issued.map(({ policy }) => policy.version)).toEqual([
+    0, 0, 0, 0, 0, 0, 1, 1, 2, 2,
+  ]);
+});
+
+test("every place counts once, in full steps of groups that are fresh enough", async () => {
+  const jobs = fc.record({
+    steps: fc.integer({ min: 1, max: 6 }),
+    prompts: fc.integer({ min: 1, max: 5 }),
+    maxStaleness: fc.integer({ min: 0, max: 3 }),
+    bad: fc.uniqueArray(fc.nat(20), { maxLength: 5 }),
+    seed: fc.nat(),
+  });
+  const property = fc.asyncProperty(jobs, async (job) => {
+    const { batches, issued, mostOutstanding } = await train(job);
+    const places = batches.flat().map(({ order }) => placeOf(order));
+    expect(places).toEqual(range(places.length));
+    expect(new Set(issued.map(placeOf))).toEqual(new Set(places));
+    expect(mostOutstanding).toBeLessThanOrEqual(
+      (job.maxStaleness + 1) * job.prompts,
+    );
+    for (const [version, batch] of batches.entries()) {
+      expect(batch.filter(({ group }) => group)).toHaveLength(job.prompts);
+      for (const { order, group, issues } of batch) {
+        expect(group === null).toBe(job.bad.includes(placeOf(order)));
+        if (!group) continue;
+        // Admission alone keeps it fresh: nothing is sampled twice.
+        expect(issues).toBe(1);
+        expect(version - group.policy.version).toBeLessThanOrEqual(
+          job.maxStaleness,
+        );
+      }
+    }
+  });
+  await fc.assert(property, { seed: 1, numRuns: 60 });
+});
