@@ -1,6 +1,6 @@
 /** LoRA adapters on disk, as PEFT and vLLM read them. */
 
-import { mkdirSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
 import { range } from "../arrays.ts";
@@ -58,6 +58,7 @@ const UNSUPPORTED_OPTIONS = [
 /** These starts also rewrite the base weights, which the adapter then needs. */
 const REWRITES_BASE = /^(pissa|olora|corda|astra|loftq|lora_ga)/i;
 
+/** Into a folder that exists: making it could bring back a fenced writer's. */
 export function writePeftAdapter(
   folder: string,
   adapter: Adapter,
@@ -86,7 +87,6 @@ export function writePeftAdapter(
     use_rslora: false,
     inference_mode: true,
   };
-  mkdirSync(folder, { recursive: true });
   writeSafetensors(join(folder, ADAPTER_WEIGHTS), tensors, { format: "pt" });
   writeFileSync(
     join(folder, ADAPTER_CONFIG),

@@ -1,9 +1,12 @@
 /**
  * `checkpoints/step-N/`: all that a run needs to go on from step N. Each is also
  * a PEFT adapter. It appears whole, and is trusted only if its checksums hold.
+ *
+ * None is ever replaced. A step that is saved again becomes `step-N-2` and so on,
+ * and its earlier save goes only once that is in place.
  */
 
-import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { OptimizerState } from "../engine/engine.ts";
 import type { Adapter } from "../model/adapter.ts";
@@ -17,7 +20,7 @@ import {
 import { openSafetensors, writeSafetensors } from "../model/safetensors.ts";
 import type { EvalMetrics, SampleRecord } from "../telemetry/metrics.ts";
 import { findDamage, writeChecksums } from "./checksums.ts";
-import { removeFolder, writeFolder } from "./durable.ts";
+import type { Fence } from "./fence.ts";
 import type { LogLengths } from "./logs.ts";
 import { RUN_FORMAT } from "./record.ts";
 
@@ -68,19 +71,29 @@ export interface Checkpoint extends Snapshot {
 }
 
 export function writeCheckpoint(
-  run: string,
+  fence: Fence,
   { state, adapter, optimizer, epoch, logs }: Checkpoint,
   architecture: Architecture,
   base: BaseModel,
 ): void {
-  const name = `step-${String(state.step).padStart(6, "0")}`;
-  writeFolder(join(run, CHECKPOINTS, name), (draft) => {
-    writePeftAdapter(draft, adapter, architecture, base);
-    writeOptimizer(join(draft, OPTIMIZER), optimizer);
+  const draft = fence.draftFolder((folder) => {
+    writePeftAdapter(folder, adapter, architecture, base);
+    writeOptimizer(join(folder, OPTIMIZER), optimizer);
     const text = JSON.stringify({ format: RUN_FORMAT, epoch, logs, state });
-    writeFileSync(join(draft, STATE), `${text}\n`);
-    writeChecksums(draft);
+    writeFileSync(join(folder, STATE), `${text}\n`);
+    writeChecksums(folder);
   });
+  if (!hasCheckpoints(fence.folder)) {
+    fence.put(
+      CHECKPOINTS,
+      fence.draftFolder(() => {}),
+    );
+  }
+  const last = newestFirst(fence.folder).find(
+    ({ step }) => step === state.step,
+  );
+  const name = `step-${String(state.step).padStart(6, "0")}`;
+  fence.put(join(CHECKPOINTS, last ? `${name}-${last.save + 1}` : name), draft);
 }
 
 export function readCheckpoint(
@@ -100,7 +113,8 @@ export function newestCheckpoint(
   run: string,
   onDamaged: (folder: string, damage: string) => void,
 ): string | null {
-  for (const folder of newestFirst(run)) {
+  for (const { name } of newestFirst(run)) {
+    const folder = join(run, name);
     const damage = findDamage(folder, FILES);
     if (damage === null) return folder;
     onDamaged(folder, damage);
@@ -108,17 +122,31 @@ export function newestCheckpoint(
   return null;
 }
 
-export function pruneCheckpoints(run: string, keep: number): void {
-  for (const folder of newestFirst(run).slice(keep)) removeFolder(folder);
+/** Leaves the last save of each of the newest `keep` steps. */
+export function pruneCheckpoints(fence: Fence, keep: number): void {
+  const kept = new Set<number>();
+  for (const { name, step } of newestFirst(fence.folder)) {
+    if (kept.size < keep && !kept.has(step)) kept.add(step);
+    else fence.remove(name);
+  }
 }
 
-function newestFirst(run: string): string[] {
-  const parent = join(run, CHECKPOINTS);
-  const stepOf = (name: string): number => Number(name.slice("step-".length));
-  return (existsSync(parent) ? readdirSync(parent) : [])
-    .filter((name) => /^step-\d+$/.test(name))
-    .sort((a, b) => stepOf(b) - stepOf(a))
-    .map((name) => join(parent, name));
+/** Each `name` is a path in the run folder. */
+function newestFirst(
+  run: string,
+): { name: string; step: number; save: number }[] {
+  return (hasCheckpoints(run) ? readdirSync(join(run, CHECKPOINTS)) : [])
+    .flatMap((entry) => {
+      const [, step, save = 1] = /^step-(\d+)(?:-(\d+))?$/.exec(entry) ?? [];
+      const name = join(CHECKPOINTS, entry);
+      return step ? [{ name, step: Number(step), save: Number(save) }] : [];
+    })
+    .sort((a, b) => b.step - a.step || b.save - a.save);
+}
+
+/** Listed: `existsSync` says no on a failing disk, and from an NFS client's cache. */
+function hasCheckpoints(run: string): boolean {
+  return readdirSync(run).includes(CHECKPOINTS);
 }
 
 function writeOptimizer(file: string, optimizer: OptimizerState): void {

@@ -10,7 +10,8 @@ import {
   writeFileSync,
 } from "node:fs";
 import { join } from "node:path";
-import { messageOf } from "../errors.ts";
+import { messageOf, OutageError } from "../errors.ts";
+import { hasCode } from "./durable.ts";
 
 const SUMS = "SHA256SUMS";
 
@@ -30,7 +31,9 @@ export function findDamage(folder: string, names: string[]): string | null {
     );
     return changed ? `${changed} does not match its checksum` : null;
   } catch (error) {
-    return messageOf(error);
+    if (hasCode(error, "ENOENT", "ENOTDIR", "EISDIR")) return messageOf(error);
+    // A file that cannot be read now may be whole, and must not be given up.
+    throw new OutageError(`Cannot read ${folder} (${messageOf(error)}).`);
   }
 }
 

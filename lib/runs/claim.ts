@@ -1,31 +1,23 @@
 /** Becoming the one writer of a run folder, without ever overwriting one. */
 
-import {
-  existsSync,
-  mkdirSync,
-  readdirSync,
-  rmdirSync,
-  statSync,
-  writeFileSync,
-} from "node:fs";
+import { existsSync, readdirSync, rmdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { InputError, messageOf } from "../errors.ts";
 import type { Job } from "../job/schema.ts";
 import { type Lock, tryLock } from "../setup/lock.ts";
-import { flush, PARTIAL, remove } from "./durable.ts";
+import { remove } from "./durable.ts";
+import { EPOCH_ENTRY, EPOCHS } from "./fence.ts";
 import {
   conflicts,
   isRunFolder,
-  RECORD,
   type RunRecord,
   readRecord,
 } from "./record.ts";
 
 const LOCK = ".lock";
-export const EPOCHS = "epochs";
 
 /** What a process that died during set-up may have left. */
-const LEFTOVERS = [LOCK, RECORD + PARTIAL];
+const LEFTOVERS = [EPOCHS, LOCK];
 
 export interface Claim {
   folder: string;
@@ -81,22 +73,6 @@ export function inspectFolder(
   return record;
 }
 
-/** The next epoch. Only one process can create its file, so no two share one. */
-export function claimEpoch(folder: string): number {
-  const epochs = join(folder, EPOCHS);
-  mkdirSync(epochs, { recursive: true });
-  const taken = readdirSync(epochs).map(Number).filter(Number.isInteger);
-  for (let epoch = Math.max(0, ...taken) + 1; ; epoch++) {
-    try {
-      writeFileSync(join(epochs, String(epoch)), "", { flag: "wx" });
-      flush(epochs);
-      return epoch;
-    } catch (error) {
-      if ((error as NodeJS.ErrnoException).code !== "EEXIST") throw error;
-    }
-  }
-}
-
 function lockFolder(folder: string): Lock {
   let lock: Lock | null;
   try {
@@ -121,9 +97,13 @@ function refuseForeign(folder: string): void {
 }
 
 function isUnused(folder: string): boolean {
-  if (!existsSync(folder)) return true;
   return (
-    statSync(folder).isDirectory() &&
-    readdirSync(folder).every((name) => LEFTOVERS.includes(name))
+    holdsOnly(folder, (name) => LEFTOVERS.includes(name)) &&
+    holdsOnly(join(folder, EPOCHS), (name) => EPOCH_ENTRY.test(name))
   );
+}
+
+function holdsOnly(folder: string, fits: (name: string) => boolean): boolean {
+  if (!existsSync(folder)) return true;
+  return statSync(folder).isDirectory() && readdirSync(folder).every(fits);
 }

@@ -9,7 +9,6 @@ import type { EnginePlan } from "../engine/engine.ts";
 import { InputError } from "../errors.ts";
 import { type Job, jobSchema } from "../job/schema.ts";
 import { checkJson, readJsonFile } from "../model/json-file.ts";
-import { writeJson } from "./durable.ts";
 
 /** The version of the run folder as a whole. */
 export const RUN_FORMAT = 1;
@@ -40,10 +39,6 @@ const pinnedSchema = z.object({
  */
 const FREE_KEYS =
   /^(checkpoint\.|engine\.|(name|priority|data\.(train|eval)\.path)$)/;
-
-export function writeRecord(run: string, { job, pinned }: RunRecord): void {
-  writeJson(join(run, RECORD), { format: RUN_FORMAT, ...job, pinned });
-}
 
 export function isRunFolder(folder: string): boolean {
   return existsSync(join(folder, RECORD));

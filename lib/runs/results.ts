@@ -12,6 +12,9 @@ export const FINAL = "final";
 /** Written last, and removed when a finished run is given more steps. */
 export const SUMMARY = "summary.json";
 
+/** In a run from a cluster, its uploaded `data.eval`, with the upload's extension. */
+export const HELD_OUT = "held-out";
+
 export function isFinished(run: string): boolean {
   return existsSync(join(run, SUMMARY)) && existsSync(join(run, FINAL));
 }

@@ -59,7 +59,7 @@ function read(options: object, tensors = WHOLE) {
 
 test("an adapter that PEFT saved is written back with the same tensors", () => {
   const original = join(FIXTURES, "oracle/qwen2/adapter");
-  const copy = join(scratch(), "final");
+  const copy = scratch();
   const base = { name: "owner/model", revision: "abc" };
   const adapter = readPeftAdapter(original, architecture);
   writePeftAdapter(copy, adapter, architecture, base);

@@ -3,29 +3,12 @@ import fs from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
 import { afterEach, beforeEach, describe, expect, it } from "vitest";
-import { resolveJob } from "../../lib/job/load.ts";
-import { initialAdapter } from "../../lib/model/adapter.ts";
-import { readArchitecture } from "../../lib/model/config.ts";
 import { claimFolder } from "../../lib/runs/claim.ts";
-import { writeFolder } from "../../lib/runs/durable.ts";
+import { claimEpoch } from "../../lib/runs/fence.ts";
 import { latestRunFolder, newRunFolder } from "../../lib/runs/naming.ts";
 import { newestAdapter } from "../../lib/runs/results.ts";
-import { RunWriter } from "../../lib/runs/writer.ts";
-
-const architecture = readArchitecture("test/fixtures/models/llama");
-const jobWith = (options = {}) =>
-  resolveJob({ model: "a/b", data: "rows.jsonl", ...options }, "/");
-const pinned = {
-  modelRevision: "abc",
-  dataHash: "def",
-  plan: {
-    threads: 2,
-    kernels: "none",
-    microBatchTokens: 256,
-    recompute: false,
-    cacheTokens: 1024,
-  },
-};
+import * as runs from "./run.ts";
+import { jobWith, pinned, snapshotAt } from "./run.ts";
 
 const home = process.cwd();
 let folder: string;
@@ -39,34 +22,8 @@ afterEach(() => {
   fs.rmSync(scratch, { recursive: true });
 });
 
-function snapshotAt(step) {
-  const [adapter, first, second] = [0, 1, 2].map((i) =>
-    initialAdapter(architecture, { rank: 2, alpha: 4 }, 3 * step + i),
-  );
-  const optimizer = {
-    updates: step,
-    firstMoments: first.layers,
-    secondMoments: second.layers,
-  };
-  return { state: { step }, adapter, optimizer };
-}
-
-function begin(job = jobWith(), where = folder) {
-  fs.mkdirSync(where, { recursive: true });
-  const run = new RunWriter(where, { job, pinned }, architecture);
-  const notices = [];
-  return { run, notices, ...run.begin((message) => notices.push(message)) };
-}
-
-function trainTo(last) {
-  const { run } = begin();
-  for (let step = 1; step <= last; step++) {
-    run.append("metrics", [{ step }]);
-    run.checkpoint(snapshotAt(step));
-  }
-  return run;
-}
-
+const begin = (job = jobWith(), where = folder) => runs.begin(where, job);
+const trainTo = (last) => runs.trainTo(folder, last);
 const saved = (step, file = "") =>
   join(folder, "checkpoints", `step-00000${step}`, file);
 const metrics = () => fs.readFileSync(join(folder, "metrics.jsonl"), "utf8");
@@ -94,6 +51,27 @@ describe("claiming a folder", () => {
     expect(() => claimFolder(folder, jobWith(), true)).toThrow(
       "Another process",
     );
+    claim.release();
+    expect(fs.existsSync(folder)).toBe(false);
+  });
+
+  it("takes over from a process that died before it wrote the job", () => {
+    fs.mkdirSync(folder);
+    claimEpoch(folder).draftFolder(() => {});
+    claimFolder(folder, jobWith(), false).release();
+    expect(fs.readdirSync(folder)).toEqual([]);
+  });
+
+  it("spares a folder of the user's that is named epochs", () => {
+    fs.mkdirSync(join(folder, "epochs/notes"), { recursive: true });
+    expect(() => claimFolder(folder, jobWith(), false)).toThrow("exists");
+  });
+
+  it("leaves nothing of a new run that logged nothing", () => {
+    const claim = claimFolder(folder, jobWith(), false);
+    const { fence, run } = begin();
+    run.discardIfEmpty();
+    fence.release();
     claim.release();
     expect(fs.existsSync(folder)).toBe(false);
   });
@@ -130,8 +108,8 @@ describe("claiming a folder", () => {
 describe("resuming", () => {
   it("restores the newest checkpoint bit for bit, in a new epoch", () => {
     trainTo(3);
-    const { epoch, snapshot } = begin();
-    expect(epoch).toBe(2);
+    const { run, snapshot } = begin();
+    expect(run.epoch).toBe(2);
     expect(snapshot).toMatchObject({ ...snapshotAt(3), epoch: 1 });
     expect(fs.readdirSync(join(folder, "checkpoints"))).toEqual([
       "step-000002",
@@ -141,7 +119,7 @@ describe("resuming", () => {
   });
 
   it("cuts later steps and a torn line from the logs", () => {
-    trainTo(1).append("metrics", [{ step: 2 }]);
+    trainTo(1).append({ metrics: [{ step: 2 }] });
     fs.appendFileSync(join(folder, "metrics.jsonl"), '{"step":3,"rew');
     begin();
     expect(metrics()).toBe('{"step":1}\n');
@@ -155,7 +133,7 @@ describe("resuming", () => {
   });
 
   it("starts again without a checkpoint", () => {
-    begin().run.append("metrics", [{ step: 1 }]);
+    begin().run.append({ metrics: [{ step: 1 }] });
     const { snapshot, notices } = begin();
     expect([snapshot, metrics()]).toEqual([null, ""]);
     expect(notices.join()).toContain("starts again");
@@ -181,12 +159,24 @@ describe("resuming", () => {
     expect(metrics()).toBe('{"step":1}\n');
   });
 
-  it("recovers from a death while a checkpoint was being replaced", () => {
-    trainTo(2);
-    fs.renameSync(saved(2), `${saved(2)}.replaced`);
-    fs.mkdirSync(`${saved(2)}.partial`);
-    expect(begin().snapshot).toMatchObject(snapshotAt(2));
-    expect(fs.readdirSync(join(folder, "checkpoints"))).toHaveLength(2);
+  it("takes the last save of a step, and keeps only that one", () => {
+    const run = trainTo(2);
+    for (let save = 2; save < 10; save++) run.checkpoint(snapshotAt(2));
+    run.checkpoint(snapshotAt(2, true));
+    expect(begin().snapshot).toMatchObject(snapshotAt(2, true));
+    expect(fs.readdirSync(join(folder, "checkpoints"))).toEqual([
+      "step-000001",
+      "step-000002-10",
+    ]);
+  });
+
+  it("drops a torn line of any length from a shortened log", () => {
+    const run = trainTo(1);
+    run.append({ metrics: [{ step: 2, long: "x".repeat(200_000) }] });
+    run.checkpoint(snapshotAt(2));
+    fs.truncateSync(join(folder, "metrics.jsonl"), 150_000);
+    begin();
+    expect(metrics()).toBe('{"step":1}\n');
   });
 
   it("does not start a finished run again", () => {
@@ -195,16 +185,6 @@ describe("resuming", () => {
     expect(() => begin()).toThrow("would replace its results");
     expect(metrics()).toBe('{"step":1}\n');
   });
-});
-
-it("keeps a folder whose replacement fails half way", () => {
-  writeFolder(folder, (draft) => fs.writeFileSync(join(draft, "old"), ""));
-  const fill = (draft) => {
-    fs.writeFileSync(join(draft, "new"), "");
-    fs.writeFileSync("/dev/full", "more");
-  };
-  expect(() => writeFolder(folder, fill)).toThrow("ENOSPC");
-  expect(fs.readdirSync(".", { recursive: true })).toEqual(["run", "run/old"]);
 });
 
 it("offers a run's final adapter, or else its newest checkpoint's", () => {
@@ -219,14 +199,14 @@ it("offers a run's final adapter, or else its newest checkpoint's", () => {
 
 it("names runs by time, and finds the latest of the same job", () => {
   const time = Date.UTC(2030, 0, 2, 3, 4, 5);
-  const runs = [0, 0, 1].map((seed) => {
+  const folders = [0, 0, 1].map((seed) => {
     const where = newRunFolder("sums", time);
     begin(jobWith({ seed }), where);
     return where;
   });
   begin(jobWith(), newRunFolder("sums-hard", time + 9000));
-  expect(basename(runs[0])).toBe("sums-20300102-030405");
-  expect(latestRunFolder("sums", jobWith({ seed: 0 }))).toBe(runs[1]);
-  expect(latestRunFolder("sums", jobWith({ seed: 7 }))).toBe(runs[2]);
+  expect(basename(folders[0])).toBe("sums-20300102-030405");
+  expect(latestRunFolder("sums", jobWith({ seed: 0 }))).toBe(folders[1]);
+  expect(latestRunFolder("sums", jobWith({ seed: 7 }))).toBe(folders[2]);
   expect(latestRunFolder("other", jobWith())).toBeNull();
 });
