@@ -13,6 +13,7 @@ const ADVICE: [RegExp, string][] = [
   [/READONLY/, "is a replica. Name the master, or its sentinels"],
   [/MISCONF/, "cannot save to its disk. Free some, or turn saving off"],
   [/DB index/, "has no such database. Correct the Redis URL"],
+  [/No such master/, "is unknown to its sentinels. Correct the master's name"],
   [/altnames/, "has a certificate for another name. Add ?servername=NAME"],
   [/alert/, "refused this client. Give it a certificate: ?cert=FILE&key=FILE"],
   [/certificate/, "is not trusted. Name its authority with ?ca=FILE"],

@@ -66,7 +66,11 @@ export class Link {
       sentinelReconnectStrategy: (): number => this.beatMs,
     });
     this.client.on("ready", () => void this.#greet());
-    this.client.on("error", (error) => this.#down(explain(address, error)));
+    this.client.on("error", (error: NodeJS.ErrnoException) => {
+      // The close that follows a reset says more.
+      if (error.code === "ECONNRESET" || error.code === "EPIPE") return;
+      this.#down(explain(address, error));
+    });
     this.client.on("close", () => {
       const mute = `${address.name} hung up without a word. Check whether its URL should start with redis:// or rediss://.`;
       this.#down(this.up ? this.#cut() : (this.#trouble ?? mute));
