@@ -1,6 +1,6 @@
 /** What a job's watchers are told: its statuses, with its learners' events between. */
 
-import { appendFileSync, existsSync } from "node:fs";
+import { closeSync, constants, existsSync, openSync, writeFileSync } from "node:fs";
 import type { RunEvent } from "../telemetry/events.ts";
 import { historyFile, type Status } from "./history.ts";
 import { readRange } from "./range.ts";
@@ -32,8 +32,15 @@ export function appendEvent(
     event.type === "notice"
       ? { ...event, message: event.message.slice(0, MAX_NOTICE) }
       : event;
-  // The first newline ends any line that a full disk or a kill left torn.
-  appendFileSync(historyFile(history, sequence), `\n${JSON.stringify(kept)}\n`);
+  // Never created here: a file that does not open with a status would lose the job.
+  const flags = constants.O_WRONLY | constants.O_APPEND;
+  const descriptor = openSync(historyFile(history, sequence), flags);
+  try {
+    // The first newline ends any line that a full disk or a kill left torn.
+    writeFileSync(descriptor, `\n${JSON.stringify(kept)}\n`);
+  } finally {
+    closeSync(descriptor);
+  }
 }
 
 /** Some of the events after `cursor`, each with its own. Empty if there are none. */
@@ -43,19 +50,32 @@ export function readEvents(
 ): { event: JobEvent; cursor: EventCursor }[] {
   // Asked first, so that what is written before the next status is not missed.
   const superseded = existsSync(historyFile(history, sequence + 1));
-  const bytes = readRange(historyFile(history, sequence), offset, READ_BYTES);
+  // A full read that holds no whole event has met a long line.
+  for (let length = READ_BYTES; ; length *= 4) {
+    const bytes = readRange(historyFile(history, sequence), offset, length);
+    const events = eventsIn(bytes, { sequence, offset });
+    if (events.length > 0) return events;
+    if (bytes.length < length) break;
+  }
+  return superseded
+    ? readEvents(history, { sequence: sequence + 1, offset: 0 })
+    : [];
+}
+
+function eventsIn(
+  bytes: Buffer,
+  { sequence, offset }: EventCursor,
+): ReturnType<typeof readEvents> {
   const events: ReturnType<typeof readEvents> = [];
-  let start = 0;
-  for (let end; (end = bytes.indexOf("\n", start)) >= 0; start = end + 1) {
+  for (let start = 0; ; ) {
+    const end = bytes.indexOf("\n", start);
+    if (end < 0) return events;
     const value = parseLine(bytes.toString("utf8", start, end));
-    if (!value) continue;
     const event = offset + start === 0 ? { type: "status", ...value } : value;
     const cursor = { sequence, offset: offset + end + 1 };
-    events.push({ event: event as JobEvent, cursor });
+    if (value) events.push({ event: event as JobEvent, cursor });
+    start = end + 1;
   }
-  return events.length === 0 && superseded
-    ? readEvents(history, { sequence: sequence + 1, offset: 0 })
-    : events;
 }
 
 function parseLine(line: string): object | null {

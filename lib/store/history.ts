@@ -10,6 +10,7 @@ import { randomUUID } from "node:crypto";
 import { existsSync, linkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
+import { InputError } from "../errors.ts";
 import { flush, PARTIAL, remove } from "../runs/durable.ts";
 import { readRange } from "./range.ts";
 
@@ -50,10 +51,27 @@ export function historyFile(history: string, sequence: number): string {
 }
 
 export function readStatus(history: string, sequence: number): Status {
-  const head = readRange(historyFile(history, sequence), 0, MAX_STATUS_BYTES);
-  return statusSchema.parse(
-    JSON.parse(head.toString("utf8", 0, head.indexOf("\n"))),
-  );
+  const file = historyFile(history, sequence);
+  const head = readRange(file, 0, MAX_STATUS_BYTES);
+  try {
+    const line = head.toString("utf8", 0, head.indexOf("\n"));
+    return statusSchema.parse(JSON.parse(line));
+  } catch {
+    throw new InputError(
+      `${file} is damaged: its first line is not a status. Restore the file, or remove the job's folder.`,
+    );
+  }
+}
+
+/** Checked now, since a status that cannot be read back would lose the job. */
+export function nextStatus(last: Status, change: Partial<Status>): Status {
+  const next = { ...last, ...change };
+  return statusSchema.parse({
+    ...next,
+    sequence: last.sequence + 1,
+    at: new Date().toISOString(),
+    error: next.error?.slice(0, MAX_ERROR) ?? null,
+  });
 }
 
 /** `known` saves reading what has been read before. */
@@ -63,20 +81,20 @@ export function newestStatus(history: string, known?: Status): Status {
   return sequence === known?.sequence ? known : readStatus(history, sequence);
 }
 
-/** False if another process has written a status with that sequence. */
+/** False if another status has taken its place, or the job has been deleted. */
 export function addStatus(history: string, status: Status): boolean {
-  const error = status.error?.slice(0, MAX_ERROR) ?? null;
   const draft = join(history, randomUUID() + PARTIAL);
   try {
-    writeFileSync(draft, `${JSON.stringify({ ...status, error })}\n`);
+    writeFileSync(draft, `${JSON.stringify(status)}\n`);
     flush(draft);
     linkSync(draft, historyFile(history, status.sequence));
+    flush(history);
+    return true;
   } catch (error) {
-    if ((error as NodeJS.ErrnoException).code === "EEXIST") return false;
+    const { code } = error as NodeJS.ErrnoException;
+    if (code === "EEXIST" || code === "ENOENT") return false;
     throw error;
   } finally {
     remove(draft);
   }
-  flush(history);
-  return true;
 }

@@ -5,17 +5,23 @@
  *     jobs/ID/submission.json   what was submitted, which never changes
  *     jobs/ID/history/          every status that the job has had
  *     jobs/ID/run/              its run folder
+ *     deleted/ID                an id that must not be given out again
  */
 
 import { createHash, randomUUID } from "node:crypto";
-import { existsSync, mkdirSync, readdirSync, renameSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, renameSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { z } from "zod";
-import { messageOf, OutageError } from "../errors.ts";
+import { InputError, messageOf, OutageError } from "../errors.ts";
 import { jobSchema } from "../job/schema.ts";
-import { readJsonFile } from "../model/json-file.ts";
+import { checkJson, readJsonFile } from "../model/json-file.ts";
 import { flush, PARTIAL, remove, writeJson } from "../runs/durable.ts";
-import { addStatus, newestStatus, type Status } from "./history.ts";
+import {
+  addStatus,
+  newestStatus,
+  nextStatus,
+  type Status,
+} from "./history.ts";
 
 /** The version of a job's folder, apart from the run folder inside it. */
 const STORE_FORMAT = 1;
@@ -25,6 +31,8 @@ export const JOB_ID = /^job-[0-9a-f]{20}$/;
 const SUBMISSION = "submission.json";
 const HISTORY = "history";
 const RUN = "run";
+/** Marks a job that is gone, while its files are being removed. */
+const DELETED = ".deleted";
 
 const submissionSchema = z.object({
   format: z.literal(STORE_FORMAT),
@@ -43,10 +51,12 @@ export type StatusChange = Partial<Omit<Status, "sequence" | "at">>;
 
 export class JobStore {
   readonly #jobs: string;
+  readonly #deleted: string;
   readonly #known = new Map<string, StoredJob>();
 
   constructor(dataFolder: string) {
     this.#jobs = resolve(dataFolder, "jobs");
+    this.#deleted = resolve(dataFolder, "deleted");
     writing(() => mkdirSync(this.#jobs, { recursive: true }));
   }
 
@@ -59,15 +69,14 @@ export class JobStore {
   }
 
   /**
-   * The job is on the disk when this returns. A team's `idempotencyKey` always
-   * gives one id, so a repeat finds the first job, and `created` is false.
+   * The job is on the disk when this returns. A team's `idempotencyKey` gives one
+   * id, so until that job is deleted a repeat finds it, and `created` is false.
    */
   create(
     { team, job }: Pick<Submission, "team" | "job">,
     idempotencyKey: string = randomUUID(),
   ): { stored: StoredJob; created: boolean } {
-    const hash = createHash("sha256").update(`${team}\n${idempotencyKey}`);
-    const id = `job-${hash.digest("hex").slice(0, 20)}`;
+    const id = this.#idFor(`${team}\n${idempotencyKey}`);
     const createdAt = new Date().toISOString();
     const created =
       !this.get(id) &&
@@ -84,18 +93,16 @@ export class JobStore {
     if (!JOB_ID.test(id)) return null;
     const file = join(this.#jobs, id, SUBMISSION);
     try {
-      // Read each time: a key can bring back the id of a deleted job.
-      const submission = readJsonFile(file, submissionSchema);
+      // First, or a job that appears during the reading would pass for damaged.
+      if (!existsSync(file)) return this.#forget(id);
       const known = this.#known.get(id);
-      const same = known?.createdAt === submission.createdAt;
-      const history = this.historyFolder(id);
-      const status = newestStatus(history, same ? known.status : undefined);
+      const submission = known ?? readSubmission(file);
+      const status = newestStatus(this.historyFolder(id), known?.status);
       this.#known.set(id, { ...submission, status });
       return { ...submission, status };
     } catch (error) {
       if (existsSync(file)) throw error;
-      this.#known.delete(id);
-      return null;
+      return this.#forget(id);
     }
   }
 
@@ -114,12 +121,11 @@ export class JobStore {
     for (let stored = this.get(id); stored; stored = this.get(id)) {
       const change = decide(stored.status);
       if (!change) return stored;
-      const sequence = stored.status.sequence + 1;
-      const at = new Date().toISOString();
-      const status = { ...stored.status, ...change, sequence, at };
+      const status = nextStatus(stored.status, change);
       if (writing(() => addStatus(this.historyFolder(id), status))) {
         return { ...stored, status };
       }
+      this.#known.delete(id);
     }
     return null;
   }
@@ -127,13 +133,36 @@ export class JobStore {
   /** No half of the job is ever seen, and a learner that still holds it is fenced. */
   remove(id: string): void {
     if (!JOB_ID.test(id)) return;
-    const leftover = join(this.#jobs, randomUUID() + PARTIAL);
+    const folder = join(this.#jobs, id);
+    if (!existsSync(folder)) return;
     writing(() => {
-      if (!existsSync(join(this.#jobs, id))) return;
-      renameSync(join(this.#jobs, id), leftover);
-      remove(leftover);
+      mkdirSync(this.#deleted, { recursive: true });
+      writeFileSync(join(this.#deleted, id), "");
+      flush(this.#deleted);
+      try {
+        renameSync(folder, join(this.#jobs, randomUUID() + DELETED));
+      } catch (error) {
+        if ((error as NodeJS.ErrnoException).code !== "ENOENT") throw error;
+      }
+      flush(this.#jobs);
+      // All of them, since a process may have died at this point.
+      for (const name of readdirSync(this.#jobs)) {
+        if (name.endsWith(DELETED)) remove(join(this.#jobs, name));
+      }
     });
     this.#known.delete(id);
+  }
+
+  #forget(id: string): null {
+    this.#known.delete(id);
+    return null;
+  }
+
+  /** Never a deleted job's: a worker may still hold weights under that name. */
+  #idFor(name: string): string {
+    const hash = createHash("sha256").update(name).digest("hex");
+    const id = `job-${hash.slice(0, 20)}`;
+    return existsSync(join(this.#deleted, id)) ? this.#idFor(id) : id;
   }
 
   #add(submission: Submission): boolean {
@@ -161,6 +190,16 @@ export class JobStore {
     flush(this.#jobs);
     return true;
   }
+}
+
+function readSubmission(file: string): Submission {
+  const stored = readJsonFile(file, z.looseObject({ format: z.number() }));
+  if (stored.format !== STORE_FORMAT) {
+    throw new InputError(
+      `${file} is of format ${stored.format}, and this version of Cohort reads format ${STORE_FORMAT}. Use the version that made it.`,
+    );
+  }
+  return checkJson(file, stored, submissionSchema);
 }
 
 function writing<T>(write: () => T): T {
