@@ -1,6 +1,10 @@
 /** The package's public names. */
 
 export { type TrainOptions, train } from "./cli/local/train.ts";
+export type { JobDetail, JobView } from "./lib/api/schemas.ts";
+export { ApiError } from "./lib/client/api-error.ts";
+export { type ClientOptions, CohortClient } from "./lib/client/client.ts";
+export type { JobEvent } from "./lib/client/events.ts";
 export type { Job, JobInput } from "./lib/job/schema.ts";
 export {
   defineReward,
