@@ -37,14 +37,23 @@ export class Display {
     } else if (event.type === "notice") {
       this.say(event.message);
     } else if (event.type === "start") {
-      this.#run = event;
-      this.#finishTask(`Training in ${shortPath(event.folder)}`);
+      this.begin(event, `Training in ${shortPath(event.folder)}`);
     } else if (event.type === "step") {
-      this.#finishTask(this.#stepLine(event.metrics));
+      this.finishTask(this.#stepLine(event.metrics));
     } else if (event.type === "evaluation") {
-      this.#finishTask(evaluationLine(event.metrics));
+      this.finishTask(evaluationLine(event.metrics));
     }
   };
+
+  begin(run: { step: number; steps: number }, line: string): void {
+    this.#run = run;
+    this.finishTask(line);
+  }
+
+  finishTask(line: string): void {
+    this.#task = null;
+    this.say(line);
+  }
 
   say(line: string): void {
     this.#live?.clear();
@@ -68,11 +77,6 @@ export class Display {
       this.#announced.add(progress.task);
       this.say(progress.task);
     }
-  }
-
-  #finishTask(line: string): void {
-    this.#task = null;
-    this.say(line);
   }
 
   #draw(): void {

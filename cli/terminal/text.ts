@@ -54,3 +54,10 @@ export function shellWord(word: string): string {
     ? word
     : `'${word.replaceAll("'", "'\\''")}'`;
 }
+
+/** `cohort` with these words, as this user would type it. */
+export function commandLine(words: string[]): string {
+  const viaNpm = process.env.npm_lifecycle_event === "start";
+  const command = viaNpm ? "npm start --" : "cohort";
+  return [command, ...words.map(shellWord)].join(" ");
+}

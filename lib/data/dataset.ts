@@ -54,7 +54,7 @@ export async function loadData(job: Job): Promise<Dataset> {
   return { ...splits, hash: hash.digest("hex") };
 }
 
-async function loadSplit(
+export async function loadSplit(
   job: Job,
   split: Split,
   limit: number | null,

@@ -33,7 +33,7 @@ export const JOB = {
   optimizer: { learningRate: 0.01 },
 };
 
-export function workspace() {
+export function workspace(variables = {}) {
   const folder = fs.mkdtempSync(join(tmpdir(), "cohort-"));
   const children = [];
   afterAll(() => {
@@ -52,6 +52,7 @@ export function workspace() {
   function startNode(...args) {
     const child = spawn(process.execPath, args, {
       cwd: folder,
+      env: { ...process.env, ...variables },
       detached: true,
     });
     children.push(child);
@@ -70,7 +71,7 @@ export function workspace() {
           throw new Error(`No ${pattern} in ${output.stderr}`);
       }
     }
-    return { pid: child.pid, ended, says };
+    return { pid: child.pid, output, ended, says };
   }
   const start = (...args) => startNode(MAIN, ...args);
   const cohort = (...args) => start(...args).ended;

@@ -1,0 +1,37 @@
+/** `cohort download`. */
+
+import { join, resolve } from "node:path";
+import { sum } from "../lib/arrays.ts";
+import { InputError } from "../lib/errors.ts";
+import { progressTo } from "../lib/telemetry/events.ts";
+import type { RemoteFlags } from "./remote/commands.ts";
+import { withRemote } from "./remote/session.ts";
+import { print, printJson, shortPath } from "./terminal/output.ts";
+import { counted, size } from "./terminal/text.ts";
+
+interface Flags extends RemoteFlags {
+  out?: string;
+}
+
+export async function run(id: string, flags: Flags): Promise<void> {
+  if (flags.out === "") throw new InputError("--out needs a folder's name.");
+  const folder = resolve(flags.out ?? join("runs", encodeURIComponent(id)));
+  const result = await withRemote(
+    flags,
+    async ({ client, display }) => {
+      const { state } = await client.getJob(id);
+      const onProgress = progressTo(display.show);
+      const files = await client.download(id, folder, { onProgress });
+      const bytes = sum(files.map((file) => file.bytes));
+      display.finishTask(
+        `Downloaded ${counted(files.length, "file")}, ${size(bytes)}.`,
+      );
+      if (state !== "succeeded") {
+        display.say(`The job is ${state}, so this is its run so far.`);
+      }
+      return { id, state, folder, files: files.map(({ path }) => path), bytes };
+    },
+    () => "Stopped. The same command goes on from here.",
+  );
+  return flags.json ? printJson(result) : print([shortPath(folder)]);
+}
