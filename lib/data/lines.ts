@@ -94,6 +94,13 @@ export class LineSplitter {
   }
 }
 
+/** A whole small file, with each line ending made a line feed. */
+export function decodeText(bytes: Uint8Array, name: string): string {
+  const splitter = new LineSplitter(name);
+  const lines = [...splitter.push(bytes), splitter.end()];
+  return lines.map(({ text }) => text).join("\n");
+}
+
 const REASONS: Record<string, string> = {
   ENOENT: "there is no such file",
   ENOTDIR: "there is no such file",

@@ -21,8 +21,8 @@ export type OptionPath = readonly PropertyKey[];
 
 export interface Layer {
   options: Options;
-  /** What this layer's relative paths start from. */
-  folder: string;
+  /** What its relative paths start from. Null leaves them as they are written. */
+  folder: string | null;
   /** Where the option is written, or else the nearest section around it. */
   placeOf(path: OptionPath): string;
 }
@@ -106,14 +106,14 @@ function edited<T>(
   return { ...value, ...Object.fromEntries(changes) };
 }
 
-function absolute(path: unknown, folder: string): unknown {
-  if (typeof path !== "string" || path === "") return path;
+function absolute(path: unknown, folder: string | null): unknown {
+  if (typeof path !== "string" || path === "" || folder === null) return path;
   return resolve(folder, path.replace(/^~(?=\/|$)/, homedir));
 }
 
 /** A name that starts like a path is one, even if nothing is there. */
-function modelName(name: unknown, folder: string): unknown {
-  if (typeof name !== "string" || name === "") return name;
+function modelName(name: unknown, folder: string | null): unknown {
+  if (typeof name !== "string" || name === "" || folder === null) return name;
   const path = String(absolute(name, folder));
   return /^[./~]/.test(name) || statOf(path) === "folder" ? path : name;
 }

@@ -59,16 +59,25 @@ export function resolveJob(input: unknown, baseFolder: string): Job {
   return parsed(withRecipe({ options: input, folder, placeOf: () => place }));
 }
 
-function recipeNames(): string[] {
+/** `options` in long form, on top of their recipe. Their paths stay as written. */
+export function portableOptions(options: Options): Options {
+  const layer = { options, folder: null, placeOf: () => "The job" };
+  return flattened(withRecipe(layer));
+}
+
+export function recipeFile(name: string): string {
+  return join(RECIPES, `${name}.yaml`);
+}
+
+export function recipeNames(): string[] {
   return readdirSync(RECIPES)
     .filter((file) => file.endsWith(".yaml"))
     .map((file) => basename(file, ".yaml"));
 }
 
 function recipeLayer(name: unknown): Layer | undefined {
-  return recipeNames().some((recipe) => recipe === name)
-    ? fileLayer(join(RECIPES, `${name}.yaml`))
-    : undefined;
+  const recipe = recipeNames().find((recipe) => recipe === name);
+  return recipe === undefined ? undefined : fileLayer(recipeFile(recipe));
 }
 
 /** The layer without its `extends`, on top of the recipes that it builds on. */

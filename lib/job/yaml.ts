@@ -3,24 +3,28 @@
 import { closeSync, openSync, readSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import {
+  CST,
   type Document,
   type ErrorCode,
   isMap,
   isNode,
   isScalar,
   isSeq,
+  Lexer,
   LineCounter,
   parseDocument,
 } from "yaml";
-import { LineSplitter, unreadable } from "../data/lines.ts";
+import { decodeText, unreadable } from "../data/lines.ts";
 import { isMapping, nestsDeeperThan, printable, show } from "../data/values.ts";
 import { InputError, messageOf } from "../errors.ts";
 import type { Layer, OptionPath } from "./layers.ts";
 import { listOptions } from "./options.ts";
 
-const MAX_BYTES = 256 * 1024;
+export const MAX_JOB_BYTES = 256 * 1024;
 const MAX_NESTING = 16;
 const MAX_ALIASES = 100;
+/** Several times what a job can need. Parsing takes time by the square of the keys. */
+const MAX_PARTS = 5000;
 const TOO_DEEP = `the job nests deeper than the limit of ${MAX_NESTING} levels`;
 
 const PLAINER: Partial<Record<ErrorCode, string>> = {
@@ -35,10 +39,16 @@ const PLAINER: Partial<Record<ErrorCode, string>> = {
 };
 
 export function fileLayer(path: string): Layer {
+  const layer = textLayer(readText(path), path);
+  return { ...layer, folder: dirname(resolve(path)) };
+}
+
+/** `path` stands for the text in messages. */
+export function textLayer(text: string, path: string): Layer {
   const lines = new LineCounter();
   const placeAt = (offset: number): string =>
-    `${path}, line ${lines.linePos(offset).line}`;
-  const { document, value } = parseYaml(readText(path), placeAt, lines);
+    `${path}, line ${lines.linePos(offset).line || 1}`;
+  const { document, value } = parseYaml(text, placeAt, lines);
   if (!isMapping(value)) {
     const found = value === null ? "the file is empty" : `found ${show(value)}`;
     throw new InputError(
@@ -60,8 +70,7 @@ export function fileLayer(path: string): Layer {
   const options = Object.entries(value).filter(
     ([key]) => !isEmptySection(document, key),
   );
-  const folder = dirname(resolve(path));
-  return { options: Object.fromEntries(options), folder, placeOf };
+  return { options: Object.fromEntries(options), folder: null, placeOf };
 }
 
 /** Always by YAML 1.2's rules, in which `3e-4` is a number and `no` is text. */
@@ -73,6 +82,8 @@ export function parseYaml(
   const refusal = (offset: number, cause: string): InputError =>
     new InputError(`${placeAt(offset)}: ${printable(cause.slice(0, 200))}.`);
   try {
+    const excess = excessIn(text);
+    if (excess) throw refusal(0, excess);
     const document = parseDocument(text, {
       schema: "core",
       merge: true,
@@ -102,6 +113,23 @@ export function parseYaml(
   }
 }
 
+/** Why the text is too much to parse, found in one quick pass. */
+function excessIn(text: string): string | null {
+  let parts = 0;
+  let depth = 0;
+  for (const token of new Lexer().lex(text)) {
+    const type = CST.tokenType(token) ?? "";
+    if (/^flow-(map|seq)-start$/.test(type) && ++depth > MAX_NESTING) {
+      return TOO_DEEP;
+    }
+    if (/^flow-(map|seq)-end$/.test(type)) depth--;
+    if (!/^(space|newline|comment|scalar)$/.test(type) && ++parts > MAX_PARTS) {
+      return `the job has more than the limit of ${MAX_PARTS} keys, values and punctuation marks. Rows go in a file of their own, named by data.train`;
+    }
+  }
+  return null;
+}
+
 export function checkNesting(value: unknown, place: string): void {
   if (nestsDeeperThan(MAX_NESTING, value)) {
     throw new InputError(`${place}: ${TOO_DEEP}.`);
@@ -110,7 +138,7 @@ export function checkNesting(value: unknown, place: string): void {
 
 /** Reads no further than the limit, so a pipe or a wrong file cannot flood it. */
 function readText(path: string): string {
-  const bytes = Buffer.alloc(MAX_BYTES + 1);
+  const bytes = Buffer.alloc(MAX_JOB_BYTES + 1);
   let size = 0;
   let file: number | undefined;
   try {
@@ -123,14 +151,12 @@ function readText(path: string): string {
   } finally {
     if (file !== undefined) closeSync(file);
   }
-  if (size > MAX_BYTES) {
+  if (size > MAX_JOB_BYTES) {
     throw new InputError(
-      `${path}: the file is over a job's limit of ${MAX_BYTES / 1024} KiB. Rows go in a file of their own, named by data.train.`,
+      `${path}: the file is over a job's limit of ${MAX_JOB_BYTES / 1024} KiB. Rows go in a file of their own, named by data.train.`,
     );
   }
-  const splitter = new LineSplitter(path);
-  const lines = [...splitter.push(bytes.subarray(0, size)), splitter.end()];
-  return lines.map(({ text }) => text).join("\n");
+  return decodeText(bytes.subarray(0, size), path);
 }
 
 function offsetOf(node: unknown, path: OptionPath): number | undefined {

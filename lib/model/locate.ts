@@ -40,16 +40,19 @@ export interface LocateOptions {
   patience?: Patience;
 }
 
-const HUB_ID = /^(\w[\w.-]*\/)?\w[\w.-]*$/;
+export const HUB_ID = /^(\w[\w.-]*\/)?\w[\w.-]*$/;
 /** No part starts with a dot, so it stays inside the cache's `refs/`. */
-const REVISION = /^[^./\\\s][^/\\\s]*(\/[^./\\\s][^/\\\s]*)*$/;
+export const REVISION = /^[^./\\\s][^/\\\s]*(\/[^./\\\s][^/\\\s]*)*$/;
 
-/** `name` is a folder if there is one, and otherwise a Hub id. */
+/**
+ * A name with the form of a Hub id is one, whatever the working directory holds,
+ * so a submitted job cannot reach a folder by it. Any other name is a folder.
+ */
 export async function locateModel(
   name: string,
   { revision, onProgress = () => {}, patience = PATIENCE }: LocateOptions = {},
 ): Promise<LocatedModel> {
-  if (existsSync(name) || !HUB_ID.test(name)) {
+  if (!HUB_ID.test(name)) {
     checkFolder(name);
     if (revision) {
       throw new InputError(
