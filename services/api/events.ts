@@ -1,0 +1,161 @@
+/**
+ * A job's history as server-sent events. An event's id is its place in the files,
+ * so a stream resumes on any API, after any restart. The files are polled, since a
+ * shared folder gives no notice of another machine's writes.
+ */
+
+import { Readable } from "node:stream";
+import { setTimeout as sleep } from "node:timers/promises";
+import {
+  type ApiEvent,
+  eventSchema,
+  eventsHeadersSchema,
+  isOver,
+} from "../../lib/api/schemas.ts";
+import { hasCode } from "../../lib/runs/durable.ts";
+import {
+  BEFORE_EVENTS,
+  type EventCursor,
+  type JobEvent,
+  readEvents,
+} from "../../lib/store/events.ts";
+import { historyFile, readStatus } from "../../lib/store/history.ts";
+import { readRange } from "../../lib/store/range.ts";
+import type { Api, Context } from "./context.ts";
+import { findJob, jobParamsSchema } from "./job-view.ts";
+import { invalid, Refusal } from "./refusals.ts";
+import { withoutPaths } from "./server-paths.ts";
+
+const POLL_MS = 100;
+
+export function eventsRoute(app: Api, context: Context): void {
+  const { store, limits, closing } = context;
+  const openStreams = new Map<string, number>();
+  const count = (team: string, change: number): void => {
+    openStreams.set(team, (openStreams.get(team) ?? 0) + change);
+  };
+
+  app.get(
+    "/v1/jobs/:id/events",
+    {
+      exposeHeadRoute: false,
+      schema: {
+        operationId: "streamEvents",
+        tags: ["Results"],
+        summary: "Follow a job, from its start or from `Last-Event-ID`",
+        params: jobParamsSchema,
+        headers: eventsHeadersSchema,
+      },
+      config: {
+        problems: ["too-many-streams"],
+        documented: {
+          response: {
+            200: {
+              description:
+                "Server-sent events until the job is over. The data of each is an `Event`, as JSON.",
+              content: { "text/event-stream": { schema: { type: "string" } } },
+            },
+          },
+        },
+      },
+    },
+    async (request, reply) => {
+      const { team, headers, log } = request;
+      const history = store.historyFolder(findJob(store, request).id);
+      const cursor = cursorOf(headers["last-event-id"], history);
+      if ((openStreams.get(team) ?? 0) >= limits.streamsPerTeam) {
+        throw new Refusal(
+          "too-many-streams",
+          `A team may have ${limits.streamsPerTeam} event streams open. Close one first.`,
+        );
+      }
+      const going = (): boolean => !closing.aborted && !reply.raw.destroyed;
+      async function* stream(): AsyncGenerator<string> {
+        count(team, 1);
+        try {
+          yield* frames(history, cursor, context, going);
+        } catch (error) {
+          // The job was deleted, which the client learns when it reconnects.
+          if (hasCode(error, "ENOENT")) return;
+          log.error({ err: error }, "An event stream failed");
+        } finally {
+          count(team, -1);
+        }
+      }
+      // The next events are read only when the client has taken these.
+      return reply
+        .type("text/event-stream; charset=utf-8")
+        .header("x-accel-buffering", "no")
+        .send(Readable.from(stream(), { highWaterMark: 1 }));
+    },
+  );
+}
+
+async function* frames(
+  history: string,
+  from: EventCursor,
+  context: Context,
+  going: () => boolean,
+): AsyncGenerator<string> {
+  yield "retry: 1000\n\n";
+  let cursor = from;
+  let status = readStatus(history, cursor.sequence);
+  let sentAt = Date.now();
+  while (going()) {
+    let text = "";
+    const events = readEvents(history, cursor);
+    for (const { event, cursor: after } of events) {
+      if (event.type === "status") status = event;
+      cursor = after;
+      text += `id: ${after.sequence}-${after.offset}\n${frame(shown(event, context))}`;
+    }
+    if (events.length === 0 && isOver(status)) {
+      yield frame({ type: "end", state: status.state });
+      return;
+    }
+    const silence = (Date.now() - sentAt) / 1000;
+    if (text !== "" || silence >= context.limits.heartbeatSeconds) {
+      yield text || ":\n\n";
+      sentAt = Date.now();
+    }
+    // Even with more to send, other requests get a turn.
+    await sleep(events.length === 0 ? POLL_MS : 0);
+  }
+}
+
+/** JSON has no raw line end, so no text in an event can start another. */
+function frame(event: ApiEvent): string {
+  return `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`;
+}
+
+function shown(stored: JobEvent, { registry }: Context): ApiEvent {
+  const event = eventSchema.safeParse(stored).data;
+  if (!event) {
+    return { type: "notice", message: "An event here cannot be read." };
+  }
+  if (event.type === "notice") {
+    return { ...event, message: withoutPaths(event.message, registry) };
+  }
+  return event.type === "status" && event.error
+    ? { ...event, error: withoutPaths(event.error, registry) }
+    : event;
+}
+
+/** An id that was sent lies just past a line feed. */
+function cursorOf(id: string | undefined, history: string): EventCursor {
+  if (!id) return BEFORE_EVENTS;
+  const parts = /^([1-9]\d{0,8})-([1-9]\d{0,14})$/.exec(id);
+  const [sequence, offset] = [Number(parts?.[1]), Number(parts?.[2])];
+  try {
+    const file = historyFile(history, sequence);
+    if (parts && readRange(file, offset - 1, 1).toString() === "\n") {
+      return { sequence, offset };
+    }
+  } catch (error) {
+    if (!hasCode(error, "ENOENT")) throw error;
+  }
+  throw invalid(
+    "last-event-id",
+    "Last-Event-ID is not the id of one of this job's events. Leave it out to start from the first.",
+  );
+}
