@@ -1,10 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { Packer, unpacker } from "../../lib/transport/redis/packing.ts";
 import {
   decodeOutcome,
   encodeOutcome,
-  packNumbers,
-  unpackNumbers,
 } from "../../lib/transport/redis/wire.ts";
 import { groupFor, rollout } from "./messages.ts";
 
@@ -18,34 +17,38 @@ test("any numbers come back exactly", () => {
   ];
   const lists = [...kinds, fc.oneof(...kinds)].map((kind) => fc.array(kind));
   fc.assert(
-    fc.property(fc.oneof(...lists), (values) => {
-      expect(unpackNumbers(packNumbers(values))).toEqual(values);
+    fc.property(fc.array(fc.oneof(...lists), { maxLength: 4 }), (sent) => {
+      const packer = new Packer();
+      const slots = sent.map((values) => packer.add(values));
+      expect(slots.map(unpacker(packer.bytes()))).toEqual(sent);
     }),
     { seed: 1, numRuns: 1000 },
   );
 });
 
 test.each([
-  [[], "u8:"],
-  [[1, 0, 255], "u8:AQD/"],
-  [[1, 256], "u16:AQAAAQ=="],
-  [[65_536], "u32:AAABAA=="],
-  [[0, -0], "f32:AAAAAAAAAIA="],
-  [[0.1], "f64:mpmZmZmZuT8="],
-])("%j is packed as %s", (values, text) => {
-  expect(packNumbers(values)).toBe(text);
+  [[], "u8", ""],
+  [[1, 0, 255], "u8", "0100ff"],
+  [[256, 2 ** 32 - 1], "u32", "00010000ffffffff"],
+  [[0, -0], "f32", "0000000000000080"],
+  [[0.1], "f64", "9a9999999999b93f"],
+])("%j is packed as %s", (values, type, hex) => {
+  const packer = new Packer();
+  expect(packer.add(values)).toEqual([type, 0, values.length]);
+  expect(packer.bytes().toString("hex")).toBe(hex);
 });
 
 test("a damaged outcome is null, never an error", () => {
-  const text = encodeOutcome(groupFor(rollout("a"), [1]));
-  expect(decodeOutcome(text)).toEqual(groupFor(rollout("a"), [1]));
-  for (const damaged of [
-    text.slice(0, -1),
-    text.replace("u8:", "u9:"),
-    text.replace("u8:", "constructor:"),
-    text.replace("u8:", "f64:"),
-    text.replace('"replies"', '"others"'),
+  const group = groupFor(rollout("a"), [1]);
+  const { data, numbers } = encodeOutcome(group);
+  expect(decodeOutcome({ data, numbers })).toEqual(group);
+  for (const damage of [
+    { data: data.slice(0, -1) },
+    { data: data.replace("u8", "constructor") },
+    { data: data.replace("u8", "f64") },
+    { data: data.replace('"replies"', '"others"') },
+    { numbers: numbers.subarray(1) },
   ]) {
-    expect(decodeOutcome(damaged)).toBeNull();
+    expect(decodeOutcome({ data, numbers, ...damage })).toBeNull();
   }
 });

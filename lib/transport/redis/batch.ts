@@ -79,7 +79,7 @@ function holdBatch(
 
   async function answer(outcome: Outcome): Promise<void> {
     const name = ticketName(outcome);
-    const message = { name, data: encodeOutcome(outcome) };
+    const message = { name, ...encodeOutcome(outcome) };
     await link.persist(
       () => queues.finish(held.has(name) ? name : null, message),
       new AbortController().signal,

@@ -54,8 +54,8 @@ export class RedisChannel implements Channel {
         () => this.#queues.takeOutcomes(),
         signal,
       );
-      const outcomes = messages.flatMap(({ name, data }) => {
-        const outcome = decodeOutcome(data);
+      const outcomes = messages.flatMap(({ name, ...encoded }) => {
+        const outcome = decodeOutcome(encoded);
         if (outcome) return [outcome];
         warn(`Dropped outcome ${name} of ${this.#name}, which cannot be read.`);
         return [];

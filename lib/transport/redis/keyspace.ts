@@ -78,6 +78,17 @@ export class Keyspace {
     ]);
   }
 
+  /** As `run`, with each string of the reply as a Buffer. */
+  runForBytes<Reply>(
+    script: ScriptName,
+    ...values: Argument[]
+  ): Promise<Reply> {
+    return this.#client.runCommand(`cohort:${script}Buffer`, [
+      this.#prefix,
+      ...values,
+    ]);
+  }
+
   runIn(
     multi: IRedisTransaction,
     script: ScriptName,

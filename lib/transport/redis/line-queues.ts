@@ -12,6 +12,7 @@ import {
 } from "bullmq";
 import type { Line } from "../messages.ts";
 import type { Keyspace } from "./keyspace.ts";
+import type { EncodedOutcome } from "./wire.ts";
 
 export const ROLLOUTS_DOORBELL = "rollouts";
 
@@ -20,6 +21,8 @@ export interface Message {
   name: string;
   data: string;
 }
+
+export type Answer = Message & EncodedOutcome;
 
 export interface Holds {
   waiting: string[];
@@ -99,9 +102,14 @@ export class LineQueues {
   }
 
   /** Ends the hold on `name`, if any, and adds the outcome, if any, as one step. */
-  finish(name: string | null, outcome: Message | null): Promise<void> {
+  finish(name: string | null, outcome: Answer | null): Promise<void> {
     return this.#keyspace.transact(async (multi) => {
-      if (outcome) await add(multi, this.#groups, outcome);
+      if (outcome) {
+        await add(multi, this.#groups, outcome);
+        // A job's data must be JSON. Like BullMQ, this keeps the first of two copies.
+        const key = this.#groups.toKey(toKeyPart(outcome.name));
+        multi.runCommand("hsetnx", [key, "numbers", outcome.numbers]);
+      }
       if (name !== null) {
         const queue = this.#rollouts;
         const job = { id: toKeyPart(name), opts: {} } as MinimalJob;
@@ -143,16 +151,19 @@ export class LineQueues {
    * Reads and then removes, so a cut between the two loses nothing. Neither needs
    * memory, so a full Redis can still be drained.
    */
-  async takeOutcomes(): Promise<Message[]> {
-    const found = await this.#keyspace.run<[id: string, data: string][]>(
-      "readOutcomes",
-      ...this.#line,
-    );
+  async takeOutcomes(): Promise<Answer[]> {
+    const found = await this.#keyspace.runForBytes<
+      [id: Buffer, data: Buffer, numbers: Buffer][]
+    >("readOutcomes", ...this.#line);
     // Those that a cut leaves behind come twice, which does no harm.
     await Promise.allSettled(
-      found.map(([id]) => this.#groups.remove(id, false)),
+      found.map(([id]) => this.#groups.remove(String(id), false)),
     );
-    return found.map(([id, data]) => ({ name: fromKeyPart(id), data }));
+    return found.map(([id, data, numbers]) => ({
+      name: fromKeyPart(String(id)),
+      data: String(data),
+      numbers,
+    }));
   }
 }
 

@@ -101,9 +101,10 @@ const BODIES = {
     local base, found, bytes = queue("groups", ARGV[2], ARGV[3]), {}, 0
     local ids = call("LRANGE", base .. "wait", -256, -1)
     for i = #ids, 1, -1 do
-      local data = call("HGET", base .. ids[i], "data") or ""
-      found[#found + 1] = {ids[i], data}
-      bytes = bytes + #data
+      local fields = call("HMGET", base .. ids[i], "data", "numbers")
+      local data, numbers = fields[1] or "", fields[2] or ""
+      found[#found + 1] = {ids[i], data, numbers}
+      bytes = bytes + #data + #numbers
       if bytes > 4000000 then break end
     end
     return found`,

@@ -1,62 +1,21 @@
 /**
- * Messages as they lie in Redis: JSON, with each reply's numbers packed. Printing
- * and parsing thousands of decimals would cost more than all the rest of a trip.
- * A decoder gives null for text that is not a message of its kind.
+ * Messages as they lie in Redis: JSON, with a group's numbers beside it as bytes.
+ * Printing and parsing thousands of decimals would cost more than the rest of its
+ * trip. A decoder gives null for what is not a message of its kind.
  */
 
 import { z } from "zod";
 import type { Outcome, Rollout } from "../messages.ts";
 import { type Member, SERVICES } from "../transport.ts";
+import { Packer, TYPES, unpacker } from "./packing.ts";
 
-/** Narrowest first. The bytes are little-endian, as on every machine that runs Cohort. */
-const ARRAYS = {
-  u8: Uint8Array,
-  u16: Uint16Array,
-  u32: Uint32Array,
-  f32: Float32Array,
-  f64: Float64Array,
-};
-
-/** As `TYPE:BASE64`, in the narrowest type that holds every value exactly. */
-export function packNumbers(values: number[]): string {
-  for (const [type, Typed] of Object.entries(ARRAYS)) {
-    // Most types fail on the first value, which saves converting the rest.
-    if (
-      values.length > 0 &&
-      !Object.is(Typed.of(values[0] ?? 0)[0], values[0])
-    ) {
-      continue;
-    }
-    const array = new Typed(values);
-    if (holdsExactly(array, values)) {
-      return `${type}:${Buffer.from(array.buffer).toString("base64")}`;
-    }
-  }
-  throw new TypeError("A reply's ids, mask and log-probs must be numbers.");
-}
-
-function holdsExactly(array: ArrayLike<number>, values: number[]): boolean {
-  for (let i = 0; i < values.length; i++) {
-    if (!Object.is(array[i], values[i])) return false;
-  }
-  return true;
-}
-
-export function unpackNumbers(text: string): number[] {
-  const colon = text.indexOf(":");
-  const type = text.slice(0, colon);
-  if (!Object.hasOwn(ARRAYS, type)) throw new TypeError("No such type.");
-  const Typed = ARRAYS[type as keyof typeof ARRAYS];
-  // A copy, since a Buffer need not start at a multiple of the type's size.
-  const bytes = new Uint8Array(Buffer.from(text.slice(colon + 1), "base64"));
-  const array = new Typed(bytes.buffer);
-  const values = new Array<number>(array.length);
-  for (let i = 0; i < array.length; i++) values[i] = array[i] as number;
-  return values;
+export interface EncodedOutcome {
+  data: string;
+  numbers: Buffer;
 }
 
 const numbers = z.array(z.number());
-const packed = z.string().transform(unpackNumbers);
+const packed = z.tuple([z.enum(TYPES), z.int(), z.int()]);
 const line = z.looseObject({ job: z.string(), epoch: z.int() });
 const ticket = {
   id: z.string(),
@@ -108,35 +67,59 @@ const member = z.looseObject({
   line: line.nullable(),
 });
 
-export function encodeOutcome(message: Outcome): string {
-  if (message.type !== "group") return JSON.stringify(message);
-  return JSON.stringify({
-    ...message,
-    promptIds: packNumbers(message.promptIds),
-    replies: message.replies.map((graded) => ({
-      ...graded,
-      ids: packNumbers(graded.ids),
-      mask: packNumbers(graded.mask),
-      logprobs: packNumbers(graded.logprobs),
-    })),
-  });
+export function encodeOutcome(message: Outcome): EncodedOutcome {
+  const packer = new Packer();
+  const data = JSON.stringify(
+    message.type === "group"
+      ? withLists(message, (list) => packer.add(list))
+      : message,
+  );
+  return { data, numbers: packer.bytes() };
 }
 
-export function decodeOutcome(text: string): Outcome | null {
-  return decode(outcome, text) as Outcome | null;
+export function decodeOutcome({
+  data,
+  numbers,
+}: EncodedOutcome): Outcome | null {
+  return orNull(() => {
+    const message = outcome.parse(JSON.parse(data));
+    return message.type === "group"
+      ? withLists(message, unpacker(numbers))
+      : message;
+  }) as Outcome | null;
 }
 
 export function decodeRollout(text: string): Rollout | null {
-  return decode(rollout, text) as Rollout | null;
+  return orNull(() => rollout.parse(JSON.parse(text))) as Rollout | null;
 }
 
 export function decodeMember(text: string): Member | null {
-  return decode(member, text) as Member | null;
+  return orNull(() => member.parse(JSON.parse(text))) as Member | null;
 }
 
-function decode(schema: z.ZodType, text: string): unknown {
+/** A group with each of its long lists of numbers converted. */
+function withLists<List>(
+  group: {
+    promptIds: List;
+    replies: Record<"ids" | "mask" | "logprobs", List>[];
+  },
+  convert: (list: List) => unknown,
+): object {
+  return {
+    ...group,
+    promptIds: convert(group.promptIds),
+    replies: group.replies.map((graded) => ({
+      ...graded,
+      ids: convert(graded.ids),
+      mask: convert(graded.mask),
+      logprobs: convert(graded.logprobs),
+    })),
+  };
+}
+
+function orNull(read: () => unknown): unknown {
   try {
-    return schema.parse(JSON.parse(text));
+    return read();
   } catch {
     return null;
   }
