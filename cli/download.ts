@@ -3,6 +3,8 @@
 import { join, resolve } from "node:path";
 import { sum } from "../lib/arrays.ts";
 import { InputError } from "../lib/errors.ts";
+import type { Job } from "../lib/job/schema.ts";
+import { UPLOAD } from "../lib/store/datasets.ts";
 import { progressTo } from "../lib/telemetry/events.ts";
 import type { RemoteFlags } from "./remote/commands.ts";
 import { withRemote } from "./remote/session.ts";
@@ -19,7 +21,7 @@ export async function run(id: string, flags: Flags): Promise<void> {
   const result = await withRemote(
     flags,
     async ({ client, display }) => {
-      const { state } = await client.getJob(id);
+      const { state, job } = await client.getJob(id);
       const onProgress = progressTo(display.show);
       const files = await client.download(id, folder, { onProgress });
       const bytes = sum(files.map((file) => file.bytes));
@@ -27,11 +29,24 @@ export async function run(id: string, flags: Flags): Promise<void> {
         `Downloaded ${counted(files.length, "file")}, ${size(bytes)}.`,
       );
       if (state !== "succeeded") {
-        display.say(`The job is ${state}, so this is its run so far.`);
+        display.say(`This is its run so far: the job's state is ${state}.`);
+      }
+      const names = registeredNames(job).join(", ");
+      if (names) {
+        display.say(
+          `To evaluate it, have these in the working directory, or use --set: ${names}`,
+        );
       }
       return { id, state, folder, files: files.map(({ path }) => path), bytes };
     },
     () => "Stopped. The same command goes on from here.",
   );
   return flags.json ? printJson(result) : print([shortPath(folder)]);
+}
+
+/** The operator's files that an evaluation reads. They stay on the cluster. */
+function registeredNames({ data, rewards }: Job): string[] {
+  return [data.eval, ...rewards].flatMap((part) =>
+    part && "path" in part && !part.path.startsWith(UPLOAD) ? part.path : [],
+  );
 }

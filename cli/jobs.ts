@@ -2,6 +2,7 @@
 
 import type { JobView } from "../lib/api/schemas.ts";
 import { InputError } from "../lib/errors.ts";
+import { JOB_STATES } from "../lib/store/history.ts";
 import type { Summary } from "../lib/telemetry/metrics.ts";
 import type { RemoteFlags } from "./remote/commands.ts";
 import { type Remote, withRemote } from "./remote/session.ts";
@@ -21,6 +22,9 @@ const CELL_WIDTH = 40;
 export async function run(id: string | undefined, flags: Flags): Promise<void> {
   if (id === undefined) {
     if (flags.delete) throw new InputError("--delete needs a job's id.");
+    if (flags.state !== undefined && !JOB_STATES.includes(flags.state)) {
+      throw new InputError(`--state must be one of ${JOB_STATES.join(", ")}.`);
+    }
     const views = await withRemote(flags, (remote) => newest(remote, flags));
     if (flags.json) printJson(views);
     else if (views.length > 0) print(tableLines(views));
@@ -52,7 +56,7 @@ async function newest(
     views.push(view);
   }
   if (views.length === 0) {
-    display.say(state ? `No job is ${state}.` : "There are no jobs.");
+    display.say(`There are no ${state ? `${state} ` : ""}jobs.`);
   }
   return views;
 }

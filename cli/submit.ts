@@ -31,11 +31,13 @@ export async function run(source: string, flags: Flags): Promise<void> {
       if (!flags.watch) {
         const watch = remoteCommand(["watch", view.id], flags);
         remote.display.finishTask(
-          `The job is ${view.state}. To follow it:\n  ${watch}`,
+          `Submitted (${view.state}). To follow the job:\n  ${watch}`,
         );
         return view;
       }
-      remote.display.finishTask(`Submitted ${view.id}`);
+      remote.display.finishTask(
+        flags.json ? `Submitted ${view.id}` : "Submitted",
+      );
       if (!flags.json) print([view.id]);
       return follow(view.id, remote, flags);
     },

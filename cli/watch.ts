@@ -1,6 +1,9 @@
 /** `cohort watch`: a job's steps from its first, and then its results. */
 
+import { setTimeout as sleep } from "node:timers/promises";
 import type { ApiEvent, JobView } from "../lib/api/schemas.ts";
+import { isPassing } from "../lib/client/api-error.ts";
+import type { JobEvent } from "../lib/client/events.ts";
 import { CohortError } from "../lib/errors.ts";
 import type { RunEvent } from "../lib/telemetry/events.ts";
 import type { Summary } from "../lib/telemetry/metrics.ts";
@@ -11,10 +14,16 @@ import { summaryLines } from "./terminal/summary.ts";
 
 type Status = Extract<ApiEvent, { type: "status" }>;
 
+const PAUSE_MS = 1000;
+
 export async function run(id: string, flags: RemoteFlags): Promise<void> {
   const view = await withRemote(
     flags,
-    (remote) => follow(id, remote, flags),
+    async (remote) => {
+      // A wrong URL must not pass for an outage.
+      await remote.client.getJob(id);
+      return follow(id, remote, flags);
+    },
     () => leftRunning(id, flags),
   );
   printEnd(view, flags);
@@ -26,28 +35,34 @@ export async function follow(
   { client, display }: Remote,
   flags: RemoteFlags,
 ): Promise<JobView> {
+  const resume = remoteCommand(["resume", id], flags);
+  let after: string | undefined;
   let said: string | null = null;
-  for (let after: string | undefined; ; ) {
-    for await (const event of client.events(id, {
-      after,
-      reconnects: Infinity,
-    })) {
-      if (event.type === "end") break;
-      after = event.id;
-      if (event.type === "status") {
-        const line = statusLine(event, remoteCommand(["resume", id], flags));
-        if (line !== null && line !== said) display.finishTask(line);
-        said = line;
-      } else if (event.type === "start") {
-        const from = event.step > 0 ? `, after step ${event.step}` : "";
-        display.begin(event, `Training${from}`);
-      } else {
-        display.show(event as RunEvent);
-      }
+
+  function show(event: JobEvent): void {
+    after = event.id;
+    if (event.type === "status") {
+      const line = statusLine(event, resume);
+      if (line !== null && line !== said) display.finishTask(line);
+      said = line;
+    } else if (event.type === "start") {
+      const from = event.step > 0 ? `, after step ${event.step}` : "";
+      display.begin(event, `Training${from}`);
+    } else if (event.type !== "end") {
+      display.show(event as RunEvent);
     }
-    const { job: _, ...view } = await client.getJob(id);
-    // Otherwise it has been resumed since its end.
-    if (view.finishedAt !== null) return view;
+  }
+
+  for (;;) {
+    try {
+      for await (const event of client.events(id, { after })) show(event);
+      const { job: _, ...view } = await client.getJob(id);
+      // Otherwise it has been resumed since its end.
+      if (view.finishedAt !== null) return view;
+    } catch (error) {
+      if (!isPassing(error)) throw error;
+    }
+    await sleep(PAUSE_MS);
   }
 }
 

@@ -43,7 +43,7 @@ export async function withRemote<Result>(
     return work({ client: new CohortClient({ url, token, onRetry }), display });
   }
   return watched(begin, lastWords, { atOnce: true }).catch((error) => {
-    throw error instanceof ApiError ? explained(error) : error;
+    throw error instanceof ApiError ? explained(error, flags) : error;
   });
 }
 
@@ -59,8 +59,13 @@ export function remoteCommand(words: string[], flags: RemoteFlags): string {
 }
 
 /** What the API refuses, and would refuse again, is bad input. */
-function explained(error: ApiError): CohortError {
+function explained(error: ApiError, flags: RemoteFlags): CohortError {
   const { status, code, message, fields } = error;
+  if (code === "job-not-found") {
+    return new InputError(
+      `Your team has no job with this id. To list those that it has:\n  ${remoteCommand(["jobs"], flags)}`,
+    );
+  }
   const lines = [
     message,
     ...fields.map((field) => field.message).filter((m) => !message.includes(m)),

@@ -4,7 +4,6 @@
  * They take their own names when all are whole, and `job.json` comes last.
  */
 
-import { createHash } from "node:crypto";
 import fs from "node:fs/promises";
 import { dirname, join } from "node:path";
 import type { Artifact } from "../api/schemas.ts";
@@ -15,7 +14,7 @@ import type { OnProgress } from "../progress.ts";
 import { ApiError, hasCode } from "./api-error.ts";
 import type { Connection } from "./connection.ts";
 import type { Retries } from "./retries.ts";
-import { fetchFile } from "./transfer.ts";
+import { type Fetched, fetchFile } from "./transfer.ts";
 
 export interface Download {
   connection: Connection;
@@ -64,9 +63,9 @@ async function checkEmpty(folder: string): Promise<void> {
   );
 }
 
-/** Each artifact, as it came, by the file in which it waits. */
-async function gather(download: Download): Promise<Map<string, Artifact>> {
-  const { connection, job, folder, signal, onProgress } = download;
+async function gather(download: Download): Promise<Fetched[]> {
+  const { connection, job, signal, onProgress } = download;
+  const folder = join(download.folder, GATHERING);
   const artifacts = await download.list();
   for (const { path } of artifacts) checkPath(path, connection.url);
   if (artifacts.length === 0) {
@@ -74,22 +73,19 @@ async function gather(download: Download): Promise<Map<string, Artifact>> {
       `${job} has no files, since it has not begun to train.`,
     );
   }
-  await fs.mkdir(join(folder, GATHERING), { recursive: true });
+  await fs.mkdir(folder, { recursive: true });
 
   const task = `Downloading ${job}`;
   const total = sum(artifacts.map(({ bytes }) => bytes));
-  const gathered = new Map<string, Artifact>();
+  const gathered: Fetched[] = [];
   let earlier = 0;
   for (const artifact of artifacts) {
-    const key = JSON.stringify([job, artifact.path, artifact.etag]);
-    const name = createHash("sha256").update(key).digest("hex");
-    const file = join(folder, GATHERING, name);
     const onBytes = (bytes: number): void => {
       const done = Math.min(earlier + bytes, total);
       onProgress?.({ task, done, total, unit: "bytes" });
     };
-    const transfer = { connection, job, artifact, file, signal, onBytes };
-    gathered.set(file, await fetchFile(transfer, download.retries()));
+    const transfer = { connection, job, folder, signal, onBytes };
+    gathered.push(await fetchFile(artifact, transfer, download.retries()));
     earlier += artifact.bytes;
   }
   return gathered;
@@ -108,16 +104,19 @@ function checkPath(path: string, url: string): void {
 
 async function place(
   { folder }: Download,
-  gathered: Map<string, Artifact>,
+  gathered: Fetched[],
 ): Promise<Artifact[]> {
   // Again, since a download can take long.
   await checkEmpty(folder);
-  const rank = ({ path }: Artifact): number => Number(path === RECORD);
-  const ordered = [...gathered].sort(([, a], [, b]) => rank(a) - rank(b));
-  for (const [file, { path }] of ordered) {
+  const rank = ({ artifact }: Fetched): number =>
+    Number(artifact.path === RECORD);
+  for (const { file, artifact } of gathered.toSorted(
+    (a, b) => rank(a) - rank(b),
+  )) {
+    const { path } = artifact;
     await fs.mkdir(dirname(join(folder, path)), { recursive: true });
     await fs.rename(file, join(folder, path));
   }
   await fs.rm(join(folder, GATHERING), { recursive: true });
-  return [...gathered.values()];
+  return gathered.map(({ artifact }) => artifact);
 }

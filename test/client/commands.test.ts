@@ -88,7 +88,9 @@ describe("watch", () => {
   test("shows each step through an outage and a learner's death", async () => {
     const { api, once } = await setUp();
     once(/events/, cutAfter(700));
-    for (const _ of range(2)) once(/events/, answer(503));
+    once(/events/, answer(503));
+    // Too long for the client, but not for the command.
+    once(/job-\w+$/, answer(503, { "retry-after": "1000" }));
     const watching = start("submit", "quickstart", "--watch");
     await watching.says(/Waiting for a learner/);
     const [id] = api.store.ids();
@@ -169,12 +171,13 @@ test("jobs are listed, shown, steered and deleted", async () => {
 });
 
 test("download makes runs/ID, and will not write there twice", async () => {
-  const job = await (await setUp()).api.submit();
+  const { api } = await setUp();
+  const job = await api.submit({ ...QUICK, rewards: ["letters.ts"] });
   job.write("job.json", "theirs");
   const folder = join("runs", job.id);
   const { stdout, stderr } = await cohort("download", job.id);
   expect(stdout).toBe(`${folder}\n`);
-  expect(stderr).toContain("its run so far");
+  expect(stderr).toMatch(/its run so far.*\nTo evaluate it.*: letters.ts\n/);
   expect(readdirSync(path(folder))).toEqual(["job.json"]);
   write(join(folder, "job.json"), "mine");
   expect((await cohort("download", job.id)).code).toBe(2);

@@ -102,6 +102,16 @@ test("a checkpoint that is pruned meanwhile gives way to the next", async () => 
   expect(filesIn(out)).toEqual(filesIn(job.run));
 });
 
+test("a second download into the same folder spoils nothing", async () => {
+  const { job, out, once, download } = await withRun();
+  once(/safetensors/, async (...exchange) => {
+    await download();
+    relay(...exchange);
+  });
+  await expect(download()).rejects.toThrow(out);
+  expect(filesIn(out)).toEqual(filesIn(job.run));
+});
+
 test("a range that was not asked for is refused", async () => {
   const { once, cut, download } = await withRun();
   cut();
