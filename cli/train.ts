@@ -7,25 +7,13 @@ import { loadJob } from "../lib/job/load.ts";
 import type { Job } from "../lib/job/schema.ts";
 import { loadTokenizer } from "../lib/model/tokenizer.ts";
 import { inspectFolder } from "../lib/runs/claim.ts";
-import type { RunEvent } from "../lib/telemetry/events.ts";
-import type { Summary } from "../lib/telemetry/metrics.ts";
+import type { RunEvent, Watch } from "../lib/telemetry/events.ts";
 import { createGrader } from "../services/grader/grader.ts";
-import { fitPrompts, type Watch } from "./local/inputs.ts";
-import { folderFor, inputsFor, trainJob } from "./local/train.ts";
-import {
-  exampleLines,
-  labelled,
-  print,
-  printJson,
-  shortPath,
-} from "./terminal/output.ts";
-import {
-  counted,
-  duration,
-  percent,
-  shellWord,
-  size,
-} from "./terminal/text.ts";
+import { fitPrompts, inputsFor } from "../services/learner/inputs.ts";
+import { folderFor, trainJob } from "./local/train.ts";
+import { labelled, print, printJson, shortPath } from "./terminal/output.ts";
+import { summaryLines } from "./terminal/summary.ts";
+import { commandLine, counted } from "./terminal/text.ts";
 import { watched } from "./terminal/watch.ts";
 
 interface Flags {
@@ -73,7 +61,9 @@ export async function run(source: string, flags: Flags): Promise<void> {
     }
     throw error;
   });
-  return flags.json ? printJson(summary) : print(summaryLines(summary));
+  if (flags.json) return printJson(summary);
+  const adapter = labelled("Adapter", shortPath(summary.adapter));
+  print([...summaryLines(summary), adapter]);
 }
 
 /** Every check that training makes before it starts the engine. */
@@ -97,64 +87,12 @@ async function check(
 }
 
 function howToResume(saved: Saved, source: string, flags: Flags): string {
-  const viaNpm = process.env.npm_lifecycle_event === "start";
   const words = [
-    ...(viaNpm ? ["npm", "start", "--"] : ["cohort"]),
     ...["train", source],
     ...(flags.set ?? []).flatMap((override) => ["--set", override]),
     ...["--out", shortPath(saved.folder), "--resume"],
   ];
   const state =
     saved.step > 0 ? `Step ${saved.step} is saved.` : "No step is saved.";
-  return `${state} To go on:\n  ${words.map(shellWord).join(" ")}`;
-}
-
-function summaryLines(summary: Summary): string[] {
-  const { steps, secondsPerStep, peakMemoryBytes, evalPrompts } = summary;
-  const change = (before: number | null, after: number | null): string =>
-    `${percent(before ?? 0, 1)} before, ${percent(after ?? 0, 1)} after`;
-  const accuracy =
-    summary.accuracyAfter === null
-      ? [labelled("Accuracy", "not measured: the job has no data.eval")]
-      : [
-          labelled(
-            "Accuracy",
-            `${change(summary.accuracyBefore, summary.accuracyAfter)} (${counted(evalPrompts, "held-out prompt")}, greedy)`,
-          ),
-          labelled(
-            "Cut off",
-            change(summary.cutOffShareBefore, summary.cutOffShareAfter),
-          ),
-        ];
-  const faults = [
-    counted(
-      summary.skippedPrompts,
-      "prompt that was too long",
-      "prompts that were too long",
-    ),
-    counted(
-      summary.rewardErrors,
-      "reply whose reward failed",
-      "replies whose reward failed",
-    ),
-    counted(
-      summary.nonFiniteUpdates,
-      "update that was not finite",
-      "updates that were not finite",
-    ),
-  ].filter((text) => !text.startsWith("0 "));
-  return [
-    ...summary.examples.flatMap(({ before, after }) => [
-      "",
-      ...exampleLines(after, before ? { before, after } : { reply: after }),
-    ]),
-    "",
-    ...accuracy,
-    labelled(
-      "Training",
-      `${counted(steps, "step")} in ${duration(steps * secondsPerStep)}, peak memory ${size(peakMemoryBytes)}`,
-    ),
-    ...faults.map((fault) => labelled("Left out", fault)),
-    labelled("Adapter", shortPath(summary.adapter)),
-  ];
+  return `${state} To go on:\n  ${commandLine(words)}`;
 }
