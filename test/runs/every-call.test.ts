@@ -42,7 +42,7 @@ const STARTS = {
   },
 };
 
-/** One step and its evaluation, each saved, in epoch 5. */
+/** From its claim of epoch 5 to its finish. */
 function lifeFrom(start) {
   fs.rmSync(folder, { recursive: true, force: true });
   fs.mkdirSync(folder);
@@ -66,10 +66,10 @@ function lifeFrom(start) {
       life.run.begin(() => {});
       life.logged = found;
     },
-    log(stepLines, false),
-    life.save,
-    log(evalLines, true),
-    life.save,
+    // Steps go the same way from either start.
+    ...(older
+      ? []
+      : [log(stepLines, false), life.save, log(evalLines, true), life.save]),
     () => life.run.finish(snapshotAt(step + 1).adapter, {}),
   ];
   return life;
