@@ -79,7 +79,7 @@ function formatWorkload(
 }
 
 /** The first row is the header, and the first column holds labels. */
-function table(rows: string[][]): string {
+export function table(rows: string[][]): string {
   const widths = at(rows, 0).map((_, column) =>
     Math.max(...rows.map((row) => at(row, column).length)),
   );

@@ -34,7 +34,9 @@ export class Packer {
   bytes(): Buffer {
     const buffer = new ArrayBuffer(this.#size);
     for (const [[type, offset, length], values] of this.#lists) {
-      new ARRAYS[type](buffer, offset, length).set(values);
+      const array = new ARRAYS[type](buffer, offset, length);
+      // `array.set` is ten times slower on a list that V8 keeps as boxed numbers.
+      for (let i = 0; i < length; i++) array[i] = values[i] as number;
     }
     return Buffer.from(buffer);
   }
