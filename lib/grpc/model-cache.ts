@@ -11,15 +11,17 @@ import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { readdir, rm } from "node:fs/promises";
 import { join, resolve } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { COMMIT, RepoCache } from "../model/hub-cache.ts";
+import { HUB_ID } from "../model/locate.ts";
 import { type Store, writingTo } from "../setup/disk.ts";
-import { type Lock, tryLock, withLock } from "../setup/lock.ts";
+import { type Lock, tryLock } from "../setup/lock.ts";
 import { type Line, lineName, type Policy } from "../transport/messages.ts";
 import { type Download, downloadFolder } from "./download.ts";
 import type { ManifestFile, Model } from "./generated/cohort/v1/weights.ts";
 import { describeModel } from "./manifest.ts";
 
-const HUB_ID = /^(\w[\w.-]*\/)?\w[\w.-]*$/;
+const LOCK_POLL_MS = 200;
 
 export class ModelCache {
   readonly #store: Store;
@@ -33,7 +35,12 @@ export class ModelCache {
     this.#root = join(this.#store.folder, "weights-v1");
   }
 
-  async base(download: Download, { hubId, hubCommit }: Model): Promise<string> {
+  /** The signal ends the wait for another worker's download. */
+  async base(
+    download: Download,
+    { hubId, hubCommit }: Model,
+    signal: AbortSignal,
+  ): Promise<string> {
     const wanted = digestOf(download.files);
     if (HUB_ID.test(hubId) && COMMIT.test(hubCommit)) {
       const snapshot = new RepoCache(hubId).snapshot(hubCommit);
@@ -41,12 +48,15 @@ export class ModelCache {
     }
     const folder = join(this.#root, "base", wanted);
     if (await holds(folder, wanted)) return folder;
-    await writingTo(this.#store, () =>
-      withLock(`${folder}.lock`, async () => {
+    await writingTo(this.#store, async () => {
+      const lock = await waitForLock(`${folder}.lock`, signal);
+      try {
         if (await holds(folder, wanted)) return;
         await downloadFolder(download, folder, this.#store);
-      }),
-    );
+      } finally {
+        lock.release();
+      }
+    });
     return folder;
   }
 
@@ -96,6 +106,14 @@ export class ModelCache {
       await remove(folder);
     }
     return this.#slot.folder;
+  }
+}
+
+async function waitForLock(file: string, signal: AbortSignal): Promise<Lock> {
+  for (;;) {
+    const lock = tryLock(file);
+    if (lock) return lock;
+    await sleep(LOCK_POLL_MS, undefined, { signal });
   }
 }
 

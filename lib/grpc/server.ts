@@ -1,19 +1,16 @@
 /** A service's gRPC server: weights or grading, with health and reflection. */
 
 import { isIPv6 } from "node:net";
-import { join } from "node:path";
 import { logVerbosity, Server, setLogVerbosity } from "@grpc/grpc-js";
-import { loadSync } from "@grpc/proto-loader";
-import { ReflectionService } from "@grpc/reflection";
-import { HealthImplementation, protoPath } from "grpc-health-check";
+import { HealthImplementation } from "grpc-health-check";
 import { CohortError } from "../errors.ts";
-import { packageRoot } from "../package.ts";
 import type { GraderClient } from "../transport/transport.ts";
 import type { MemoryWeights } from "../transport/weights.ts";
 import { GraderServiceService } from "./generated/cohort/v1/grader.ts";
 import { WeightsServiceService } from "./generated/cohort/v1/weights.ts";
 import { graderService } from "./grader-service.ts";
 import { SERVER_OPTIONS } from "./limits.ts";
+import { reflectionOf } from "./reflection.ts";
 import {
   type GrpcSecurity,
   serverCredentials,
@@ -54,11 +51,11 @@ export async function startGrpcServer(
   if (weights) {
     const service = weightsService(weights, closing.signal);
     server.addService(WeightsServiceService, service);
-    protos.set("cohort.v1.WeightsService", protoFile("weights"));
+    protos.set("cohort.v1.WeightsService", "weights.proto");
   }
   if (grader) {
     server.addService(GraderServiceService, graderService(grader));
-    protos.set("cohort.v1.GraderService", protoFile("grader"));
+    protos.set("cohort.v1.GraderService", "grader.proto");
   }
   const health = new HealthImplementation();
   health.addToServer(server);
@@ -69,8 +66,7 @@ export async function startGrpcServer(
     }
   };
   setServing(true);
-  const definition = loadSync([...protos.values(), protoPath]);
-  new ReflectionService(definition).addToServer(server);
+  reflectionOf([...protos.values()]).addToServer(server);
 
   const port = await listen(server, options);
   let closed: Promise<void> | undefined;
@@ -84,10 +80,6 @@ export async function startGrpcServer(
       return closed;
     },
   };
-}
-
-function protoFile(name: string): string {
-  return join(packageRoot, "proto/cohort/v1", `${name}.proto`);
 }
 
 function listen(

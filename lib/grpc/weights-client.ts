@@ -87,7 +87,7 @@ export class RemoteWeights implements WeightSource {
       files,
       read: (name, offset) => remote.read(undefined, name, offset),
     };
-    return this.#cache.base(download, weights.value);
+    return this.#cache.base(download, weights.value, remote.signal);
   }
 
   async #using<T>(

@@ -2,6 +2,7 @@
 
 import { abortable } from "../../lib/abortable.ts";
 import type { Engine, Precision } from "../../lib/engine/engine.ts";
+import { choosePlan, thisMachine } from "../../lib/engine/plan.ts";
 import { startEngine } from "../../lib/engine/start.ts";
 import { CohortError, OutageError } from "../../lib/errors.ts";
 import { readArchitecture } from "../../lib/model/config.ts";
@@ -49,6 +50,8 @@ export interface ModelPoolOptions {
 
 /** An idle engine that takes longer than this to answer has hung. */
 const ANSWER_MS = 30_000;
+/** The cache is sized for a full batch of these. Longer ones take turns. */
+const USUAL_SEQUENCE = 1024;
 
 /** One worker's engines. The least recently used makes way for a new one. */
 export class ModelPool implements Models {
@@ -112,17 +115,22 @@ export class ModelPool implements Models {
   async #load(folder: string, precision: Precision): Promise<Model> {
     this.#checkOpen();
     const { threads, capacity = 2, onProgress } = this.#options;
-    // Jobs share the engine, so it has room for whatever the model can take.
-    const longestSequence = readArchitecture(folder).context;
+    const architecture = readArchitecture(folder);
+    const longestSequence = Math.min(architecture.context, USUAL_SEQUENCE);
+    const usual = { precision, longestSequence };
+    // Jobs share the engine, so one sequence of any length must also fit.
+    const cacheTokens = Math.max(
+      choosePlan(architecture, usual, thisMachine()).cacheTokens,
+      architecture.context,
+    );
     const tokenizer = loadTokenizer(folder);
     for (const model of this.#loaded.values()) {
       if (this.#loaded.size >= capacity) await this.discard(model);
     }
     const engine = await startEngine({
       folder,
-      precision,
-      longestSequence,
-      plan: threads ? { threads } : {},
+      ...usual,
+      plan: { cacheTokens, threads: threads ?? undefined },
       onProgress,
     });
     return { engine, tokenizer };

@@ -8,7 +8,8 @@ describe("weights over gRPC", () =>
     const { address } = await serve({ weights });
     const net = network();
     return {
-      source: net.weights({ patienceMs: 500 }),
+      source: net.weights(),
+      hasty: net.weights({ patienceMs: 0 }),
       hold: (line) => net.join("learner", address, line),
     };
   }));

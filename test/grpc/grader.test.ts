@@ -75,7 +75,7 @@ it.each([
 ])("moves only what is unanswered when a replica $fate", async ({ befall }) => {
   const net = network();
   const first = await replica(net);
-  const grader = net.grader({ silenceMs: 1000 });
+  const grader = net.grader({ silenceMs: 2500 });
   const [quick, slow] = [ask(grader, "a"), ask(grader, "hold")];
   expect(await quick).toBe(1);
   const second = await replica(net);
@@ -89,7 +89,7 @@ it.each([
 it("avoids a frozen replica that is still listed, until it wakes", async () => {
   const net = network();
   const [frozen, well] = [await replica(net), await replica(net)];
-  const grader = net.grader({ silenceMs: 500 });
+  const grader = net.grader({ silenceMs: 2500 });
   frozen.wire.freeze();
   await Promise.all([ask(grader, "a"), ask(grader, "b")]);
   expect(new Set(well.texts())).toEqual(new Set(["a", "b"]));

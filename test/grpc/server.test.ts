@@ -2,6 +2,8 @@ import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
+import { fromBinary } from "@bufbuild/protobuf";
+import { FileDescriptorProtoSchema } from "@bufbuild/protobuf/wkt";
 import { credentials, loadPackageDefinition } from "@grpc/grpc-js";
 import { loadSync } from "@grpc/proto-loader";
 import { service as health } from "grpc-health-check";
@@ -156,7 +158,7 @@ it("closes though a client is frozen", async () => {
   );
 });
 
-it("lists its services by reflection", async () => {
+it("describes its services by reflection, with the names that protoc gives", async () => {
   const { server } = await both();
   const library = createRequire(import.meta.url).resolve("@grpc/reflection");
   const proto = "../proto/grpc/reflection/v1/reflection.proto";
@@ -170,8 +172,21 @@ it("lists its services by reflection", async () => {
   );
   onTestFinished(() => client.close());
   const call = client.serverReflectionInfo();
-  call.end({ listServices: "*" });
-  const [{ listServicesResponse }] = await call.toArray();
+  call.write({ listServices: "*" });
+  call.write({ fileContainingSymbol: "cohort.v1.GraderService" });
+  call.end({ fileContainingSymbol: "grpc.health.v1.Health" });
+  const [{ listServicesResponse }, ...files] = await call.toArray();
+  const messages = files
+    .flatMap((file) => file.fileDescriptorResponse.fileDescriptorProto)
+    .flatMap(
+      (bytes) => fromBinary(FileDescriptorProtoSchema, bytes).messageType,
+    );
+  const named = (name) => messages.find((message) => message.name === name);
+  expect(named("CheckRewardsRequest").field[0].name).toBe("rewards_json");
+  expect(named("HealthListResponse")).toMatchObject({
+    field: [{ typeName: expect.stringMatching(/StatusesEntry$/) }],
+    nestedType: [{ name: "StatusesEntry" }],
+  });
   expect(listServicesResponse.service.map(({ name }) => name).sort()).toEqual([
     "cohort.v1.GraderService",
     "cohort.v1.WeightsService",

@@ -10,7 +10,7 @@ import {
 } from "./weights-contract.ts";
 
 describe("weights in memory", () => {
-  weightsContract((source) => ({ source, hold() {} }));
+  weightsContract((source) => ({ source, hasty: source, hold() {} }));
 
   it("are the published arrays themselves", async () => {
     const weights = new MemoryWeights();

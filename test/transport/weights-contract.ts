@@ -1,6 +1,7 @@
 /**
  * What every source of weights must do. `open` makes one that reads what is
- * published, and `hold` tells it that this learner has a line.
+ * published, a `hasty` one that waits for nothing that is not there, and `hold`,
+ * which tells them that this learner has a line.
  */
 
 import { readFileSync } from "node:fs";
@@ -41,11 +42,12 @@ export function expectSameFiles(folder, original, names) {
 export function weightsContract(open) {
   let sink: MemoryWeights;
   let source: MemoryWeights;
+  let hasty: MemoryWeights;
   let begin: (line: object, base?: object) => Promise<void>;
   beforeEach(async () => {
     sink = new MemoryWeights();
     const opened = await open(sink);
-    source = opened.source;
+    ({ source, hasty } = opened);
     begin = async (line, base = model("qwen2")) => {
       await sink.begin(line, base);
       await opened.hold(line);
@@ -110,10 +112,10 @@ export function weightsContract(open) {
       version(3, { ...LINE, epoch: 9 }),
     ];
     for (const policy of unknown) {
-      await expect(source.fetch(policy)).rejects.toThrow(OutageError);
-      await expect(source.newest(policy)).rejects.toThrow(OutageError);
+      await expect(hasty.fetch(policy)).rejects.toThrow(OutageError);
+      await expect(hasty.newest(policy)).rejects.toThrow(OutageError);
     }
-    await expect(source.base(other)).rejects.toThrow(OutageError);
+    await expect(hasty.base(other)).rejects.toThrow(OutageError);
   });
 
   it("withdraws only the line's own past, and says that it did", async () => {
