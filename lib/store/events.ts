@@ -1,6 +1,12 @@
 /** What a job's watchers are told: its statuses, with its learners' events between. */
 
-import { closeSync, constants, existsSync, openSync, writeFileSync } from "node:fs";
+import {
+  closeSync,
+  constants,
+  existsSync,
+  openSync,
+  writeFileSync,
+} from "node:fs";
 import type { RunEvent } from "../telemetry/events.ts";
 import { historyFile, type Status } from "./history.ts";
 import { readRange } from "./range.ts";

@@ -9,19 +9,20 @@
  */
 
 import { createHash, randomUUID } from "node:crypto";
-import { existsSync, mkdirSync, readdirSync, renameSync, writeFileSync } from "node:fs";
+import {
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  renameSync,
+  writeFileSync,
+} from "node:fs";
 import { join, resolve } from "node:path";
 import { z } from "zod";
 import { InputError, messageOf, OutageError } from "../errors.ts";
 import { jobSchema } from "../job/schema.ts";
 import { checkJson, readJsonFile } from "../model/json-file.ts";
 import { flush, PARTIAL, remove, writeJson } from "../runs/durable.ts";
-import {
-  addStatus,
-  newestStatus,
-  nextStatus,
-  type Status,
-} from "./history.ts";
+import { addStatus, newestStatus, nextStatus, type Status } from "./history.ts";
 
 /** The version of a job's folder, apart from the run folder inside it. */
 const STORE_FORMAT = 1;
