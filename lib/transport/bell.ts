@@ -14,18 +14,18 @@ export class Bell {
   }
 
   /** Waits for a ring, or `ms` at most. Rejects with the signal's reason. */
-  next(signal: AbortSignal, ms?: number): Promise<void> {
+  next(signal?: AbortSignal, ms?: number): Promise<void> {
     return new Promise((resolve, reject) => {
-      signal.throwIfAborted();
+      signal?.throwIfAborted();
       const wake = (): void => {
         clearTimeout(timer);
-        signal.removeEventListener("abort", wake);
+        signal?.removeEventListener("abort", wake);
         this.#sleepers.delete(wake);
-        if (signal.aborted) reject(signal.reason);
+        if (signal?.aborted) reject(signal.reason);
         else resolve();
       };
       const timer = ms === undefined ? undefined : setTimeout(wake, ms);
-      signal.addEventListener("abort", wake);
+      signal?.addEventListener("abort", wake);
       this.#sleepers.add(wake);
     });
   }

@@ -62,7 +62,7 @@ test("nothing that ends waits for an absent Redis", async () => {
   await redis.kill();
   const stop = new AbortController();
   const takes = [channel.take(stop.signal), worker.queues.take(1, stop.signal)];
-  const push = channel.push([c]);
+  const push = Promise.all(rollouts(20).map((one) => channel.push([one])));
   const answer = expect(batch.answer(groupFor(a, [1]))).rejects.toThrow(
     OutageError,
   );

@@ -3,7 +3,8 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { InputError } from "../../lib/errors.ts";
-import { freePort } from "../redis.ts";
+import { examine } from "../../lib/transport/redis/diagnosis.ts";
+import { parseRedisUrl } from "../../lib/transport/redis/url.ts";
 import { LINE, member, rollout } from "./messages.ts";
 import { connect, redisServer, roundTrip } from "./rig.ts";
 import { eventually } from "./waiting.ts";
@@ -96,7 +97,7 @@ test("an eviction policy is warned of once, and work goes on", async () => {
   ]);
 });
 
-test("a replica, a sentinel and a cluster node are refused as what they are", async () => {
+test("a replica and a sentinel are refused as what they are", async () => {
   const master = await redisServer();
   const replica = await redisServer({
     config: [`replicaof 127.0.0.1 ${master.port}`],
@@ -106,9 +107,17 @@ test("a replica, a sentinel and a cluster node are refused as what they are", as
     (await redisServer({ sentinel: true })).url,
     "is a sentinel",
   );
-  const config = ["cluster-enabled yes", `cluster-port ${await freePort()}`];
-  await expectTrouble(
-    (await redisServer({ config })).url,
+});
+
+test("cluster mode and an old version are read from INFO", async () => {
+  const redis = await redisServer();
+  const info = await redis.command("INFO");
+  const faultIn = (text) => examine(parseRedisUrl(redis.url), text).fault;
+  const withVersion = (text) =>
+    info.replace(/redis_version:[\d.]+/, `redis_version:${text}`);
+  expect(faultIn(withVersion("10.0.0"))).toBeNull();
+  expect(faultIn(withVersion("6.0.16"))).toContain("needs 6.2 or later");
+  expect(faultIn(info.replace("_mode:standalone", "_mode:cluster"))).toContain(
     "is in cluster mode",
   );
 });

@@ -21,6 +21,7 @@ export async function redisServer(options = {}) {
 /** Also fails the test if a library prints anything. */
 export function connect(url, settings = {}) {
   const spies = ["log", "warn", "error"].map((name) => vi.spyOn(console, name));
+  spies.push(vi.spyOn(process, "emitWarning"));
   const troubles: string[] = [];
   const coordination = connectRedis({
     url,

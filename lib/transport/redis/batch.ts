@@ -80,9 +80,8 @@ function holdBatch(
   async function answer(outcome: Outcome): Promise<void> {
     const name = ticketName(outcome);
     const message = { name, ...encodeOutcome(outcome) };
-    await link.persist(
-      () => queues.finish(held.has(name) ? name : null, message),
-      new AbortController().signal,
+    await link.persist(() =>
+      queues.finish(held.has(name) ? name : null, message),
     );
     letGo([name]);
   }

@@ -1,5 +1,6 @@
 /** A learner's end of its line. Once closed, it adds nothing and finds nothing. */
 
+import { setMaxListeners } from "node:events";
 import { Bell } from "../bell.ts";
 import {
   type Line,
@@ -26,6 +27,8 @@ export class RedisChannel implements Channel {
     this.#queues = new LineQueues(context.keyspace, line);
     this.#stopKeeping = context.link.repeat(() => this.#queues.keep());
     context.open.add(this);
+    // Each push that waits for Redis listens to it.
+    setMaxListeners(0, this.#closing.signal);
   }
 
   /** If Redis is away, the line is listed when it comes back. */

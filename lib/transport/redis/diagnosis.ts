@@ -8,7 +8,10 @@ const OLDEST_VERSION = "6.2";
 const ADVICE: [RegExp, string][] = [
   [/WRONGPASS/, "refused the user name or password. Correct the Redis URL"],
   [/NOAUTH/, "wants a password. Add it to the Redis URL"],
-  [/NOPERM|can't (run|access)/, "denies this user something. Widen its ACL"],
+  [
+    /NOPERM|ACL failure|can't (run|access)/,
+    "denies this user something. Widen its ACL",
+  ],
   [/\bOOM\b/, "is full. Raise its maxmemory"],
   [/READONLY/, "is a replica. Name the master, or its sentinels"],
   [/MISCONF/, "cannot save to its disk. Free some, or turn saving off"],
@@ -26,7 +29,10 @@ export function explain(address: RedisAddress, error: unknown): string {
   let said = messageOf(error) || code;
   for (const secret of address.secrets) said = said.replaceAll(secret, "***");
   // What changes from try to try would make one trouble look like many.
-  said = said.replace(/ Retrying from scratch after \d+ms\.| script: .*/gs, "");
+  said = said.replace(
+    / Retrying from scratch after \d+ms\.| script: \w{40}.*/gs,
+    "",
+  );
   const [, advice = "failed"] =
     ADVICE.find(([sign]) => sign.test(messageOf(error) || code)) ?? [];
   const sentinel = /sentinels/.test(said) && /WRONGPASS|NOAUTH/.test(said);

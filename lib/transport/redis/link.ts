@@ -75,6 +75,13 @@ export class Link {
       const mute = `${address.name} hung up without a word. Check whether its URL should start with redis:// or rediss://.`;
       this.#down(this.up ? this.#cut() : (this.#trouble ?? mute));
     });
+    // ioredis gives up for good if a socket cannot even be made.
+    this.client.on("end", () => {
+      setTimeout(() => {
+        if (!this.#closing.signal.aborted)
+          this.client.connect().catch(() => {});
+      }, this.#retryMs).unref();
+    });
     this.#timer = setInterval(() => this.#beat(), this.beatMs).unref();
   }
 
@@ -110,9 +117,9 @@ export class Link {
   }
 
   /** Tries until it succeeds, the signal aborts or the link is closed. */
-  async persist<T>(work: () => Promise<T>, signal: AbortSignal): Promise<T> {
+  async persist<T>(work: () => Promise<T>, signal?: AbortSignal): Promise<T> {
     for (;;) {
-      signal.throwIfAborted();
+      signal?.throwIfAborted();
       this.#closing.signal.throwIfAborted();
       try {
         if (this.up) return await work();
@@ -144,9 +151,7 @@ export class Link {
   }
 
   async #firstTry(): Promise<void> {
-    while (!this.up && !this.#trouble) {
-      await this.#changes.next(new AbortController().signal);
-    }
+    while (!this.up && !this.#trouble) await this.#changes.next();
   }
 
   async #greet(): Promise<void> {
