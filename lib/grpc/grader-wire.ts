@@ -22,10 +22,12 @@ const rowSchema = z.strictObject({
   place: z.string().default(""),
 });
 
-type Group = Pick<GradeRequest, "row" | "replies">;
+type Group = Pick<GradeRequest, "group" | "step" | "row" | "replies">;
 
-export function encodeGroup({ row, replies }: Group): wire.Group {
+export function encodeGroup({ group, step, row, replies }: Group): wire.Group {
   return {
+    id: group,
+    step,
     rowJson: JSON.stringify(row),
     replies: replies.map(({ text, finished }) => ({
       text: encodeText(text),
@@ -36,6 +38,8 @@ export function encodeGroup({ row, replies }: Group): wire.Group {
 
 export function decodeGroup(group: wire.Group, index: number): Group {
   return {
+    group: group.id,
+    step: group.step,
     row: parse(`groups[${index}].row_json`, group.rowJson, rowSchema),
     replies: group.replies.map(({ text, finished }) => ({
       text: decodeText(text),

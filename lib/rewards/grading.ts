@@ -13,6 +13,9 @@ export interface Reply {
 export interface GradeRequest {
   /** The job's id. A busy grader serves jobs in turn. */
   job: string;
+  /** For logs: the group's id, and the first step that may train on it. */
+  group: string;
+  step: number;
   rewards: Job["rewards"];
   row: Row;
   replies: Reply[];

@@ -14,19 +14,20 @@ import type { Job } from "../../lib/job/schema.ts";
 import type { Grade, GradeRequest, Grader } from "../../lib/rewards/grading.ts";
 import { createGrader } from "./grader.ts";
 
+type About = Pick<GradeRequest, "job" | "group" | "step">;
+
 export type GraderEvent =
   /** A group was graded. `error` is the first failure of a reward on it. */
-  | {
+  | (About & {
       type: "graded";
-      job: string;
       replies: number;
       seconds: number;
       error?: string;
-    }
+    })
   /** A group's caller had gone, or its deadline had passed. */
-  | { type: "dropped"; job: string }
+  | (About & { type: "dropped" })
   /** A group could not be graded here. */
-  | { type: "refused"; job: string; message: string };
+  | (About & { type: "refused"; message: string });
 
 export interface SharedGraderOptions {
   /** A module reward's `path` is a name in it. Null allows only built-in rewards. */
@@ -45,7 +46,8 @@ export function createSharedGrader(options: SharedGraderOptions): Grader {
     request: GradeRequest,
     signal: AbortSignal | undefined,
   ): Promise<Grade[]> {
-    const { job, replies } = request;
+    const { job, group, step, replies } = request;
+    const about = { job, group, step };
     // Built-in rewards never wait, so this is where other jobs get their turn.
     await setImmediate();
     try {
@@ -59,14 +61,14 @@ export function createSharedGrader(options: SharedGraderOptions): Grader {
       }
       const seconds = (performance.now() - start) / 1000;
       const error = grades.find((grade) => grade.error)?.error;
-      const graded = { job, replies: replies.length, seconds, error };
+      const graded = { ...about, replies: replies.length, seconds, error };
       onEvent?.({ type: "graded", ...graded });
       return grades;
     } catch (error) {
       onEvent?.(
         signal?.aborted
-          ? { type: "dropped", job }
-          : { type: "refused", job, message: messageOf(error) },
+          ? { type: "dropped", ...about }
+          : { type: "refused", ...about, message: messageOf(error) },
       );
       throw closed ? stopping() : error;
     }

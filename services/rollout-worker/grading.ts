@@ -36,7 +36,14 @@ export async function gradeGroup(
       text: model.tokenizer.decode(ids),
       finished,
     }));
-    const group = { job: policy.job, rewards, row, replies: texts };
+    const group = {
+      job: policy.job,
+      group: id,
+      step: policy.version + 1,
+      rewards,
+      row,
+      replies: texts,
+    };
     const grades = await gradePatiently(parts, group, signal);
     const replies = samples.map((sample, index) => ({
       ...sample,

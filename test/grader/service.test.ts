@@ -113,7 +113,9 @@ it("calls a plug-in that cannot load by its name, not by its path", async () => 
   await expect(grader.check(rewards)).rejects.toThrow(message);
   const [{ error }] = await grader.grade(group([""], { rewards }));
   expect(error).toContain(message);
-  expect(events).toMatchObject([{ type: "graded", job: "job", error }]);
+  expect(events).toMatchObject([
+    { type: "graded", job: "job", group: "train-0-7", step: 3, error },
+  ]);
 });
 
 it("serves jobs in turn, over gRPC", async () => {

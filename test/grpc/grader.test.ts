@@ -162,7 +162,7 @@ it("tells the grader when the caller has gone, or the deadline has passed", asyn
   await eventually(() => expect(held[0].signal.aborted).toBe(true));
 
   const text = { encoding: { $case: "plain", value: "hold" } };
-  const groups = [{ rowJson: "{}", replies: [{ text, finished: true }] }];
+  const groups = [{ ...empty, replies: [{ text, finished: true }] }];
   const request = { job: "job", rewardsJson: '["number"]', groups };
   const peer = net.peer(server.address);
   await eventually(async () => {
@@ -191,7 +191,7 @@ it("refuses at once a group that is too large to send", async () => {
   );
 });
 
-const empty = { rowJson: "{}", replies: [] };
+const empty = { id: "", step: 0, rowJson: "{}", replies: [] };
 const deep = `${"[".repeat(300)}${"]".repeat(300)}`;
 
 it.each([

@@ -15,6 +15,8 @@ export const plugin = (path, timeoutSeconds = 60) => [
 
 export const group = (texts, change = {}) => ({
   job: "job",
+  group: "train-0-7",
+  step: 3,
   rewards: NUMBER,
   row: row("One?"),
   replies: texts.map((text) => ({ text, finished: true })),

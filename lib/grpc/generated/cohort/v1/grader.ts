@@ -25,6 +25,9 @@ export interface Group {
   /** A JSON object with `messages`, `gold`, `columns` and `place`, each optional. */
   rowJson: string;
   replies: Reply[];
+  /** For the grader's log: the group's id, and the first step that may train on it. */
+  id: string;
+  step: number;
 }
 
 export interface Reply {
@@ -228,7 +231,7 @@ export const GradeGroupsRequest: MessageFns<GradeGroupsRequest> = {
 };
 
 function createBaseGroup(): Group {
-  return { rowJson: "", replies: [] };
+  return { rowJson: "", replies: [], id: "", step: 0 };
 }
 
 export const Group: MessageFns<Group> = {
@@ -238,6 +241,12 @@ export const Group: MessageFns<Group> = {
     }
     for (const v of message.replies) {
       Reply.encode(v!, writer.uint32(18).fork()).join();
+    }
+    if (message.id !== "") {
+      writer.uint32(26).string(message.id);
+    }
+    if (message.step !== 0) {
+      writer.uint32(32).uint32(message.step);
     }
     return writer;
   },
@@ -269,6 +278,22 @@ export const Group: MessageFns<Group> = {
             }
 
             message.replies.push(Reply.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.id = reader.string();
+            continue;
+          }
+          case 4: {
+            if (tag !== 32) {
+              break;
+            }
+
+            message.step = reader.uint32();
             continue;
           }
         }
