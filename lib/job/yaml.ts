@@ -13,6 +13,7 @@ import {
   Lexer,
   LineCounter,
   parseDocument,
+  type YAMLError,
 } from "yaml";
 import { decodeText, unreadable } from "../data/lines.ts";
 import { isMapping, nestsDeeperThan, printable, show } from "../data/values.ts";
@@ -30,7 +31,8 @@ const TOO_DEEP = `the job nests deeper than the limit of ${MAX_NESTING} levels`;
 const PLAINER: Partial<Record<ErrorCode, string>> = {
   TAB_AS_INDENT: "YAML does not allow tabs in indentation. Use spaces",
   DUPLICATE_KEY: "this option is given twice. Keep one",
-  MULTIPLE_DOCS: "a second YAML document starts here, but a file holds one job",
+  MULTIPLE_DOCS:
+    "a second YAML document starts here, but a file holds only one",
   BLOCK_AS_IMPLICIT_KEY:
     'check the indentation, and put quotes around text that has ": " in it',
   MULTILINE_IMPLICIT_KEY:
@@ -92,12 +94,12 @@ export function parseYaml(
       prettyErrors: false,
       lineCounter,
     });
-    const problems = [...document.errors, ...document.warnings];
-    // A tab upsets the lines before it too, so it is named first.
-    const problem =
-      problems.find(({ code }) => code === "TAB_AS_INDENT") ?? problems[0];
+    const problem = firstProblem(document);
     if (problem) {
-      throw refusal(problem.pos[0], PLAINER[problem.code] ?? problem.message);
+      throw refusal(
+        problem.pos[0],
+        plainCause(problem, text) ?? problem.message,
+      );
     }
     const value = document.toJS({ maxAliasCount: MAX_ALIASES });
     checkNesting(value, placeAt(0));
@@ -111,6 +113,24 @@ export function parseYaml(
     );
     throw refusal(0, cause);
   }
+}
+
+/** A tab upsets the lines before it too, so it is named first. */
+export function firstProblem(document: Document): YAMLError | undefined {
+  const problems = [...document.errors, ...document.warnings];
+  return problems.find(({ code }) => code === "TAB_AS_INDENT") ?? problems[0];
+}
+
+/** In words that never quote the text, if there are any for this problem. */
+export function plainCause(
+  { code, pos }: YAMLError,
+  text: string,
+): string | undefined {
+  const rest = text.slice(pos[0]);
+  if (rest.startsWith("```")) return "remove the ``` lines of Markdown";
+  if (rest.startsWith("//")) return "a comment starts with #, not //";
+  const afterTab = code === "UNEXPECTED_TOKEN" && text[pos[0] - 1] === "\t";
+  return PLAINER[afterTab ? "TAB_AS_INDENT" : code];
 }
 
 /** Why the text is too much to parse, found in one quick pass. */

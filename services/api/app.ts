@@ -63,6 +63,10 @@ export async function buildApi(options: ApiOptions): Promise<FastifyInstance> {
   const app = newServer(options);
   const closing = followConnections(app);
   await guardAccess(app, tokens, limits);
+  // A not-found handler would come after the body, whose faults would hide this.
+  app.addHook("onRequest", async (request) => {
+    if (request.is404) throw unrouted(app, request);
+  });
   await describeApi(app);
 
   const datasets = new DatasetStore(registry.dataFolder);
@@ -107,9 +111,6 @@ function newServer({ log, registry }: ApiOptions): Api {
   }).withTypeProvider<ZodTypeProvider>();
 
   app.setErrorHandler(onError);
-  app.setNotFoundHandler(async (request) => {
-    throw unrouted(app, request);
-  });
   app.setValidatorCompiler<z.ZodType>(({ schema }) => (input) => {
     const { data, error } = schema.safeParse(input);
     return error ? { error: invalidParameters(error) } : { value: data };

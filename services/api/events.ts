@@ -28,6 +28,20 @@ import { withoutPaths } from "./server-paths.ts";
 
 const POLL_MS = 100;
 
+/** One frame of the stream, for the document. */
+const FRAME = {
+  type: "object",
+  properties: {
+    id: { type: "string" },
+    event: { type: "string" },
+    data: {
+      type: "string",
+      contentMediaType: "application/json",
+      contentSchema: { $ref: "#/components/schemas/Event" },
+    },
+  },
+};
+
 export function eventsRoute(app: Api, context: Context): void {
   const { store, limits, closing } = context;
   const openStreams = new Map<string, number>();
@@ -53,7 +67,7 @@ export function eventsRoute(app: Api, context: Context): void {
             200: {
               description:
                 "Server-sent events until the job is over. The data of each is an `Event`, as JSON.",
-              content: { "text/event-stream": { schema: { type: "string" } } },
+              content: { "text/event-stream": { schema: FRAME } },
             },
           },
         },

@@ -97,7 +97,16 @@ function componentSchemas(): object {
   for (const [id, schema] of Object.entries(COMPONENTS)) {
     registry.add(schema, { id });
   }
-  const made = z.toJSONSchema(registry, { uri: (id) => reference(id).$ref });
+  const made = z.toJSONSchema(registry, {
+    uri: (id) => reference(id).$ref,
+    // Every integer has this bound, which the page would show as its example.
+    override: ({ jsonSchema }) => {
+      if (jsonSchema.minimum === Number.MIN_SAFE_INTEGER)
+        delete jsonSchema.minimum;
+      if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER)
+        delete jsonSchema.maximum;
+    },
+  });
   const named = Object.entries(made.schemas).map(
     ([id, { $id, $schema, ...schema }]) => [id, schema],
   );

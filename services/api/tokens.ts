@@ -10,6 +10,7 @@ import { isNode, isSeq, LineCounter, parseDocument } from "yaml";
 import { decodeText, unreadable } from "../../lib/data/lines.ts";
 import { isMapping } from "../../lib/data/values.ts";
 import { InputError } from "../../lib/errors.ts";
+import { firstProblem, plainCause } from "../../lib/job/yaml.ts";
 import { TEAM } from "../../lib/store/datasets.ts";
 
 export interface Caller {
@@ -51,17 +52,19 @@ function readEntries(file: string): { place: string; value: unknown }[] {
   const lineCounter = new LineCounter();
   const placeAt = (offset: number): string =>
     `${file}, line ${lineCounter.linePos(offset).line}`;
+  const text = readText(file);
   // Every value is text, so that a token of digits keeps them all.
-  const document = parseDocument(readText(file), {
+  const document = parseDocument(text, {
     schema: "failsafe",
     stringKeys: true,
     merge: true,
     logLevel: "error",
     lineCounter,
   });
-  const [problem] = [...document.errors, ...document.warnings];
+  const problem = firstProblem(document);
   if (problem) {
-    const cause = problem.code.toLowerCase().replaceAll("_", " ");
+    // The parser's own message may quote the file.
+    const cause = plainCause(problem, text) ?? "check its quotes and brackets";
     throw new InputError(
       `${placeAt(problem.pos[0])}: this is not valid YAML or JSON (${cause}). ${LAYOUT}`,
     );

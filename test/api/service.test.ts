@@ -18,6 +18,13 @@ test("what no route takes is a problem too", async () => {
   expectProblem(await api.get("/v1/jobs/%zz"), 400, "invalid-request");
   const put = await api.call("PUT", "/v1/jobs?limit=1", { json: QUICK });
   expectProblem(put, 405, "method-not-allowed");
+  expectProblem(
+    await api.call("PATCH", "/v1/jobs", {
+      headers: { "content-type": "nonsense" },
+    }),
+    405,
+    "method-not-allowed",
+  );
   expect(put.headers.allow).toBe("GET, HEAD, POST");
   expect((await api.get("/v1/jobs/x/pause")).headers.allow).toBe("POST");
   const headers = { "x-long": "x".repeat(17_000) };

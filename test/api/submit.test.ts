@@ -90,6 +90,8 @@ test("a body that cannot be read is refused with its cause", async () => {
     ['{"steps": 1,\n"seed": ', "application/json", /line 2/],
     ['{"steps": 1, "steps": 2}', "application/json", /given twice/],
     ["extends: quickstartsteps: 3", FORM, /--data-binary/],
+    ["```yaml\nsteps: 1\n```\n", FORM, /line 1: remove the ```/],
+    ['// Sums\n{"steps": 1}', "application/json", /line 1: .* not \/\//],
     ["job.yaml", FORM, /--data-binary @job.yaml/],
     [Buffer.from([0x61, 0x3a, 0x20, 0xff]), "text/yaml", /not UTF-8/],
     [

@@ -57,6 +57,7 @@ test.each([
   [`${SECRET}: red`, /lists no tokens/],
   [`- ${SECRET}`, /line 1: this is not an entry/],
   [`- ${SECRET}: red`, /line 1: an entry's only keys/],
+  [LIST.replaceAll("  ", "\t"), /line 2: .* tabs/],
   [LIST + LIST, /line 4: an earlier entry has the same token/],
   [LIST.replace("write", SECRET), /role must be read or write/],
   [LIST.replace("red", `../${SECRET}`), /team must be/],
