@@ -6,7 +6,7 @@ export function abortable<T>(
   return new Promise((resolve, reject) => {
     const abort = (): void => reject(signal.reason);
     if (signal.aborted) abort();
-    signal.addEventListener("abort", abort);
+    else signal.addEventListener("abort", abort, { once: true });
     work
       .then(resolve, reject)
       .finally(() => signal.removeEventListener("abort", abort));

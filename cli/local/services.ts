@@ -38,19 +38,7 @@ export async function withServices<Result>(
       const { queues } = memoryCoordination();
       const weights = new MemoryWeights();
       const models = oneModel(engine, tokenizer);
-      runWorker(
-        {
-          queues,
-          weights,
-          grader,
-          models,
-          onEvent({ type }): void {
-            // There is no other engine, so with this one dead no try can succeed.
-            if (type === "failure") engine.usage().catch(fail);
-          },
-        },
-        watch.signal,
-      ).catch(fail);
+      runWorker({ queues, weights, grader, models }, watch.signal).catch(fail);
       const line = { job, model, queues, weights, leaseMs: null };
       return drive({ ...setUp, ...line, ...watch }).finally(() => stop.abort());
     });

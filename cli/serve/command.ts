@@ -64,7 +64,7 @@ const SETTINGS = [
   new Option("--lease-seconds <number>", "a service this silent counts as dead")
     .argParser(positive(3600))
     .default(30),
-  new Option("--drain-seconds <number>", "a worker's time to finish on SIGTERM")
+  new Option("--drain-seconds <number>", "for work in hand at SIGTERM")
     .argParser(wholeNumber(0, 86_400))
     .default(20),
   new Option(
@@ -95,7 +95,9 @@ export function addServeCommand(program: Command): void {
       (await import("../serve.ts")).run(service, flags),
     );
   for (const option of SETTINGS) {
-    const variable = option.name().toUpperCase().replaceAll("-", "_");
-    command.addOption(option.env(`COHORT_${variable}`));
+    const name = `COHORT_${option.name().toUpperCase().replaceAll("-", "_")}`;
+    // A variable that a template left empty is one that was not set.
+    if (process.env[name] === "") delete process.env[name];
+    command.addOption(option.env(name));
   }
 }

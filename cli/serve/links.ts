@@ -79,9 +79,11 @@ async function remoteLinks(
     grader: services.includes("grader") ? own.grader : undefined,
   };
   const port = settings.grpcPort;
+  // A learner's weights are of no use once it has handed its job back.
+  const drainMs = served.weights ? 0 : 1000 * settings.drainSeconds;
   const grpc =
     served.weights || served.grader
-      ? await startGrpcServer({ host, port, security, ...served })
+      ? await startGrpcServer({ host, port, security, drainMs, ...served })
       : null;
   const { roster } = coordination;
   const weights = new RemoteWeights({

@@ -24,13 +24,10 @@ export interface Settings extends Omit<ServeFlags, "redisUrl"> {
   security: GrpcSecurity;
 }
 
-export function settingsOf(name: Service | "all", given: ServeFlags): Settings {
-  // A variable that a template left empty is one that was not set.
-  const flags = Object.fromEntries(
-    Object.entries(given).filter(([, value]) => value !== ""),
-  ) as unknown as ServeFlags;
-  for (const key of ["host", "dataDir", "redisPrefix"] as const) {
-    if (!flags[key]) throw new InputError(`${flagOf(key)} cannot be empty.`);
+export function settingsOf(name: Service | "all", flags: ServeFlags): Settings {
+  for (const [key, value] of Object.entries(flags)) {
+    if (value !== "") continue;
+    throw new InputError(`${flagOf(key as keyof ServeFlags)} cannot be empty.`);
   }
   const services = name === "all" ? SERVICES : [name];
   const settings = {
@@ -43,12 +40,18 @@ export function settingsOf(name: Service | "all", given: ServeFlags): Settings {
       dataFolder: resolve(flags.dataDir),
       pluginsFolder: folderOf(flags, "pluginsDir"),
       filesFolder: folderOf(flags, "filesDir"),
-      models: flags.models?.split(",").map((entry) => entry.trim()) ?? null,
+      models: flags.models?.split(",").map(modelEntry) ?? null,
     },
     security: securityOf(flags, services),
   };
   requireTokens(settings);
   return settings;
+}
+
+/** A folder is made absolute, which is how a job must name it. */
+function modelEntry(text: string): string {
+  const entry = text.trim();
+  return entry.startsWith(".") ? resolve(entry) : entry;
 }
 
 function requireTokens(settings: Settings): void {

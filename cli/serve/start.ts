@@ -79,9 +79,10 @@ export async function startServices(
     failed: ended,
     async close(): Promise<void> {
       grpc?.setServing(false);
-      await ended;
-      await http.close();
+      // The API stops taking jobs at once. Health routes answer until the end.
+      await Promise.all([ended, services.includes("api") && http.close()]);
       await links.close();
+      if (!services.includes("api")) await http.close();
     },
   };
 }

@@ -255,7 +255,7 @@ export const jobSchema = z.strictObject({
         .positive()
         .max(86_400)
         .default(1800)
-        .describe("On a cluster, a group that takes longer is issued again."),
+        .describe("On a cluster, a batch that takes longer has failed a try."),
     })
     .prefault({}),
   correction: z

@@ -48,7 +48,9 @@ export interface RunState {
   position: number;
   /** The sum of the steps' `seconds`. */
   seconds: number;
+  /** Places of the order that were set aside, and the error of each such row. */
   setAsidePrompts: number;
+  setAside: [place: string, error: string][];
   nonFiniteUpdates: number;
   rewardErrors: number;
   peakMemoryBytes: number;

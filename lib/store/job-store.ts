@@ -108,7 +108,12 @@ export class JobStore {
   }
 
   ids(): string[] {
-    return readdirSync(this.#jobs).filter((name) => JOB_ID.test(name));
+    const ids = readdirSync(this.#jobs).filter((name) => JOB_ID.test(name));
+    const present = new Set(ids);
+    for (const id of this.#known.keys()) {
+      if (!present.has(id)) this.#known.delete(id);
+    }
+    return ids;
   }
 
   /**

@@ -42,6 +42,16 @@ export function createSharedGrader(options: SharedGraderOptions): Grader {
   const tails = new Map<string, Promise<unknown>>();
   let closed = false;
 
+  async function loaded(named: Job["rewards"]): Promise<Job["rewards"]> {
+    const rewards = registered(pluginsFolder, named);
+    await grader.check(rewards).catch((error) => {
+      if (closed) throw stopping();
+      if (!(error instanceof InputError)) throw error;
+      throw new InputError(withNames(error.message, rewards, named));
+    });
+    return rewards;
+  }
+
   async function gradeNow(
     request: GradeRequest,
     signal: AbortSignal | undefined,
@@ -54,7 +64,9 @@ export function createSharedGrader(options: SharedGraderOptions): Grader {
       signal?.throwIfAborted();
       if (closed) throw stopping();
       const start = performance.now();
-      const rewards = registered(pluginsFolder, request.rewards);
+      // Refused rather than graded as failures, since another replica may load it.
+      const rewards = await loaded(request.rewards);
+      signal?.throwIfAborted();
       const grades = await grader.grade({ ...request, rewards }, signal);
       for (const grade of grades) {
         grade.error &&= withNames(grade.error, rewards, request.rewards);
@@ -76,12 +88,7 @@ export function createSharedGrader(options: SharedGraderOptions): Grader {
 
   return {
     async check(named): Promise<void> {
-      const rewards = registered(pluginsFolder, named);
-      await grader.check(rewards).catch((error) => {
-        if (closed) throw stopping();
-        if (!(error instanceof InputError)) throw error;
-        throw new InputError(withNames(error.message, rewards, named));
-      });
+      await loaded(named);
     },
     grade(request, signal): Promise<Grade[]> {
       const { job } = request;

@@ -1,12 +1,10 @@
 /**
  * Hands groups to the learner in the order that they were asked for, each fresh
- * enough to use, and stops a job whose rollouts or rewards do nothing but fail.
+ * enough to use, and stops a job whose rewards do nothing but fail.
  */
 
 import { abortable } from "../../lib/abortable.ts";
 import { at } from "../../lib/arrays.ts";
-import type { Row } from "../../lib/data/dataset.ts";
-import { CohortError } from "../../lib/errors.ts";
 import {
   Dispatcher,
   type DispatcherParts,
@@ -15,19 +13,13 @@ import {
 } from "./dispatcher.ts";
 import { RewardWatch } from "./reward-watch.ts";
 
-/** So many prompts set aside in a row point at the job, not at the prompts. */
-const FATAL_STREAK = 8;
-
 export class Collector {
   readonly #parts: DispatcherParts;
   readonly #dispatcher: Dispatcher;
   readonly #rewards: RewardWatch;
   readonly #stop = new AbortController();
   readonly #signal: AbortSignal;
-  /** A later pass over the data does not try these on the workers again. */
-  readonly #setAside = new Map<Row, string>();
   readonly #requested: Promise<Settled>[] = [];
-  #streak = 0;
 
   constructor(parts: DispatcherParts, signal: AbortSignal) {
     this.#parts = parts;
@@ -45,12 +37,13 @@ export class Collector {
     return this.#requested.length;
   }
 
-  request(orders: Order[]): void {
-    const usable = orders.filter(({ row }) => !this.#setAside.has(row));
+  /** Rows in `setAside`, which has an error by place, are not tried again. */
+  request(orders: Order[], setAside = new Map<string, string>()): void {
+    const usable = orders.filter(({ row }) => !setAside.has(row.place));
     const issued = this.#dispatcher.issue(usable);
     let next = 0;
     for (const order of orders) {
-      const error = this.#setAside.get(order.row);
+      const error = setAside.get(order.row.place);
       this.#requested.push(
         error === undefined
           ? at(issued, next++)
@@ -69,11 +62,12 @@ export class Collector {
     }
     this.#requested.shift();
 
-    if (settled.group) {
-      this.#streak = 0;
-      this.#rewards.observe(settled.group, settled.order.row);
-    } else {
-      this.#noteSetAside(settled.order, settled.error);
+    const { order, group, issues, error } = settled;
+    if (group) {
+      this.#rewards.observe(group, order.row);
+    } else if (issues > 0) {
+      const message = `Setting ${order.row.place} aside, after ${this.#parts.patience.maxTries} tries: ${error}`;
+      this.#parts.onEvent({ type: "notice", message, groups: [order.id] });
     }
     return settled;
   }
@@ -85,17 +79,5 @@ export class Collector {
 
   stop(): void {
     this.#stop.abort();
-  }
-
-  #noteSetAside({ id, row }: Order, error: string): void {
-    if (++this.#streak >= FATAL_STREAK) {
-      throw new CohortError(
-        `${FATAL_STREAK} prompts in a row failed every try. The last was ${row.place}: ${error}`,
-      );
-    }
-    if (this.#setAside.has(row)) return;
-    this.#setAside.set(row, error);
-    const message = `Setting ${row.place} aside, after ${this.#parts.patience.maxTries} tries: ${error}`;
-    this.#parts.onEvent({ type: "notice", message, groups: [id] });
   }
 }

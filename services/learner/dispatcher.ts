@@ -7,6 +7,7 @@
  */
 
 import { setTimeout as sleep } from "node:timers/promises";
+import { OutageError } from "../../lib/errors.ts";
 import type { Job } from "../../lib/job/schema.ts";
 import type { OnEvent } from "../../lib/telemetry/events.ts";
 import {
@@ -38,6 +39,8 @@ export interface Patience extends Pick<Job["rollouts"], "maxTries"> {
   timeoutSeconds: number | null;
   /** A rollout counts as lost once two surveys in a row have missed it. */
   surveyMs: number;
+  /** Outages for this long, with no group between, stop the dispatcher. */
+  outageMs: number;
 }
 
 export interface DispatcherParts {
@@ -69,6 +72,7 @@ export class Dispatcher {
   readonly #pending = new Map<string, Pending>();
   readonly #notices: DelayNotices;
   readonly #fault = new AbortController();
+  #outagesSince: number | null = null;
 
   constructor(parts: DispatcherParts) {
     this.#parts = parts;
@@ -112,12 +116,18 @@ export class Dispatcher {
     const entry = this.#pending.get(outcome.id);
     if (outcome.policy.epoch !== entry?.rollout.policy.epoch) return [];
     if (outcome.type === "group") {
+      this.#outagesSince = null;
       this.#settle(entry, { group: outcome, error: null });
       return [];
     }
     // A later issue has taken over from this one, or its failure came twice.
     if (outcome.issue !== entry.rollout.issue) return [];
     if (outcome.cause === "rollout") return this.#fail(entry, outcome.message);
+    const now = performance.now();
+    this.#outagesSince ??= now;
+    if (now - this.#outagesSince >= this.#parts.patience.outageMs) {
+      throw new OutageError(outcome.message);
+    }
     // Left for the surveys to miss, which gives the outage time to pass.
     entry.outage = outcome.message;
     return [];
@@ -155,7 +165,8 @@ export class Dispatcher {
       entry.seen = { where, since: now };
       return [];
     }
-    const { timeoutSeconds } = this.#parts.patience;
+    // A live worker gives up by itself, after that long to load and again to sample.
+    const seconds = 2 * (this.#parts.patience.timeoutSeconds ?? Infinity);
     switch (where) {
       case "waiting":
         return [];
@@ -164,11 +175,8 @@ export class Dispatcher {
       case "abandoned":
         return this.#fail(entry, "Its worker died or fell silent.");
       case "held":
-        return now - entry.seen.since > 1000 * (timeoutSeconds ?? Infinity)
-          ? this.#fail(
-              entry,
-              `It took over ${timeoutSeconds} s (rollouts.timeoutSeconds).`,
-            )
+        return now - entry.seen.since > 1000 * seconds
+          ? this.#fail(entry, `Its worker has not answered in ${seconds} s.`)
           : [];
     }
   }

@@ -6,6 +6,7 @@ import type { Job } from "../../lib/job/schema.ts";
 import type { Evaluation } from "../../lib/runs/checkpoints.ts";
 import type { OnEvent } from "../../lib/telemetry/events.ts";
 import { replyMetrics, sampleRecords } from "../../lib/telemetry/replies.ts";
+import { FATAL_STREAK } from "./batches.ts";
 import type { Collector } from "./collector.ts";
 import { type Settled, withGroups } from "./dispatcher.ts";
 import { evaluationOrder } from "./orders.ts";
@@ -38,6 +39,8 @@ export async function evaluate(
     const task = "Evaluating";
     onEvent({ type: "progress", task, done, total, unit: "prompts" });
     results.push(await collector.next(0));
+    if (results.length === FATAL_STREAK && !results.some(({ group }) => group))
+      break;
   }
   collector.requireSomeReward();
 
@@ -45,7 +48,7 @@ export async function evaluate(
   if (graded.length === 0) {
     const { order, error } = at(results, 0);
     throw new CohortError(
-      `No held-out prompt could be sampled. The first was ${order.row.place}: ${error}`,
+      `The first held-out prompts all failed every try. One was ${order.row.place}: ${error}`,
     );
   }
   return {

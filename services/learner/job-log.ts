@@ -34,7 +34,7 @@ export function reportTo(log: Logger, lease: Lease): OnEvent {
         return record({ type: "start", step, steps });
       }
       case "notice": {
-        const step = taken === undefined ? undefined : taken + 1;
+        const step = event.groups && taken !== undefined ? taken + 1 : taken;
         log.warn({ step, groups: event.groups }, event.message);
         return record(event);
       }

@@ -30,6 +30,7 @@ const START: RunState = {
   position: 0,
   seconds: 0,
   setAsidePrompts: 0,
+  setAside: [],
   nonFiniteUpdates: 0,
   rewardErrors: 0,
   peakMemoryBytes: 0,
@@ -108,6 +109,11 @@ export class Journal {
     state.step = step;
     state.position += places.length;
     state.setAsidePrompts += metrics.setAside;
+    const setAside = new Map(state.setAside);
+    for (const { order, error } of places) {
+      if (error !== null) setAside.set(order.row.place, error);
+    }
+    state.setAside = [...setAside];
     state.seconds += cost.seconds;
     state.rewardErrors += replies.rewardErrors;
     state.nonFiniteUpdates += update.applied ? 0 : 1;

@@ -27,12 +27,13 @@ export class Lease {
     this.#taken = taken;
   }
 
-  /** To be called several times a lease. */
-  renew(): void {
+  /** To be called several times a lease. Gives the file touched, if it is ours. */
+  renew(): string | null {
     const status = this.#status();
-    if (!status) return;
-    const now = new Date();
-    utimesSync(historyFile(this.#history, status.sequence), now, now);
+    if (!status) return null;
+    const file = historyFile(this.#history, status.sequence);
+    utimesSync(file, new Date(), new Date());
+    return file;
   }
 
   record(event: LearnerEvent): void {

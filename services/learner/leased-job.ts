@@ -2,7 +2,7 @@
 
 import { setTimeout as sleep } from "node:timers/promises";
 import { abortable } from "../../lib/abortable.ts";
-import { OutageError } from "../../lib/errors.ts";
+import { CohortError, OutageError } from "../../lib/errors.ts";
 import { placeJob, type Registry } from "../../lib/job/admission.ts";
 import type { Job } from "../../lib/job/schema.ts";
 import { claimEpoch } from "../../lib/runs/fence.ts";
@@ -19,6 +19,7 @@ import type {
 import { inputsFor } from "./inputs.ts";
 import { runLearner } from "./learner.ts";
 import { pinnedBy, withEngine } from "./set-up.ts";
+import { whileAnswering } from "./watchdog.ts";
 
 export interface LeasedJobParts {
   store: JobStore;
@@ -40,6 +41,7 @@ export async function trainLeasedJob(
 ): Promise<void> {
   const folder = parts.store.runFolder(id);
   const fence = claimEpoch(folder, status.epoch);
+  let training = false;
   try {
     // Its last learner died between finishing and saying so.
     if (isFinished(folder)) return;
@@ -57,8 +59,16 @@ export async function trainLeasedJob(
       const record = { job: submitted, pinned };
       const run = new RunWriter(fence, record, model.architecture);
       const own = { jobId: id, job, model, prompts, engine, run };
-      await runLearner({ ...parts, ...watch, ...own });
+      training = true;
+      await whileAnswering(engine, watch.signal, (signal) =>
+        runLearner({ ...parts, ...watch, ...own, signal }),
+      );
     });
+  } catch (error) {
+    // In set-up, what is not the job's fault is this machine's, or the Hub's.
+    const unexplained =
+      error instanceof CohortError && error.name === "CohortError";
+    throw unexplained && !training ? new OutageError(error.message) : error;
   } finally {
     fence.release();
   }

@@ -18,6 +18,9 @@ import type {
 /** A job that has killed this many learners in a row would kill the rest. */
 const MAX_CRASHES = 10;
 
+/** The longest that a learner passes over a job that it keeps giving back. */
+const MAX_REST_LEASES = 8;
+
 /** What becomes of a job whose learner, or its engine, has died. */
 export function afterCrash(status: Status, error: string): StatusChange {
   if (status.state !== "running") return { learner: null };
@@ -46,6 +49,7 @@ export class Leases {
   readonly #parts: LeasesParts;
   /** Jobs that can never run again, and so need no second look. */
   #over = new Set<string>();
+  readonly #setbacks = new Map<string, { count: number; restUntil: number }>();
   #heartbeats = new Map<string, { mark: string; since: number }>();
 
   constructor(parts: LeasesParts) {
@@ -61,6 +65,9 @@ export class Leases {
     this.#heartbeats = new Map(
       [...this.#heartbeats].filter(([id]) => open.includes(id)),
     );
+    for (const id of this.#setbacks.keys()) {
+      if (!open.includes(id)) this.#setbacks.delete(id);
+    }
     return open
       .flatMap((id) => {
         try {
@@ -91,13 +98,24 @@ export class Leases {
     return ours ? stored : null;
   }
 
+  /** From its second setback in a row a job rests, so that it holds no other up. */
+  ended(id: string, setback: boolean): void {
+    const count = this.#setbacks.get(id)?.count ?? 0;
+    const restMs = Math.min(count, MAX_REST_LEASES) * this.#parts.leaseMs;
+    const restUntil = performance.now() + restMs;
+    if (setback) this.#setbacks.set(id, { count: count + 1, restUntil });
+    else this.#setbacks.delete(id);
+  }
+
   #ifWaiting(id: string): StoredJob | null {
     let stored = this.#parts.store.get(id);
     if (stored?.status.learner) stored = this.#endIfLapsed(stored);
     if (!stored || stored.status.learner) return null;
     const { state } = stored.status;
     if (state === "succeeded" || state === "cancelled") this.#over.add(id);
-    return isWaiting(stored.status) ? stored : null;
+    const resting =
+      performance.now() < (this.#setbacks.get(id)?.restUntil ?? 0);
+    return isWaiting(stored.status) && !resting ? stored : null;
   }
 
   #endIfLapsed(stored: StoredJob): StoredJob | null {

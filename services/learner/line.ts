@@ -28,6 +28,8 @@ export interface OpenLine {
 }
 
 const LONGEST_SURVEY_MS = 2000;
+/** After this many leases in which no worker could start, other jobs get a turn. */
+const LEASES_OF_OUTAGE = 10;
 
 /** The line's queues and weights are withdrawn when `work` ends, however it ends. */
 export async function withLine<Result>(
@@ -41,6 +43,7 @@ export async function withLine<Result>(
     // A process's only worker has nobody to hand a slow group to.
     timeoutSeconds: leaseMs === null ? null : timeoutSeconds,
     surveyMs: Math.min(LONGEST_SURVEY_MS, (leaseMs ?? Infinity) / 4),
+    outageMs: LEASES_OF_OUTAGE * (leaseMs ?? 0),
   };
   let newest = { ...line, version: 0 };
   async function publish(version: number, values: Weights): Promise<void> {

@@ -16,6 +16,7 @@ import { reportTo } from "./job-log.ts";
 import { Lease } from "./lease.ts";
 import { type LeasedJobParts, trainLeasedJob } from "./leased-job.ts";
 import { Leases } from "./leases.ts";
+import { startPulse } from "./pulse.ts";
 
 export interface LearnerServiceParts extends LeasedJobParts {
   id: string;
@@ -49,13 +50,19 @@ export async function serveLearner(
   const finished = (): void => {
     working = null;
   };
+  async function work(taken: StoredJob): Promise<void> {
+    const { level } = await hold(parts, taken, signal);
+    leases.ended(taken.id, level === "warn");
+    // What went wrong here may not go wrong on another learner.
+    if (level === "warn") await pause(leaseMs / 2, signal);
+  }
   // Lapsed leases are ended by busy learners too, so a job's state stays true.
   while (!signal.aborted) {
     try {
       for (const { id } of leases.review()) {
         if (working || parts.trouble()) break;
         const taken = leases.take(id);
-        if (taken) working = hold(parts, taken, signal).finally(finished);
+        if (taken) working = work(taken).finally(finished);
       }
     } catch (error) {
       warn({}, messageOf(error));
@@ -69,25 +76,28 @@ async function hold(
   parts: LearnerServiceParts,
   taken: StoredJob,
   draining: AbortSignal,
-): Promise<void> {
+): Promise<Ending> {
   const line = { job: taken.id, epoch: taken.status.epoch };
   const log = parts.log.child(line);
   const warn = logOnce(log);
   const lease = new Lease(parts.store, taken);
   const cutOff = new AbortController();
-  let reachedAt = performance.now();
-  const heart = setInterval(() => {
+  const pulse = startPulse(beatMs(parts), parts.leaseMs);
+  let cutOffMs = 0;
+  function beat(): void {
     try {
-      lease.renew();
+      pulse.keep(lease.renew());
     } catch (error) {
       warn({}, `Cannot renew the lease: ${messageOf(error)}`);
     }
     const trouble = parts.trouble();
-    if (trouble === null) reachedAt = performance.now();
-    else if (performance.now() - reachedAt > LEASES_CUT_OFF * parts.leaseMs) {
+    cutOffMs = trouble ? cutOffMs + beatMs(parts) : 0;
+    if (trouble && cutOffMs > LEASES_CUT_OFF * parts.leaseMs) {
       cutOff.abort(new OutageError(trouble));
     }
-  }, beatMs(parts));
+  }
+  beat();
+  const heart = setInterval(beat, beatMs(parts));
 
   log.info({ team: taken.team }, "Took a job");
   parts.announce(line);
@@ -101,8 +111,8 @@ async function hold(
   log[ending.level]({ reason: ending.reason }, ending.message);
   await release(lease, ending, parts, draining, warn);
   clearInterval(heart);
-  // What went wrong here may not go wrong on another learner.
-  if (ending.level === "warn") await pause(parts.leaseMs / 2, draining);
+  pulse.stop();
+  return ending;
 }
 
 /** On a full disk, waits for room. A learner that is draining lets the lease lapse. */

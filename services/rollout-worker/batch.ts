@@ -7,7 +7,7 @@
 import { setMaxListeners } from "node:events";
 import { abortable } from "../../lib/abortable.ts";
 import { at } from "../../lib/arrays.ts";
-import type { Sample } from "../../lib/engine/engine.ts";
+import type { Sample, SampleRequest } from "../../lib/engine/engine.ts";
 import { CohortError, CrashError } from "../../lib/errors.ts";
 import type { Outcome, Rollout } from "../../lib/transport/messages.ts";
 import type { Batch } from "../../lib/transport/transport.ts";
@@ -21,6 +21,14 @@ export interface BatchParts extends GradingParts {
   policies: PolicyCache;
   onEvent?: OnWorkerEvent;
 }
+
+const TRIAL: SampleRequest = {
+  promptIds: [0],
+  seeds: [0],
+  temperature: 0,
+  maxTokens: 1,
+  stopIds: [],
+};
 
 /** Rejects, leaving rollouts unanswered, if `stop` aborts or the queues fail. */
 export async function answerBatch(
@@ -47,6 +55,14 @@ export async function answerBatch(
   function failAll(cause: "rollout" | "outage", error: unknown): Answers {
     return Promise.all(rollouts.map((r) => answer(failure(r, cause, error))));
   }
+  /** A worker that fails on any prompt at all must not put that on these. */
+  function canSample(): Promise<boolean> {
+    return inTime(rollouts, "A trial", stop, async (signal) => {
+      const { model, adapter } = await policies.load(policy, precision, signal);
+      await abortable(model.engine.sample(adapter, [TRIAL]), signal);
+      return true;
+    }).catch(() => false);
+  }
   async function sampleAndGrade(
     loaded: LoadedPolicy,
     signal: AbortSignal,
@@ -60,7 +76,7 @@ export async function answerBatch(
       if (error instanceof CrashError || signal.aborted) {
         await parts.models.discard(loaded.model);
       }
-      return failAll("rollout", error);
+      return failAll((await canSample()) ? "rollout" : "outage", error);
     }
     return Promise.all(
       rollouts.map((rollout, i) =>

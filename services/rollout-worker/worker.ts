@@ -18,7 +18,8 @@ export { type Models, oneModel } from "./models.ts";
 /** Enough to keep the engine's batch full, and few enough to show progress. */
 const BATCH_LIMIT = 128;
 /** A worker that can only fail must not take rollouts faster than one that works. */
-const PAUSE_MS = 200;
+const FIRST_PAUSE_MS = 100;
+const LONGEST_PAUSE_MS = 5000;
 
 export interface WorkerParts extends CacheParts, GradingParts {
   queues: Pick<Queues, "take">;
@@ -44,6 +45,7 @@ export async function runWorker(
   };
   signal.addEventListener("abort", drain);
   try {
+    let pauseMs = 0;
     while (!signal.aborted) {
       const well = await workOnce(worker, signal, stop.signal).catch(
         (error) => {
@@ -53,7 +55,10 @@ export async function runWorker(
           return false;
         },
       );
-      if (!well) await sleep(PAUSE_MS, undefined, { signal }).catch(() => {});
+      pauseMs = well
+        ? 0
+        : Math.min(2 * pauseMs || FIRST_PAUSE_MS, LONGEST_PAUSE_MS);
+      if (!well) await sleep(pauseMs, undefined, { signal }).catch(() => {});
     }
   } finally {
     signal.removeEventListener("abort", drain);
@@ -62,7 +67,7 @@ export async function runWorker(
   }
 }
 
-/** False if the batch met an outage. */
+/** False if the batch gave no group. */
 async function workOnce(
   worker: WorkerParts & BatchParts,
   signal: AbortSignal,
@@ -72,7 +77,7 @@ async function workOnce(
   const batch = await queues.take(batchLimit, signal);
   try {
     const outcomes = await answerBatch(worker, batch, stop);
-    return !outcomes.some((o) => o.type === "failure" && o.cause === "outage");
+    return outcomes.some(({ type }) => type === "group");
   } catch (error) {
     throw new OutageError(`A batch was given back: ${messageOf(error)}`);
   } finally {

@@ -106,15 +106,14 @@ it("keeps the service's settings from plug-ins, and passes other variables on", 
   expect(grades.map(({ reward }) => reward)).toEqual([0, 1]);
 });
 
-it("calls a plug-in that cannot load by its name, not by its path", async () => {
+it("refuses a group whose plug-in cannot load, by its name and not its path", async () => {
   const { grader, events } = shared({ "notes.txt": "" });
   const rewards = plugin("notes.txt");
   const message = "Cannot load the reward notes.txt: it must be";
   await expect(grader.check(rewards)).rejects.toThrow(message);
-  const [{ error }] = await grader.grade(group([""], { rewards }));
-  expect(error).toContain(message);
+  await expect(grader.grade(group([""], { rewards }))).rejects.toThrow(message);
   expect(events).toMatchObject([
-    { type: "graded", job: "job", group: "train-0-7", step: 3, error },
+    { type: "refused", job: "job", group: "train-0-7", step: 3 },
   ]);
 });
 

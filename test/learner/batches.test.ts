@@ -11,7 +11,15 @@ import { collecting, failureOf } from "./harness.ts";
 const placeOf = ({ id }) => Number(id.split("-").at(-1));
 
 /** Takes a job's steps, with workers that answer in any order. */
-async function train({ steps, prompts, maxStaleness, bad = [], seed = 0 }) {
+async function train({
+  steps,
+  prompts,
+  maxStaleness = 0,
+  bad = [],
+  seed = 0,
+  setAside = [],
+  count = 1000,
+}) {
   const job = resolveJob(
     {
       model: "org/model",
@@ -22,7 +30,7 @@ async function train({ steps, prompts, maxStaleness, bad = [], seed = 0 }) {
     },
     ".",
   );
-  const rows = range(1000).map((i) => row(`${i}`, i));
+  const rows = range(count).map((i) => row(`${i}`, i));
   const { collector, policy, take, stop } = await collecting({
     surveyMs: 1000,
   });
@@ -53,7 +61,9 @@ async function train({ steps, prompts, maxStaleness, bad = [], seed = 0 }) {
   );
   const batches = [];
   for (let position = 0; policy.version < steps; policy.version++) {
-    batches.push(await batchAfter({ step: policy.version, position }));
+    batches.push(
+      await batchAfter({ step: policy.version, position, setAside }),
+    );
     position += batches.at(-1).length;
   }
   stop.abort();
@@ -65,6 +75,28 @@ test("sampling runs ahead by the limit, and not past the last step", async () =>
   expect(issued.map(({ policy }) => policy.version)).toEqual([
     0, 0, 0, 0, 0, 0, 1, 1, 2, 2,
   ]);
+});
+
+test("rows that were set aside before are passed over untried, however many in a row", async () => {
+  const setAside = range(29).map((i) => [row("", i).place, "Boom."]);
+  const job = { steps: 2, prompts: 1, count: 30, setAside };
+  const { batches, issued } = await train(job);
+  expect(issued.map(({ row }) => row.place)).toEqual([
+    row("", 29).place,
+    row("", 29).place,
+  ]);
+  expect(batches.flat().length).toBeGreaterThan(30);
+  await expect(train({ ...job, count: 29 })).rejects.toThrow(
+    "Every prompt has been set aside",
+  );
+});
+
+test("eight failing prompts in a row stop the job, and seven do not", async () => {
+  const job = { steps: 1, prompts: 2 };
+  await train({ ...job, bad: range(7) });
+  await expect(train({ ...job, bad: range(8) })).rejects.toThrow(
+    /^8 prompts in a row failed every try. The last was .*: Boom.$/,
+  );
 });
 
 test("every place counts once, in full steps of groups that are fresh enough", async () => {

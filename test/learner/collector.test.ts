@@ -1,5 +1,6 @@
 import { describe, expect, it, vi } from "vitest";
 import { range } from "../../lib/arrays.ts";
+import { OutageError } from "../../lib/errors.ts";
 import { groupFor, POLICY } from "../transport/messages.ts";
 import { collecting, failureOf, order } from "./harness.ts";
 
@@ -83,7 +84,7 @@ describe("a rollout that does not come back", () => {
         type: "notice",
         groups: ["a"],
         message:
-          "Issuing a (rows.jsonl, row a) again: It took over 0.05 s (rollouts.timeoutSeconds).",
+          "Issuing a (rows.jsonl, row a) again: Its worker has not answered in 0.1 s.",
       },
     ]);
     await silent.answer(groupFor(silent.rollouts[0], [5, 5]));
@@ -126,6 +127,12 @@ describe("a rollout that does not come back", () => {
     ]);
   });
 
+  it("stops the wait when outages go on for too long", async () => {
+    const { collect, work } = await collecting({ outageMs: 30 });
+    work((one) => failureOf(one, "No grader.", "outage"));
+    await expect(collect(["a"])).rejects.toEqual(new OutageError("No grader."));
+  });
+
   it("is set aside when every worker that takes it dies", async () => {
     const { channel, collect } = await collecting();
     const survey = channel.survey.bind(channel);
@@ -157,29 +164,6 @@ describe("a prompt that brings its whole batch down", () => {
       );
     },
   );
-
-  it("is not tried again in a later pass over the data", async () => {
-    const { collector, work } = await collecting();
-    const seen = work(poisoned);
-    const bad = order("bad");
-    collector.request([bad]);
-    await collector.next(0);
-    collector.request([{ ...bad, id: "again" }, order("b")]);
-    expect(await collector.next(0)).toMatchObject({
-      issues: 0,
-      error: "Boom.",
-    });
-    expect(await collector.next(0)).toMatchObject({ order: { id: "b" } });
-    expect(seen.map(({ id }) => id)).not.toContain("again");
-  });
-
-  it("stops the job if every prompt is like it", async () => {
-    const { collect, work } = await collecting();
-    work((one) => failureOf(one, "Boom."));
-    await expect(collect(range(20).map(String))).rejects.toThrow(
-      "8 prompts in a row failed every try. The last was rows.jsonl, row 7: Boom.",
-    );
-  });
 });
 
 describe("a failing reward", () => {

@@ -25,7 +25,13 @@ export async function collecting(patience = {}) {
   const collector = new Collector(
     {
       channel,
-      patience: { maxTries: 4, timeoutSeconds: null, surveyMs: 5, ...patience },
+      patience: {
+        maxTries: 4,
+        timeoutSeconds: null,
+        surveyMs: 5,
+        outageMs: Infinity,
+        ...patience,
+      },
       policy: () => ({ ...policy }),
       onEvent: (event) => event.type === "notice" && notices.push(event),
     },

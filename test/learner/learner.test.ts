@@ -167,6 +167,19 @@ it("sets aside a prompt that cannot be sampled, and fills its step", async () =>
   expect(setAside.length).toBeGreaterThan(1);
   expect(summary.setAsidePrompts).toBe(setAside.length);
   expect(steps).toHaveLength(5);
+  expect(setAside.map(({ issues }) => issues).slice(0, 2)).toEqual([4, 0]);
+});
+
+it("stops at once, blaming no prompt, when its only worker can sample nothing", async () => {
+  let calls = 0;
+  const { summary, groups } = await learn({
+    sample: (...call) =>
+      ++calls > 1
+        ? Promise.reject(new Error("No room."))
+        : real.sample(...call),
+  });
+  expect(summary.message).toBe("No room.");
+  expect(groups.map(({ setAside }) => setAside)).toEqual([null, null]);
 });
 
 it("counts each prompt once when every message comes twice", async () => {

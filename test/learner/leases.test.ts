@@ -130,6 +130,17 @@ test("a job that kills ten learners in a row fails, and a checkpoint starts the 
   expect(status(id).error).toMatch(/^10 learners in a row died/);
 });
 
+test("a job that a learner keeps giving back lets the next one by", () => {
+  const { a, submit } = setUp();
+  const [stuck, next] = [submit(), submit()];
+  a.ended(stuck, true);
+  expect(ids(a.review())).toEqual([stuck, next]);
+  a.ended(stuck, true);
+  expect(ids(a.review())).toEqual([next]);
+  vi.advanceTimersByTime(LEASE_MS);
+  expect(ids(a.review())).toEqual([stuck, next]);
+});
+
 test("a damaged job holds no other up", () => {
   const { store, a, faults, submit } = setUp();
   const [damaged, sound] = [submit(), submit()];
