@@ -25,7 +25,7 @@ const SHORT = [
 it("keeps every promise through a short chaos run", {
   timeout: 900_000,
 }, async ({ signal }) => {
-  const options = `--json --kinds ${SHORT} --faults ${SHORT.length}`;
+  const options = `--json --job-steps 30 --kinds ${SHORT} --faults ${SHORT.length}`;
   const args = ["--import", "tsx", "test/chaos/main.ts", ...options.split(" ")];
   const { stdout, stderr } = await new Promise((resolve) =>
     execFile(process.execPath, args, { signal }, (_, stdout, stderr) =>

@@ -22,6 +22,8 @@ export class Cluster {
   /** Counted from the services' logs. */
   steps = 0;
   fullDiskReports = 0;
+  /** A fault may listen to the logs too. */
+  onLog = null;
   redis;
   #folder;
   #starts = 0;
@@ -44,8 +46,9 @@ export class Cluster {
       logFile: join(this.#folder, "services.log"),
       environment: () => this.#environment(),
       onProblem: (text) => this.problems.push(text),
-      onLog: ({ msg }, text) => {
-        if (msg === "Took a step") this.steps++;
+      onLog: (entry, text, service) => {
+        this.onLog?.(entry, service);
+        if (entry.msg === "Took a step") this.steps++;
         if (text.includes("ENOSPC")) this.fullDiskReports++;
       },
     };

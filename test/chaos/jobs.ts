@@ -106,8 +106,7 @@ export class Jobs {
       sampling: { maxTokens: 4 },
       rollouts: {
         maxStaleness: STALENESS[index % STALENESS.length],
-        // With one try, a worker's death sets a prompt aside.
-        maxTries: index % 3 === 2 ? 1 : 3,
+        maxTries: 2 + (index % 2),
       },
       precision: "float32",
       lora: { rank: 4 },

@@ -69,10 +69,9 @@ export class TcpProxy {
         if (held.length < size) return;
         const trap = this.onTransfer;
         stalled = !!trap && held[3] === DATA_FRAME && size > WEIGHTS_BYTES;
-        if (stalled)
-          client.write(held.subarray(0, size >> 1), () => trap(link));
-        else client.write(held.subarray(0, size));
+        client.write(held.subarray(0, stalled ? size >> 1 : size));
         held = held.subarray(size);
+        if (stalled) trap(link);
       }
     });
   }

@@ -19,6 +19,7 @@ export const FAULTS = {
   "kill-learner-in-checkpoint": deaths.killInCheckpoint,
   "kill-learner-in-transfer": deaths.killSender,
   "kill-worker-in-transfer": deaths.killReceiver,
+  "poison-prompt": deaths.poisonPrompt,
   "kill-learner-engine": deaths.killEngine("learner"),
   "kill-worker-engine": deaths.killEngine("rollout-worker"),
   "drain-api": deaths.drain("api"),

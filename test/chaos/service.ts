@@ -103,7 +103,7 @@ export class Service {
     if (msg === "Took a step") this.line.step = step;
     if (msg === "Saved a checkpoint") this.line.saved = step;
     if (ENDINGS.includes(msg)) this.line = null;
-    this.#setting.onLog(entry, text);
+    this.#setting.onLog(entry, text, this);
   }
 
   #listen({ url, grpcAddress }) {

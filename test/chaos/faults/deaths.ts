@@ -2,7 +2,13 @@
 
 import { setTimeout as sleep } from "node:timers/promises";
 import { connectsFrom, engineOf } from "../processes.ts";
-import { stalledTransfer, trappedInCheckpoint, victim } from "./aim.ts";
+import { until } from "../waiting.ts";
+import {
+  stalledTransfer,
+  trainingLearner,
+  trappedInCheckpoint,
+  victim,
+} from "./aim.ts";
 
 async function kill(service) {
   await service?.end("SIGKILL");
@@ -41,6 +47,32 @@ export async function killReceiver(context) {
   );
   link.cut();
   return landed;
+}
+
+/** Kills each worker that takes one group. A quick answer makes it a miss. */
+export async function poisonPrompt(context) {
+  const learner = await trainingLearner(context);
+  if (!learner) return false;
+  const { line } = learner;
+  const kills = [];
+  let poisoned = null;
+  let verdict = null;
+  context.cluster.onLog = ({ msg, job, epoch, groups = [] }, service) => {
+    if (job !== line.job || epoch !== line.epoch) return;
+    if (msg === "Took a batch") {
+      poisoned ??= { group: groups[0], by: line.step + 6 };
+      if (groups.includes(poisoned.group)) kills.push(kill(service));
+    }
+    if (msg.startsWith("Setting ") && groups[0] === poisoned?.group)
+      verdict = "aside";
+  };
+  await until(
+    "a poisoned prompt to be set aside",
+    () => verdict || learner.line !== line || line.step > poisoned?.by,
+  );
+  context.cluster.onLog = null;
+  await Promise.all(kills);
+  return verdict === "aside";
 }
 
 export const killEngine = (kind) => async (context) => {

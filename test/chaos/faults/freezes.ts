@@ -58,10 +58,11 @@ async function supersede({ cluster }, learner, overtaken) {
             fs.statSync(join(run, "epochs", name)).size > 0,
         );
     const passed = () => checkpointNames(run).at(-1)?.step > line.step + 1;
-    await until(`the successor on ${line.job} to get ahead`, () =>
-      overtaken
-        ? passed() || !cluster.jobs.open().includes(line.job)
-        : claimed(),
+    await until(
+      `the successor on ${line.job} to get ahead`,
+      () =>
+        claimed() &&
+        (!overtaken || passed() || !cluster.jobs.open().includes(line.job)),
     );
   }
   process.kill(learner.pid, "SIGCONT");
