@@ -35,12 +35,16 @@ export interface Cluster {
 }
 
 export async function withCluster<Result>(
-  { folder, dist, model, files }: Installation,
+  installation: Installation,
   work: (cluster: Cluster) => Promise<Result>,
 ): Promise<Result> {
+  const { folder, model, files } = installation;
   const redis = await startRedis();
   const data = await mkdtemp(join(folder, "data-"));
   const fault = new AbortController();
+  // So that Ctrl-C, too, removes the logs, which come to hundreds of megabytes.
+  const stop = (): void => fault.abort(new CohortError("Interrupted."));
+  process.once("SIGINT", stop).once("SIGTERM", stop);
   const processes: ServiceProcess[] = [];
   const settings = {
     COHORT_PORT: "0",
@@ -53,7 +57,7 @@ export async function withCluster<Result>(
   };
   function start(role: Role, variables = {}): ServiceProcess {
     const service = new ServiceProcess(
-      dist,
+      installation,
       role,
       { ...settings, ...variables },
       fault,
@@ -129,6 +133,7 @@ export async function withCluster<Result>(
     await Promise.all(processes.map(({ listening }) => listening));
     return await work({ redis, services, add, request, train });
   } finally {
+    process.off("SIGINT", stop).off("SIGTERM", stop);
     await Promise.all(processes.map((service) => service.kill()));
     await redis.stop();
     await rm(data, { recursive: true, force: true });

@@ -16,6 +16,8 @@ export interface Installation {
   model: string;
   /** The folder with `ROWS` in it. */
   files: string;
+  /** For each process. */
+  nodeFlags: string[];
 }
 
 export const ROWS = "rows.jsonl";
@@ -53,5 +55,5 @@ export async function install(folder: string): Promise<Installation> {
     join(files, ROWS),
     rows.map((row) => JSON.stringify(row)).join("\n"),
   );
-  return { folder, dist, model, files };
+  return { folder, dist, model, files, nodeFlags: [] };
 }

@@ -9,7 +9,7 @@ import { describeMachine } from "../saved.ts";
 import { withScratchFolder } from "../scratch.ts";
 import { withCluster } from "./cluster.ts";
 import { install } from "./installation.ts";
-import { measureMemory } from "./memory.ts";
+import { MEMORY_FLAGS, measureMemory } from "./memory.ts";
 import { judge, type Report } from "./report.ts";
 import { measureIntake, measureScaling } from "./speed.ts";
 
@@ -29,7 +29,8 @@ async function benchmark({
     const installation = await install(folder);
     for (const part of only ? [only] : PARTS) {
       console.error(`Measuring ${part}`);
-      await withCluster(installation, async (cluster) => {
+      const nodeFlags = part === "memory" ? MEMORY_FLAGS : [];
+      await withCluster({ ...installation, nodeFlags }, async (cluster) => {
         if (part === "scaling")
           report.scaling = await measureScaling(cluster, console.error);
         if (part === "intake") report.intake = await measureIntake(cluster);

@@ -10,6 +10,12 @@ import { MAX_STALENESS } from "./speed.ts";
 export const MEMORY_GROUPS = 50_000;
 export const MEMORY_TOKENS = 32;
 
+/**
+ * V8 doubles its young generation a few times, up to this size, and in a process as
+ * idle as the API it may do so at any time. Starting there keeps that out of the trend.
+ */
+export const MEMORY_FLAGS = ["--min-semi-space-size=16"];
+
 const STEPS_A_READING = 15;
 
 export async function measureMemory(

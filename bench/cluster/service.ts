@@ -10,6 +10,7 @@ import { abortable } from "../../lib/abortable.ts";
 import { at } from "../../lib/arrays.ts";
 import { CohortError } from "../../lib/errors.ts";
 import type { Service } from "../../lib/transport/transport.ts";
+import type { Installation } from "./installation.ts";
 
 export type Role = Service | "feeder";
 
@@ -37,7 +38,7 @@ export class ServiceProcess {
 
   /** A warning or an exit aborts `fault`: no figure comes from a cluster in trouble. */
   constructor(
-    dist: string,
+    { dist, nodeFlags }: Installation,
     role: Role,
     variables: Record<string, string>,
     fault: AbortController,
@@ -52,6 +53,7 @@ export class ServiceProcess {
     this.#fault = fault;
     this.#child = fork(join(dist, file), args, {
       execArgv: [
+        ...nodeFlags,
         "--expose-gc",
         "--import",
         join(dist, "bench/cluster/probe.js"),

@@ -8,11 +8,10 @@ import { eventually, never, surveyOf, takeOutcomes } from "./waiting.ts";
 
 const [a, b, c] = ["a", "b", "c"].map((id) => rollout(id));
 
-/** It looks and sweeps often, but its own line has a lease that no load outlasts. */
-async function learnerOn(url, line = LINE) {
-  await connect(url).queues.open(line);
-  const node = connect(url, { leaseMs: 2000 });
-  return { ...node, channel: await node.queues.open(line) };
+/** It reports nothing abandoned in its first lease, which is short for that reason. */
+async function learnerOn(url) {
+  const node = connect(url, { leaseMs: 3000 });
+  return { ...node, channel: await node.queues.open(LINE) };
 }
 
 test("a live worker's holds and listing outlast many leases", async () => {
