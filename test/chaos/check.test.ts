@@ -110,6 +110,7 @@ it.each([
   ["summary.json", '"steps": 4', '"steps": 3', "steps: the summary has 3"],
   ["checkpoints/step-000002/optimizer.safetensors", '"updates":"2"', '"updates":"3"', "steps: step-000002 has had 3 updates"],
   [STATE, /"metrics":\d+/, '"metrics":0', "steps: step-000002 commits 0 steps"],
+  [STATE, /"groups":\d+/, '"groups":7', "counted once: step-000002 commits NaN places"],
   ["final/adapter_model.safetensors", /.$/s, "!", "steps: final/ is not the last step's checkpoint"],
   ["groups.jsonl", '"position":4', '"position":3', "counted once: place 3 stands at 4"],
   ["groups.jsonl", "train-4", "train-3", "counted once: train-3 is recorded twice"],

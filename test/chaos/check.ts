@@ -23,7 +23,7 @@ const RULES = {
       if (updates + state.nonFiniteUpdates !== state.step) {
         yield `${name} has had ${updates} updates`;
       }
-      const { length } = committed("metrics");
+      const length = committed("metrics");
       if (length !== state.step) yield `${name} commits ${length} steps`;
     }
     const last = checkpoints.at(-1);
@@ -55,7 +55,7 @@ const RULES = {
       yield `the summary has ${summary.setAsidePrompts} prompts set aside`;
     }
     for (const { name, state, committed } of checkpoints) {
-      const { length } = committed("groups");
+      const length = committed("groups");
       if (length !== state.position) yield `${name} commits ${length} places`;
     }
 

@@ -49,8 +49,13 @@ export function readFinishedJob(store, id) {
     checkpoints: checkpointNames(run).map(({ name }) => {
       const folder = join(run, "checkpoints", name);
       const { epoch, logs, state } = readJson(join(folder, "state.json"));
-      const committed = (log) =>
-        linesOf(`${log} up to ${name}`, bytes[log].subarray(0, logs[log]));
+      // In lines. NaN if the length that it records is not at a line's end.
+      const committed = (log) => {
+        const lines = bytes[log].toString("latin1", 0, logs[log]).split("\n");
+        return lines.pop() === "" && logs[log] <= bytes[log].length
+          ? lines.length
+          : Number.NaN;
+      };
       return {
         name,
         epoch,
