@@ -15,15 +15,16 @@ const { cohort, start, json, lines, read, write, exists, path, weights } =
 const TRAIN = ["train", "job.json", "--set", "optimizer.learningRate=0.001"];
 const into = (run, ...more) => [...TRAIN, "--out", run, ...more];
 
-/** All that a run left, but for its timings. */
+/** All that a run left, but for its timings and the number of its starts. */
 function resultsOf(run) {
   const untimed = (log) =>
     lines(`${run}/${log}.jsonl`).map((line) =>
-      Object.entries(line).filter(([key]) => !/second/i.test(key)),
+      Object.entries(line).filter(([key]) => !/second|epoch/i.test(key)),
     );
   return {
     weights: weights(run),
     metrics: untimed("metrics"),
+    groups: untimed("groups"),
     evals: untimed("evals"),
     samples: read(`${run}/samples.jsonl`),
   };
