@@ -73,6 +73,7 @@ async function remoteLinks(
     prefix: settings.redisPrefix,
     leaseMs,
     onTrouble: (message) => log.warn(message),
+    onRecovery: () => log.info("Connected to Redis"),
   });
   const served = {
     weights: services.includes("learner") ? own.published : undefined,

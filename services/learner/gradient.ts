@@ -44,7 +44,7 @@ export async function accumulateGradient(
   // A reply without a gradient skips the passes, but counts in the denominator.
   const step = {
     replies: all.length,
-    tokens: sum(all.map(({ sequence }) => sum(sequence.mask))),
+    tokens: sum(all.map(({ samplerLogprobs }) => samplerLogprobs.length)),
   };
   const replies = all.filter(({ advantage }) => hasGradient(loss, advantage));
   if (replies.length === 0) return lossMetrics([], false);
@@ -76,8 +76,8 @@ function trainingReplies(
 ): TrainingReply[] {
   return replies.map(({ ids, mask, logprobs }, index) => ({
     sequence: {
-      ids: [...promptIds, ...ids],
-      mask: [...promptIds.map(() => 0), ...mask],
+      ids: promptIds.concat(ids),
+      mask: promptIds.map(() => 0).concat(mask),
     },
     advantage: at(advantages, index),
     samplerLogprobs: logprobs,
