@@ -13,7 +13,7 @@ import { MEMORY_FLAGS, measureMemory } from "./memory.ts";
 import { judge, type Report } from "./report.ts";
 import { measureIntake, measureScaling } from "./speed.ts";
 
-const PARTS = ["scaling", "intake", "memory"] as const;
+const PARTS = ["scaling", "processes", "intake", "memory"] as const;
 
 type Part = (typeof PARTS)[number];
 
@@ -32,7 +32,17 @@ async function benchmark({
       const nodeFlags = part === "memory" ? MEMORY_FLAGS : [];
       await withCluster({ ...installation, nodeFlags }, async (cluster) => {
         if (part === "scaling")
-          report.scaling = await measureScaling(cluster, console.error);
+          report.scaling = await measureScaling(
+            cluster,
+            "together",
+            console.error,
+          );
+        if (part === "processes")
+          report.processes = await measureScaling(
+            cluster,
+            "apart",
+            console.error,
+          );
         if (part === "intake") report.intake = await measureIntake(cluster);
         if (part === "memory") report.memory = await measureMemory(cluster);
       });

@@ -21,6 +21,8 @@ export interface Report {
   version: 1;
   machine: string;
   scaling?: Scaling[];
+  /** It has no target, since the number of cores decides it. */
+  processes?: Scaling[];
   intake?: Intake;
   memory?: Record<string, Trend>;
 }
@@ -30,7 +32,8 @@ interface Section {
   met: boolean;
 }
 
-export function judge({ machine, scaling, intake, memory }: Report): Section {
+export function judge(report: Report): Section {
+  const { machine, scaling, processes, intake, memory } = report;
   const sections = [
     scaling && scalingSection(scaling),
     intake && intakeSection(intake),
@@ -39,6 +42,12 @@ export function judge({ machine, scaling, intake, memory }: Report): Section {
   const texts = sections.map(
     ({ text, met }) => `${text}: ${met ? "met" : "MISSED"}.`,
   );
+  if (processes) {
+    texts.push(
+      "Scaling with a process for each worker:",
+      scalingTable(processes),
+    );
+  }
   return {
     text: [machine, ...texts].join("\n\n"),
     met: sections.every(({ met }) => met),
@@ -46,32 +55,27 @@ export function judge({ machine, scaling, intake, memory }: Report): Section {
 }
 
 function scalingSection(rows: Scaling[]): Section {
-  const cell = (rate: number, ideal: number): string =>
-    `${rate.toFixed(1)} (${((100 * rate) / ideal).toFixed(1)}%)`;
-  const figures = table([
-    [
-      "Workers",
-      "Ideal",
-      `Staleness limit ${MAX_STALENESS}`,
-      "Staleness limit 0",
-    ],
-    ...rows.map(({ workers, ideal, asynchronous, synchronous }) => [
-      String(workers),
-      String(ideal),
-      cell(asynchronous, ideal),
-      cell(synchronous, ideal),
-    ]),
-  ]);
   return {
     text: [
-      `Groups a second, at ${GROUP_MS} ms a group and ${GROUPS_A_STEP} groups a step, with ${REPLIES} replies of ${SCALING_TOKENS} tokens:`,
-      figures,
-      `Target ${100 * TARGET_SHARE}% of ideal or more, with limit ${MAX_STALENESS}`,
+      `Workers in one process, at ${GROUP_MS} ms a group, ${GROUPS_A_STEP} groups a step, ${REPLIES} replies of ${SCALING_TOKENS} tokens and a staleness limit of ${MAX_STALENESS}:`,
+      scalingTable(rows),
+      `Target ${100 * TARGET_SHARE}% of ideal or more`,
     ].join("\n\n"),
     met: rows.every(
-      ({ asynchronous, ideal }) => asynchronous >= TARGET_SHARE * ideal,
+      ({ groupsPerSecond, ideal }) => groupsPerSecond >= TARGET_SHARE * ideal,
     ),
   };
+}
+
+function scalingTable(rows: Scaling[]): string {
+  return table([
+    ["Workers", "Groups a second", "Of ideal"],
+    ...rows.map(({ workers, ideal, groupsPerSecond }) => [
+      String(workers),
+      groupsPerSecond.toFixed(1),
+      `${((100 * groupsPerSecond) / ideal).toFixed(1)}%`,
+    ]),
+  ]);
 }
 
 function intakeSection({ groupsPerSecond, cpuMs }: Intake): Section {

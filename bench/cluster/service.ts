@@ -12,7 +12,7 @@ import { CohortError } from "../../lib/errors.ts";
 import type { Service } from "../../lib/transport/transport.ts";
 import type { Installation } from "./installation.ts";
 
-export type Role = Service | "feeder";
+export type Role = Service | "feeder" | "crowd";
 
 export interface Memory {
   resident: number;
@@ -44,8 +44,8 @@ export class ServiceProcess {
     fault: AbortController,
   ) {
     const [file, args] =
-      role === "feeder"
-        ? ["bench/cluster/feeder.js", []]
+      role === "feeder" || role === "crowd"
+        ? [`bench/cluster/${role}.js`, []]
         : ["cli/main.js", ["serve", role]];
     const inherited = Object.entries(process.env).filter(
       ([name]) => !name.startsWith("COHORT_"),
@@ -91,6 +91,13 @@ export class ServiceProcess {
       this.#fault.signal,
     );
     return memory;
+  }
+
+  /** Has a crowd start more workers. */
+  async grow(count: number): Promise<void> {
+    const grown = abortable(once(this.log, "Grown"), this.#fault.signal);
+    this.#child.send(count);
+    await grown;
   }
 
   async kill(): Promise<void> {

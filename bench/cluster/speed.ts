@@ -9,7 +9,7 @@ export const SCALING_TOKENS = 32;
 export const INTAKE_TOKENS = 512;
 export const MAX_STALENESS = 2;
 
-const WORKER_COUNTS = [1, 2, 4, 8, 16, 32];
+const WORKER_COUNTS = { together: [1, 2, 4, 8, 16, 32], apart: [8, 16, 32] };
 /** At the ideal rate, steps are left out for the first, then timed for the second. */
 const WARM_SECONDS = 3;
 const TIMED_SECONDS = 10;
@@ -19,9 +19,7 @@ export interface Scaling {
   workers: number;
   /** Groups a second if no worker ever did anything but wait. */
   ideal: number;
-  /** Groups a second with the staleness limit, and with a limit of 0. */
-  asynchronous: number;
-  synchronous: number;
+  groupsPerSecond: number;
 }
 
 export interface Intake {
@@ -30,38 +28,40 @@ export interface Intake {
   cpuMs: Record<string, number>;
 }
 
+/**
+ * `apart` gives each worker a process. A few cores cannot carry 32 of those, each
+ * running code that is still cold, so the `together` ones share one.
+ */
 export async function measureScaling(
   cluster: Cluster,
+  workersRun: "together" | "apart",
   say: (text: string) => void,
 ): Promise<Scaling[]> {
   const results: Scaling[] = [];
-  for (const workers of WORKER_COUNTS) {
-    say(`Workers: ${workers}`);
-    await cluster.add(
-      "rollout-worker",
-      workers - (results.at(-1)?.workers ?? 0),
-      {
-        BENCH_GROUP_MS: String(GROUP_MS),
-        COHORT_BATCH_LIMIT: "1",
-      },
-    );
+  const variables = {
+    BENCH_GROUP_MS: String(GROUP_MS),
+    COHORT_BATCH_LIMIT: "1",
+  };
+  const [crowd] = await cluster.add(
+    "crowd",
+    Number(workersRun === "together"),
+    variables,
+  );
+  for (const workers of WORKER_COUNTS[workersRun]) {
+    say(`Workers: ${workers}, ${workersRun}`);
+    const more = workers - (results.at(-1)?.workers ?? 0);
+    if (crowd) await crowd.grow(more);
+    else await cluster.add("rollout-worker", more, variables);
     const ideal = (1000 * workers) / GROUP_MS;
     const stepsIn = (seconds: number): number =>
       Math.ceil((seconds * ideal) / GROUPS_A_STEP);
     const warm = stepsIn(WARM_SECONDS);
-    const steps = warm + stepsIn(TIMED_SECONDS);
-    const rateWith = async (maxStaleness: number): Promise<number> =>
-      rateAfter(
-        warm,
-        await cluster.train({ steps, tokens: SCALING_TOKENS, maxStaleness }),
-      );
-    const asynchronous = await rateWith(MAX_STALENESS);
-    results.push({
-      workers,
-      ideal,
-      asynchronous,
-      synchronous: await rateWith(0),
+    const times = await cluster.train({
+      steps: warm + stepsIn(TIMED_SECONDS),
+      tokens: SCALING_TOKENS,
+      maxStaleness: MAX_STALENESS,
     });
+    results.push({ workers, ideal, groupsPerSecond: rateAfter(warm, times) });
   }
   return results;
 }

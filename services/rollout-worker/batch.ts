@@ -30,11 +30,15 @@ const TRIAL: SampleRequest = {
   stopIds: [],
 };
 
-/** Rejects, leaving rollouts unanswered, if `stop` aborts or the queues fail. */
+/**
+ * Rejects, leaving rollouts unanswered, if `stop` aborts or the queues fail. After
+ * `onSampled`, it has no more need of the engine or the weights.
+ */
 export async function answerBatch(
   parts: BatchParts,
   batch: Batch,
   stop: AbortSignal,
+  onSampled: () => void,
 ): Promise<Outcome[]> {
   const { policies, onEvent } = parts;
   // In id order, so that the same rollouts make the same batch.
@@ -44,6 +48,8 @@ export async function answerBatch(
   );
   const groups = rollouts.map(({ id }) => id);
   onEvent?.({ type: "batch", ...stepOf(policy), groups });
+
+  let sampled = false;
 
   async function answer(outcome: Outcome): Promise<Outcome> {
     // A call that failed because this worker is stopping says nothing of the rollout.
@@ -78,6 +84,9 @@ export async function answerBatch(
       }
       return failAll((await canSample()) ? "rollout" : "outage", error);
     }
+    sampled = true;
+    policies.rest(policy.job);
+    onSampled();
     return Promise.all(
       rollouts.map((rollout, i) =>
         gradeGroup(parts, loaded, rollout, at(samples, i), signal).then(answer),
@@ -96,7 +105,7 @@ export async function answerBatch(
       (error) => failAll("outage", error),
     );
   } finally {
-    policies.rest(policy.job);
+    if (!sampled) policies.rest(policy.job);
   }
 }
 

@@ -44,22 +44,34 @@ export async function runWorker(
     else stop.abort();
   };
   signal.addEventListener("abort", drain);
+  const work = (onSampled: () => void): Promise<boolean> =>
+    workOnce(worker, { signal, stop: stop.signal, onSampled }).catch(
+      (error) => {
+        if (signal.aborted) return false;
+        if (!(error instanceof OutageError)) throw error;
+        onEvent?.({ type: "trouble", message: error.message });
+        return false;
+      },
+    );
   try {
     let pauseMs = 0;
+    // One batch is graded while the next is sampled.
+    let grading = Promise.resolve(true);
     while (!signal.aborted) {
-      const well = await workOnce(worker, signal, stop.signal).catch(
-        (error) => {
-          if (signal.aborted) return false;
-          if (!(error instanceof OutageError)) throw error;
-          onEvent?.({ type: "trouble", message: error.message });
-          return false;
-        },
-      );
+      const before = grading;
+      const sampled = await new Promise<boolean>((resolve, reject) => {
+        grading = work(() => resolve(true));
+        grading.then(resolve, reject);
+      });
+      const well = (await before) && sampled;
+      // Each failure slows the worker once.
+      if (!sampled) grading = Promise.resolve(true);
       pauseMs = well
         ? 0
         : Math.min(2 * pauseMs || FIRST_PAUSE_MS, LONGEST_PAUSE_MS);
       if (!well) await sleep(pauseMs, undefined, { signal }).catch(() => {});
     }
+    await grading;
   } finally {
     signal.removeEventListener("abort", drain);
     clearTimeout(draining);
@@ -70,13 +82,20 @@ export async function runWorker(
 /** False if the batch gave no group. */
 async function workOnce(
   worker: WorkerParts & BatchParts,
-  signal: AbortSignal,
-  stop: AbortSignal,
+  {
+    signal,
+    stop,
+    onSampled,
+  }: { signal: AbortSignal; stop: AbortSignal; onSampled(): void },
 ): Promise<boolean> {
   const { queues, batchLimit = BATCH_LIMIT } = worker;
   const batch = await queues.take(batchLimit, signal);
   try {
-    const outcomes = await answerBatch(worker, batch, stop);
+    // A suspect is answered before the next batch can crash the worker under it.
+    const suspect = batch.rollouts.some(({ alone }) => alone);
+    const outcomes = await answerBatch(worker, batch, stop, () => {
+      if (!suspect) onSampled();
+    });
     return outcomes.some(({ type }) => type === "group");
   } catch (error) {
     throw new OutageError(`A batch was given back: ${messageOf(error)}`);

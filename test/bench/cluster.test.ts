@@ -35,7 +35,7 @@ test("readings that are too few, or not numbers, show nothing", () => {
 });
 
 test("any one missed target fails the benchmark", () => {
-  const row = { workers: 32, ideal: 160, asynchronous: 144, synchronous: 100 };
+  const row = { workers: 32, ideal: 160, groupsPerSecond: 144 };
   const good = {
     machine: "",
     scaling: [row],
@@ -44,7 +44,7 @@ test("any one missed target fails the benchmark", () => {
   };
   expect(judge(good).met).toBe(true);
   for (const miss of [
-    { scaling: [row, { ...row, asynchronous: 143 }] },
+    { scaling: [row, { ...row, groupsPerSecond: 143 }] },
     { intake: { groupsPerSecond: 499, cpuMs: {} } },
     { memory: { ...good.memory, grader: trendOf(readings((n) => 99 * n)) } },
   ]) {

@@ -272,6 +272,36 @@ it.each([
   expect(parts.engines.get("base") !== parts.engine).toBe(step === "sample");
 });
 
+it.each([
+  [false, 2],
+  [true, 1],
+])(
+  "with alone: %s, has sampled %i batches while it grades the first",
+  async (alone, count) => {
+    const { ask, engine, grade } = await setUp({ batchLimit: 1 });
+    let sampled = 0;
+    grade.mockImplementationOnce(async (request) => {
+      await vi.waitUntil(
+        () => engine.sample.mock.calls.length >= count,
+        20_000,
+      );
+      await new Promise((resolve) => setTimeout(resolve, 20));
+      sampled = engine.sample.mock.calls.length;
+      return byLength(request);
+    });
+    await ask({ ...rollout("a"), alone }, rollout("b"), rollout("c"));
+    expect(sampled).toBe(count);
+  },
+);
+
+it("blames no prompt when its engine can sample nothing", async () => {
+  const { ask, engine } = await setUp();
+  engine.sample.mockRejectedValue(new Error("No room."));
+  expect(await ask(rollout("a"))).toMatchObject([
+    { cause: "outage", message: "No room." },
+  ]);
+});
+
 it("keeps its samples while graders are away", async () => {
   const { ask, grade, engine } = await setUp();
   const away = new OutageError("There is no grader.");
