@@ -24,4 +24,5 @@ process.on("message", async (count) => {
   }
   log.info("Grown");
 });
+process.channel?.ref();
 log.info("Listening");

@@ -102,17 +102,22 @@ async function describeFile(path: string): Promise<Omit<ManifestFile, "name">> {
   return { size, sha256: await checksum };
 }
 
-/** Views of the layers' own memory, with a turn of the event loop before each. */
+/** Views of the layers' own memory, with a turn of the event loop for each chunk's worth. */
 export async function* adapterChunks(
   layers: Float32Array[],
   offset: number,
 ): AsyncGenerator<Uint8Array> {
   let skip = offset;
+  let sinceTurn = 0;
   for (const { buffer, byteOffset, byteLength } of layers) {
     const bytes = new Uint8Array(buffer, byteOffset, byteLength);
     for (let start = skip; start < byteLength; start += CHUNK_BYTES) {
+      const chunk = bytes.subarray(start, start + CHUNK_BYTES);
+      yield chunk;
+      sinceTurn += chunk.length;
+      if (sinceTurn < CHUNK_BYTES) continue;
+      sinceTurn = 0;
       await setImmediate();
-      yield bytes.subarray(start, start + CHUNK_BYTES);
     }
     skip = Math.max(0, skip - byteLength);
   }

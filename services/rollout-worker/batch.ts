@@ -22,6 +22,9 @@ export interface BatchParts extends GradingParts {
   onEvent?: OnWorkerEvent;
 }
 
+/** Made once, since an abort with no reason takes a stack trace. */
+const OVER = new CohortError("The batch is over.");
+
 const TRIAL: SampleRequest = {
   promptIds: [0],
   seeds: [0],
@@ -131,7 +134,7 @@ async function inTime<T>(
       ),
     );
   const timer = seconds < Infinity ? setTimeout(expire, seconds * 1000) : 0;
-  const end = (): void => limit.abort(stop.reason);
+  const end = (): void => limit.abort(stop.reason ?? OVER);
   stop.addEventListener("abort", end);
   try {
     return await work(limit.signal);

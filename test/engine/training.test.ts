@@ -107,7 +107,9 @@ test("the batch spans several chunks of logits", () => {
   expect(distinct.size).toBeGreaterThan(256);
 });
 
-  test.each(KERNELS)("recomputation keeps no activations and gives the same gradient, with kernels: %s", async (kernels) => {
+test.each(KERNELS)(
+  "recomputation keeps no activations and gives the same gradient, with kernels: %s",
+  async (kernels) => {
     const run = async (local) => {
       const trainer = await local.engine.startTraining(
         randomAdapter(local.architecture, 1),
@@ -132,7 +134,8 @@ test("the batch spans several chunks of logits", () => {
     expect(relativeError(lean.gradient, plain.gradient)).toBeLessThanOrEqual(
       kernels === "none" ? 0.01 : 0,
     );
-  });
+  },
+);
 
 describe("on the default path", () => {
   const local = localEngine("qwen3", KERNELS[0], "bf16");
