@@ -122,7 +122,8 @@ test.each(KERNELS)(
       });
       return { kept, gradient: joined(await trainer.gradient()) };
     };
-    const plain = await run(localEngine("qwen3", kernels, "bf16"));
+    const local = localEngine("qwen3", kernels, "bf16");
+    const plain = await run(local);
     const lean = await run(
       localEngine("qwen3", kernels, "bf16", { recompute: true }),
     );
@@ -130,7 +131,7 @@ test.each(KERNELS)(
     // seven thin LoRA ones. Our kernels also keep attention's result, and plain
     // XLA the six LoRA terms that they fuse.
     const kept = 6 + 7 + (kernels === "none" ? 6 : 1);
-    expect(plain.kept - lean.kept).toBe(kept * architecture.layers);
+    expect(plain.kept - lean.kept).toBe(kept * local.architecture.layers);
     expect(relativeError(lean.gradient, plain.gradient)).toBeLessThanOrEqual(
       kernels === "none" ? 0.01 : 0,
     );
