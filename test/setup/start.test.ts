@@ -23,6 +23,7 @@ function clone(main: string) {
     "tsconfig.json": { compilerOptions: { rootDir: "." }, include: ["cli"] },
     "tsconfig.build.json": { extends: "./tsconfig.json" },
     "cli/main.ts": main,
+    "cli/signals.ts": readFileSync(join(packageRoot, "cli/signals.ts"), "utf8"),
   });
   cpSync(join(packageRoot, "scripts"), join(folder, "scripts"), {
     recursive: true,
@@ -61,13 +62,17 @@ test("two starts at once compile once, each with its own folder and arguments", 
 test.each([
   ["a terminal sends it, to the whole group", -1],
   ["a supervisor sends it, to npm alone", 1],
-])("Ctrl-C arrives once when %s", async (_, sign) => {
+])("Ctrl-C counts once when %s", async (_, sign) => {
   const { child, done } = start(
     clone(`
+      import { onStopSignal } from "./signals.js";
       const alive = setTimeout(() => {}, 60_000);
-      process.on("SIGINT", () => {
-        console.log("interrupted");
-        setTimeout(() => clearTimeout(alive), 1000);
+      onStopSignal({
+        first() {
+          console.log("interrupted");
+          setTimeout(() => clearTimeout(alive), 1000);
+        },
+        second: () => console.log("interrupted again"),
       });
       console.log("ready");`),
   );
