@@ -13,10 +13,14 @@ export const MEMORY_TOKENS = 32;
 /**
  * V8 doubles its young generation a few times, up to this size, and in a process as
  * idle as the API it may do so at any time. Starting there keeps that out of the trend.
+ * And unless buffers are freed within a collection, dead ones are counted as live.
  */
-export const MEMORY_FLAGS = ["--min-semi-space-size=16"];
+export const MEMORY_FLAGS = [
+  "--min-semi-space-size=16",
+  "--no-concurrent-array-buffer-sweeping",
+];
 
-const STEPS_A_READING = 15;
+const STEPS_A_READING = 5;
 
 export async function measureMemory(
   cluster: Cluster,
