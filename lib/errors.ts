@@ -31,3 +31,8 @@ export class FencedError extends CohortError {
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+/** The operating system refused a call, as opposed to a fault in our code. */
+export function isSystemError(error: unknown): error is NodeJS.ErrnoException {
+  return error instanceof Error && "syscall" in error;
+}

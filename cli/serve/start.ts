@@ -3,7 +3,7 @@
 import { randomBytes } from "node:crypto";
 import { hostname } from "node:os";
 import type { Logger } from "pino";
-import { CohortError, messageOf } from "../../lib/errors.ts";
+import { CohortError, isSystemError, messageOf } from "../../lib/errors.ts";
 import { hostAndPort, reachableHost } from "../../lib/service/addresses.ts";
 import { startHealthServer } from "../../lib/service/health.ts";
 import type { Membership, Service } from "../../lib/transport/transport.ts";
@@ -101,7 +101,7 @@ async function listening<Server>(
   try {
     return await starting;
   } catch (error) {
-    if (!(error instanceof Error && "syscall" in error)) throw error;
+    if (!isSystemError(error)) throw error;
     throw new CohortError(
       `Cannot listen on ${hostAndPort(host, port)} (${messageOf(error)}). Change ${flagOf("port")} or ${flagOf("host")}.`,
     );

@@ -9,7 +9,12 @@ import { dirname, join } from "node:path";
 import type { Artifact } from "../api/schemas.ts";
 import { sum } from "../arrays.ts";
 import { show } from "../data/values.ts";
-import { CohortError, InputError, messageOf } from "../errors.ts";
+import {
+  CohortError,
+  InputError,
+  isSystemError,
+  messageOf,
+} from "../errors.ts";
 import type { OnProgress } from "../progress.ts";
 import { ApiError, hasCode } from "./api-error.ts";
 import type { Connection } from "./connection.ts";
@@ -44,7 +49,7 @@ export async function downloadRun(download: Download): Promise<Artifact[]> {
       }
     }
   } catch (error) {
-    if (!(error instanceof Error && "syscall" in error)) throw error;
+    if (!isSystemError(error)) throw error;
     throw new CohortError(
       `Cannot write to ${download.folder}: ${messageOf(error)}.`,
     );

@@ -2,7 +2,7 @@
 
 import { existsSync, readdirSync, rmdirSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { InputError, messageOf } from "../errors.ts";
+import { InputError, isSystemError, messageOf } from "../errors.ts";
 import type { Job } from "../job/schema.ts";
 import { type Lock, tryLock } from "../setup/lock.ts";
 import { remove } from "./durable.ts";
@@ -78,7 +78,7 @@ function lockFolder(folder: string): Lock {
   try {
     lock = tryLock(join(folder, LOCK));
   } catch (error) {
-    if (!(error instanceof Error && "syscall" in error)) throw error;
+    if (!isSystemError(error)) throw error;
     throw new InputError(
       `Cannot write to ${folder} (${messageOf(error)}). Choose another folder with --out.`,
     );

@@ -15,7 +15,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { dirname, join } from "node:path";
-import { FencedError, OutageError } from "../errors.ts";
+import { FencedError, isSystemError, OutageError } from "../errors.ts";
 import { flush, hasCode, remove } from "./durable.ts";
 
 export const EPOCHS = "epochs";
@@ -203,7 +203,7 @@ function fenced(folder: string, epoch: number): FencedError {
 }
 
 function explained(folder: string, error: unknown): unknown {
-  return error instanceof Error && "syscall" in error
+  return isSystemError(error)
     ? new OutageError(`Cannot write to ${folder} (${error.message}).`)
     : error;
 }

@@ -18,7 +18,7 @@ import { open } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import { z } from "zod";
 import { show } from "../data/values.ts";
-import { InputError, OutageError } from "../errors.ts";
+import { InputError, isSystemError, OutageError } from "../errors.ts";
 import { readJsonFile } from "../model/json-file.ts";
 import { flush, PARTIAL, remove, writeJson } from "../runs/durable.ts";
 
@@ -183,7 +183,7 @@ async function save(
 }
 
 function asOutage(error: unknown): unknown {
-  if (!(error instanceof Error && "syscall" in error)) return error;
-  const { code } = error as NodeJS.ErrnoException;
+  if (!isSystemError(error)) return error;
+  const { code } = error;
   return new OutageError(`The run store cannot be written to (${code}).`);
 }

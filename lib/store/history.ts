@@ -11,7 +11,7 @@ import { existsSync, linkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
 import { InputError } from "../errors.ts";
-import { flush, PARTIAL, remove } from "../runs/durable.ts";
+import { flush, hasCode, PARTIAL, remove } from "../runs/durable.ts";
 import { readRange } from "./range.ts";
 
 export const JOB_STATES = [
@@ -91,8 +91,7 @@ export function addStatus(history: string, status: Status): boolean {
     flush(history);
     return true;
   } catch (error) {
-    const { code } = error as NodeJS.ErrnoException;
-    if (code === "EEXIST" || code === "ENOENT") return false;
+    if (hasCode(error, "EEXIST", "ENOENT")) return false;
     throw error;
   } finally {
     remove(draft);

@@ -18,10 +18,15 @@ import {
 } from "node:fs";
 import { join, resolve } from "node:path";
 import { z } from "zod";
-import { InputError, messageOf, OutageError } from "../errors.ts";
+import {
+  InputError,
+  isSystemError,
+  messageOf,
+  OutageError,
+} from "../errors.ts";
 import { jobSchema } from "../job/schema.ts";
 import { checkJson, readJsonFile } from "../model/json-file.ts";
-import { flush, PARTIAL, remove, writeJson } from "../runs/durable.ts";
+import { flush, hasCode, PARTIAL, remove, writeJson } from "../runs/durable.ts";
 import { addStatus, newestStatus, nextStatus, type Status } from "./history.ts";
 
 /** The version of a job's folder, apart from the run folder inside it. */
@@ -148,7 +153,7 @@ export class JobStore {
       try {
         renameSync(folder, join(this.#jobs, randomUUID() + DELETED));
       } catch (error) {
-        if ((error as NodeJS.ErrnoException).code !== "ENOENT") throw error;
+        if (!hasCode(error, "ENOENT")) throw error;
       }
       flush(this.#jobs);
       // All of them, since a process may have died at this point.
@@ -212,7 +217,7 @@ function writing<T>(write: () => T): T {
   try {
     return write();
   } catch (error) {
-    if (!(error instanceof Error && "syscall" in error)) throw error;
+    if (!isSystemError(error)) throw error;
     throw new OutageError(
       `The run store cannot be written to (${messageOf(error)}).`,
     );

@@ -9,7 +9,7 @@ import {
   type JobSummary,
   type JobView,
 } from "../../lib/api/schemas.ts";
-import { InputError, OutageError } from "../../lib/errors.ts";
+import { InputError, isSystemError, OutageError } from "../../lib/errors.ts";
 import { readJsonFile } from "../../lib/model/json-file.ts";
 import { logName } from "../../lib/runs/logs.ts";
 import { SUMMARY } from "../../lib/runs/results.ts";
@@ -131,7 +131,7 @@ function unlessDamaged<T>(
   try {
     return read();
   } catch (error) {
-    const onDisk = error instanceof Error && "syscall" in error;
+    const onDisk = isSystemError(error);
     if (!(onDisk || error instanceof InputError)) throw error;
     log.warn({ job, cause: error.message }, "A job's file cannot be read");
     return null;

@@ -5,10 +5,10 @@
  * When the signal aborts, it saves the job in hand and gives it back.
  */
 
-import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
 import { messageOf, OutageError } from "../../lib/errors.ts";
 import { logOnce } from "../../lib/service/log.ts";
+import { pause } from "../../lib/service/pause.ts";
 import type { StoredJob } from "../../lib/store/job-store.ts";
 import type { Line } from "../../lib/transport/messages.ts";
 import { type Ending, endingOf, SUCCESS } from "./endings.ts";
@@ -135,8 +135,4 @@ async function release(
 
 function beatMs({ leaseMs }: LearnerServiceParts): number {
   return Math.min(LONGEST_BEAT_MS, leaseMs / 6);
-}
-
-function pause(ms: number, signal: AbortSignal): Promise<void> {
-  return sleep(ms, undefined, { signal }).catch(() => {});
 }

@@ -5,8 +5,8 @@
  */
 
 import { setMaxListeners } from "node:events";
-import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf, OutageError } from "../../lib/errors.ts";
+import { pause } from "../../lib/service/pause.ts";
 import type { Queues } from "../../lib/transport/transport.ts";
 import { answerBatch, type BatchParts } from "./batch.ts";
 import type { GradingParts } from "./grading.ts";
@@ -69,7 +69,7 @@ export async function runWorker(
       pauseMs = well
         ? 0
         : Math.min(2 * pauseMs || FIRST_PAUSE_MS, LONGEST_PAUSE_MS);
-      if (!well) await sleep(pauseMs, undefined, { signal }).catch(() => {});
+      if (!well) await pause(pauseMs, signal);
     }
     await grading;
   } finally {
