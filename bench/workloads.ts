@@ -4,13 +4,13 @@ import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { range } from "../lib/arrays.ts";
 import { loadData } from "../lib/data/dataset.ts";
+import { dataOrder } from "../lib/data/order.ts";
 import { InputError } from "../lib/errors.ts";
 import { loadJob, resolveJob } from "../lib/job/load.ts";
 import type { Job } from "../lib/job/schema.ts";
 import { locateModel } from "../lib/model/locate.ts";
 import { loadTokenizer, type Message } from "../lib/model/tokenizer.ts";
 import { packageRoot } from "../lib/package.ts";
-import { dataOrder } from "../services/learner/orders.ts";
 
 interface Definition {
   /** How many times as fast as TRL Cohort must be. */

@@ -7,41 +7,11 @@
  */
 
 import type { Adapter } from "../model/adapter.ts";
-import type { OnProgress } from "../progress.ts";
+import type { EnginePlan } from "./options.ts";
+import type { Sample, SampleRequest } from "./requests.ts";
 
-export type Precision = "bf16" | "float32";
-
-/** The CPU's instruction set for our kernels, or `none` for plain XLA. */
-export type Kernels = "avx512" | "avx2" | "none";
-
-/** Every choice that can change a rounding, so a resumed run repeats them. */
-export interface EnginePlan {
-  threads: number;
-  kernels: Kernels;
-  /** The most distinct tokens in one forward and backward pass. */
-  microBatchTokens: number;
-  /** Run each layer again in the backward pass instead of keeping its values. */
-  recompute: boolean;
-  /** The most tokens in the KV cache. Requests beyond that wait their turn. */
-  cacheTokens: number;
-}
-
-export interface SampleRequest {
-  promptIds: number[];
-  /** One reply is drawn for each seed, from that seed's own stream. */
-  seeds: number[];
-  temperature: number;
-  maxTokens: number;
-  stopIds: number[];
-}
-
-export interface Sample {
-  /** The sampled ids, with the stop id if one ended the reply. */
-  ids: number[];
-  logprobs: number[];
-  /** False when `maxTokens` cut the reply off. */
-  finished: boolean;
-}
+export type * from "./options.ts";
+export type * from "./requests.ts";
 
 export interface Sequence {
   ids: number[];
@@ -136,15 +106,4 @@ export interface Engine {
   usage(): Promise<EngineUsage>;
   /** Stops at once. Calls that are still running reject. */
   close(): Promise<void>;
-}
-
-export interface EngineOptions {
-  /** A folder with `config.json` and safetensors weights. */
-  folder: string;
-  precision: Precision;
-  /** The longest prompt plus reply, in tokens, for the memory plan. */
-  longestSequence: number;
-  /** What is left out is chosen from the machine. */
-  plan?: Partial<EnginePlan>;
-  onProgress?: OnProgress;
 }

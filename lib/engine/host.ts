@@ -6,6 +6,7 @@
 import { setImmediate } from "node:timers/promises";
 import { at } from "../arrays.ts";
 import type { Adapter } from "../model/adapter.ts";
+import { Batcher } from "./batcher.ts";
 import type {
   AdamWSettings,
   OptimizerState,
@@ -17,7 +18,6 @@ import type {
 import { dispose, tidy } from "./executor.ts";
 import { BASE_POLICY, type Model, type Policy } from "./model.ts";
 import { packSequences } from "./prefix-tree.ts";
-import { Sampler } from "./sampler.ts";
 import { type Backward, Training } from "./training.ts";
 import { scoreTree } from "./tree-pass.ts";
 import { tf } from "./xla/tensorflow.ts";
@@ -26,15 +26,12 @@ interface Loaded {
   policy: Policy;
   /** The calls that are using it. */
   calls: Set<Promise<unknown>>;
-  /** The batch in progress, and its end. */
-  batch?: { sampler: Sampler; ended: Promise<void> };
+  batcher: Batcher;
 }
 
 export class Host {
   readonly #model: Model;
-  readonly #loaded = new Map<string | null, Loaded>([
-    [null, { policy: BASE_POLICY, calls: new Set() }],
-  ]);
+  readonly #loaded = new Map<string | null, Loaded>();
   readonly #trainings = new Map<
     number,
     { training: Training; backward?: Backward }
@@ -43,6 +40,7 @@ export class Host {
 
   constructor(model: Model) {
     this.#model = model;
+    this.#add(null, BASE_POLICY);
   }
 
   loadAdapter(name: string, adapter: Adapter): void {
@@ -54,13 +52,14 @@ export class Host {
         adapter.layers.map((layer) => tf.tensor1d(layer)),
       ),
     );
-    this.#loaded.set(name, { policy, calls: new Set() });
+    this.#add(name, policy);
   }
 
   async unloadAdapter(name: string): Promise<void> {
-    const { policy, calls } = this.#find(name);
+    const { policy, calls, batcher } = this.#find(name);
     this.#loaded.delete(name);
     await Promise.allSettled(calls);
+    batcher.dispose();
     dispose(policy);
   }
 
@@ -68,15 +67,7 @@ export class Host {
     adapter: string | null,
     requests: SampleRequest[],
   ): Promise<Sample[][]> {
-    return this.#using(adapter, async (loaded) => {
-      const sampler =
-        loaded.batch?.sampler ?? new Sampler(this.#model, loaded.policy);
-      const samples = sampler.add(requests);
-      loaded.batch ??= { sampler, ended: this.#drain(loaded, sampler) };
-      // The batch ends first only if it fails.
-      await Promise.race([samples, loaded.batch.ended]);
-      return samples;
-    });
+    return this.#using(adapter, ({ batcher }) => batcher.sample(requests));
   }
 
   score(
@@ -159,17 +150,9 @@ export class Host {
     training.dispose();
   }
 
-  /** The cache lives only as long as its batch, so learning can use the memory. */
-  async #drain(loaded: Loaded, sampler: Sampler): Promise<void> {
-    try {
-      do {
-        await setImmediate();
-        if (!sampler.idle) sampler.step();
-      } while (!sampler.idle);
-    } finally {
-      loaded.batch = undefined;
-      sampler.dispose();
-    }
+  #add(name: string | null, policy: Policy): void {
+    const batcher = new Batcher(this.#model, policy);
+    this.#loaded.set(name, { policy, batcher, calls: new Set() });
   }
 
   #using<T>(

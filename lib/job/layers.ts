@@ -7,14 +7,10 @@ import { statSync } from "node:fs";
 import { homedir } from "node:os";
 import { resolve } from "node:path";
 import { isMapping } from "../data/values.ts";
-import {
-  expandData,
-  expandModel,
-  expandReward,
-  expandRewards,
-  expandSource,
-  expandType,
-} from "./shorthands.ts";
+import { expandData, expandSource } from "./sections/data.ts";
+import { expandType } from "./sections/forms.ts";
+import { expandModel } from "./sections/model.ts";
+import { expandReward, expandRewards } from "./sections/rewards.ts";
 
 export type Options = Record<string, unknown>;
 export type OptionPath = readonly PropertyKey[];

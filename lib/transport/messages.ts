@@ -1,7 +1,7 @@
 /** What learners and workers say to each other. All of it is plain JSON. */
 
 import type { Row } from "../data/dataset.ts";
-import type { SampleRequest } from "../engine/engine.ts";
+import type { SampleRequest, Sequence } from "../engine/engine.ts";
 import type { Job } from "../job/schema.ts";
 import type { Grade } from "../rewards/grading.ts";
 
@@ -47,6 +47,14 @@ export interface GradedReply {
   mask: number[];
   /** The sampler's, one for each 1 in the mask. */
   logprobs: number[];
+  /** An episode's turns: the number of 1s in the mask that each has. */
+  actions?: number[];
+  /**
+   * An episode whose context did not only grow is several sequences, one after
+   * another in `ids` and `mask`. These are their lengths. Each is whole, so the
+   * group's `promptIds` do not come before it.
+   */
+  segments?: number[];
   /** False when the token cap cut the reply off. */
   finished: boolean;
   /** For rewards and people. It is never tokenised again. */
@@ -77,6 +85,23 @@ export interface RolloutFailure extends Ticket {
 
 /** A worker answers every rollout with one of these. */
 export type Outcome = Group | RolloutFailure;
+
+/** What the policy saw and said, in the order of the reply's log-probs. */
+export function sequencesOf(
+  { promptIds }: Group,
+  { ids, mask, segments }: GradedReply,
+): Sequence[] {
+  if (!segments) {
+    const unmasked = promptIds.map(() => 0);
+    return [{ ids: promptIds.concat(ids), mask: unmasked.concat(mask) }];
+  }
+  let end = 0;
+  return segments.map((length) => {
+    end += length;
+    const part = (all: number[]): number[] => all.slice(end - length, end);
+    return { ids: part(ids), mask: part(mask) };
+  });
+}
 
 export function lineName({ job, epoch }: Line): string {
   return `${job}/epoch-${epoch}`;

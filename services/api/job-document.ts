@@ -1,6 +1,6 @@
 /**
  * A job as it may be written, in JSON Schema. The job's own schema describes only
- * the long form, so the forms of `lib/job/shorthands.ts` and `extends` are added.
+ * the long form, so the short forms and `extends` are added.
  */
 
 import { z } from "zod";

@@ -5,22 +5,11 @@
 
 import { at, range } from "../../lib/arrays.ts";
 import type { Row } from "../../lib/data/dataset.ts";
+import { dataOrder } from "../../lib/data/order.ts";
 import type { Job } from "../../lib/job/schema.ts";
-import { deriveSeed, shuffled } from "../../lib/random.ts";
+import { deriveSeed } from "../../lib/random.ts";
 import type { Order } from "./dispatcher.ts";
 import type { Prompts } from "./prompts.ts";
-
-/** The row at each place. Every pass over the rows has its own shuffle. */
-export function dataOrder(rows: Row[], seed: number): (place: number) => Row {
-  let current = { pass: -1, rows };
-  return (place) => {
-    const pass = Math.floor(place / rows.length);
-    if (pass !== current.pass) {
-      current = { pass, rows: shuffled(rows, deriveSeed(seed, "order", pass)) };
-    }
-    return at(current.rows, place % rows.length);
-  };
-}
 
 /** Gives the order for each place. */
 export function trainingOrders(

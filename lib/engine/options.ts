@@ -1,0 +1,31 @@
+/** What an engine is started with. */
+
+import type { OnProgress } from "../progress.ts";
+
+export type Precision = "bf16" | "float32";
+
+/** The CPU's instruction set for our kernels, or `none` for plain XLA. */
+export type Kernels = "avx512" | "avx2" | "none";
+
+/** Every choice that can change a rounding, so a resumed run repeats them. */
+export interface EnginePlan {
+  threads: number;
+  kernels: Kernels;
+  /** The most distinct tokens in one forward and backward pass. */
+  microBatchTokens: number;
+  /** Run each layer again in the backward pass instead of keeping its values. */
+  recompute: boolean;
+  /** The most tokens in the KV cache. Requests beyond that wait their turn. */
+  cacheTokens: number;
+}
+
+export interface EngineOptions {
+  /** A folder with `config.json` and safetensors weights. */
+  folder: string;
+  precision: Precision;
+  /** The longest prompt plus reply, in tokens, for the memory plan. */
+  longestSequence: number;
+  /** What is left out is chosen from the machine. */
+  plan?: Partial<EnginePlan>;
+  onProgress?: OnProgress;
+}

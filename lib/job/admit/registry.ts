@@ -1,0 +1,28 @@
+/** What the operator has registered, and the refusal of anything else. */
+
+import { InputError } from "../../errors.ts";
+import type { OptionPath } from "../layers.ts";
+import type { Problem } from "../problems.ts";
+
+export interface Registry {
+  /** The run store, which holds the uploads. */
+  dataFolder: string;
+  pluginsFolder: string | null;
+  filesFolder: string | null;
+  /** Hub ids, `org/*`, `*` and absolute folders. Null admits any Hub id. */
+  models: string[] | null;
+}
+
+export class AdmissionError extends InputError {
+  override name = "AdmissionError";
+  readonly problems: Problem[];
+
+  constructor(problems: Problem[]) {
+    super(problems.map(({ message }) => message).join("\n"));
+    this.problems = problems;
+  }
+}
+
+export function problem(path: OptionPath, fault: string): Problem {
+  return { path, message: `${path.join(".")} ${fault}` };
+}

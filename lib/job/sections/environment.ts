@@ -1,0 +1,3 @@
+/** Episodes of several turns. */
+
+export const environmentOptions = {};

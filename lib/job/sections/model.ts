@@ -1,0 +1,43 @@
+/** The base model, and how the engine runs it. */
+
+import { z } from "zod";
+import { count, orShort, text } from "./forms.ts";
+
+export function expandModel(value: unknown): unknown {
+  return typeof value === "string" ? { name: value } : value;
+}
+
+export const model = z.strictObject({
+  name: text.describe("A Hub id or a folder."),
+  revision: text
+    .nullable()
+    .default(null)
+    .describe("A Hub branch, tag or commit. Null takes `main`."),
+  context: count
+    .nullable()
+    .default(null)
+    .describe("The most tokens of prompt plus reply. Null takes the model's."),
+});
+
+const engine = z
+  .strictObject({
+    threads: count.max(1024).describe("Threads for tensor work."),
+    kernels: z
+      .enum(["avx512", "avx2", "none"])
+      .describe("The CPU kernels. `none` is plain XLA."),
+    microBatchTokens: count.describe("The most tokens in one backward pass."),
+    recompute: z
+      .boolean()
+      .describe("Run layers again in the backward pass, to save memory."),
+    cacheTokens: count.describe("The most tokens in the KV cache."),
+  })
+  .partial();
+
+export const modelOptions = {
+  model: orShort(expandModel, model),
+  precision: z
+    .enum(["bf16", "float32"])
+    .default("bf16")
+    .describe("Of the base weights. Sums are always float32."),
+  engine: engine.prefault({}),
+};
