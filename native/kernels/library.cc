@@ -8,6 +8,7 @@
 #include <string>
 
 #include "attention_backward.h"
+#include "draw.h"
 #include "linear.h"
 #include "rowwise.h"
 #include "softmax.h"

@@ -9,6 +9,7 @@ import { type CallOptions, customCall } from "../xla/stablehlo.ts";
 import type { Type } from "../xla/storage.ts";
 import { type Tensor, tf } from "../xla/tensorflow.ts";
 import { tracedTensor, tracedValue } from "../xla/tracer.ts";
+import { nativeDraw } from "./draw.ts";
 import { portable } from "./portable.ts";
 import type { Heads, Primitives } from "./primitives.ts";
 
@@ -190,13 +191,6 @@ export function native(
       return { logprobs, entropies };
     },
 
-    draw(logits, { count, rows, uniforms, temperatures }) {
-      const [ids, logprobs] = call(
-        "draw",
-        [count, logits, rows, uniforms, temperatures],
-        [{ element: "i32", shape: rows.shape }, like(rows)],
-      );
-      return { ids, logprobs };
-    },
+    draw: (logits, draws) => nativeDraw(call, logits, draws),
   };
 }

@@ -6,30 +6,15 @@
 import { at } from "../../arrays.ts";
 import type { Precision } from "../engine.ts";
 import { type Tensor, tf } from "../xla/tensorflow.ts";
+import { portableDraw } from "./draw.ts";
 import type { Primitives } from "./primitives.ts";
+import { column, indices, logSoftmax, pick, rowsOf, widthOf } from "./rows.ts";
 
-const rowsOf = (x: Tensor): number => at(x.shape, 0);
-const widthOf = (x: Tensor): number => at(x.shape, 1);
-const column = (x: Tensor): Tensor => tf.reshape(x, [-1, 1]);
-const indices = (length: number): Tensor => tf.range(0, length, 1, "int32");
 const product = (x: Tensor, w: Tensor): Tensor => tf.matMul(x, w, false, true);
 
 function halves(x: Tensor, axis: number): [Tensor, Tensor] {
   return tf.split(x, 2, axis) as [Tensor, Tensor];
 }
-
-/** Over the last axis. The maximum only steadies it, so it takes no gradient. */
-const logSoftmax = (logits: Tensor): Tensor =>
-  tf.customGrad((x, save) => {
-    const shifted = tf.sub(x as Tensor, tf.max(x as Tensor, -1, true));
-    const value = tf.sub(shifted, tf.log(tf.sum(tf.exp(shifted), -1, true)));
-    (save as (tensors: Tensor[]) => void)([value]);
-    return {
-      value,
-      gradFunc: (dy: Tensor, saved: Tensor[]) =>
-        tf.sub(dy, tf.mul(tf.exp(at(saved, 0)), tf.sum(dy, -1, true))),
-    };
-  })(logits);
 
 /** q is [..., queries, headDim], and k and v are [..., keys, headDim]. */
 function attention(q: Tensor, k: Tensor, v: Tensor, visible: Tensor): Tensor {
@@ -37,11 +22,6 @@ function attention(q: Tensor, k: Tensor, v: Tensor, visible: Tensor): Tensor {
   const hidden = tf.mul(tf.cast(tf.logicalNot(visible), "float32"), -1e30);
   const scores = tf.add(tf.mul(product(q, k), scale), hidden);
   return tf.matMul(tf.exp(logSoftmax(scores)), v);
-}
-
-function pick(logprobs: Tensor, ids: Tensor): Tensor {
-  const chosen = tf.equal(indices(widthOf(logprobs)), column(ids));
-  return tf.sum(tf.mul(logprobs, tf.cast(chosen, "float32")), 1);
 }
 
 export function portable(precision: Precision): Primitives {
@@ -137,27 +117,6 @@ export function portable(precision: Precision): Primitives {
       return { logprobs: pick(all, targets), entropies };
     },
 
-    draw(allLogits, { rows, uniforms, temperatures }) {
-      const logits = tf.gather(allLogits, rows);
-      const greedy = tf.cast(tf.equal(column(temperatures), 0), "float32");
-      const all = logSoftmax(
-        tf.div(logits, tf.add(column(temperatures), greedy)),
-      );
-      // Greedy decoding is a draw at 0 from the tokens that tie for the top.
-      const top = tf.cast(tf.equal(logits, tf.max(logits, 1, true)), "float32");
-      const sampled = tf.sub(1, greedy);
-      const weights = tf.add(tf.mul(top, greedy), tf.mul(tf.exp(all), sampled));
-      const totals = tf.cumsum(weights, 1);
-      const wanted = tf.mul(
-        tf.mul(column(uniforms), sampled),
-        tf.max(totals, 1, true),
-      );
-      const passed = tf.sum(
-        tf.cast(tf.lessEqual(totals, wanted), "float32"),
-        1,
-      );
-      const ids = tf.cast(tf.minimum(passed, widthOf(logits) - 1), "int32");
-      return { ids, logprobs: pick(all, ids) };
-    },
+    draw: portableDraw,
   };
 }

@@ -9,6 +9,9 @@
 import type { Cell } from "../executor.ts";
 import type { Type } from "../xla/storage.ts";
 import type { Tensor } from "../xla/tensorflow.ts";
+import type { Draws } from "./draw.ts";
+
+export type { Draws };
 
 /** Matrices are [outputs, inputs], in the form that `matrix` gives them. */
 export interface Linear {
@@ -58,17 +61,6 @@ export interface Paths {
   table: Tensor;
   /** The slot that each row is written to. */
   slots: Tensor;
-}
-
-export interface Draws {
-  /** Draws from here on are padding. */
-  count: Tensor;
-  /** The row of logits that each draw is from. */
-  rows: Tensor;
-  /** In [0, 1). */
-  uniforms: Tensor;
-  /** 0 takes the likeliest token. */
-  temperatures: Tensor;
 }
 
 export interface Primitives {
