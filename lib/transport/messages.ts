@@ -3,6 +3,7 @@
 import type { Row } from "../data/dataset.ts";
 import type { SampleRequest, Sequence } from "../engine/engine.ts";
 import type { Job } from "../job/schema.ts";
+import type { Message } from "../model/tokenizer.ts";
 import type { Grade } from "../rewards/grading.ts";
 
 /** The weights that one learner makes, from taking a job up to letting it go. */
@@ -26,12 +27,25 @@ export interface Ticket {
   issue: number;
 }
 
+/** How a rollout's episodes are played. */
+export interface EpisodeOrder {
+  environment: NonNullable<Job["environment"]>;
+  /** The environment's own, which the group's episodes share. */
+  seed: number;
+  /** The most tokens in one sequence. */
+  context: number;
+  /** Turns wait for each other, so that the same episodes make the same batches. */
+  inStep: boolean;
+}
+
 /** A request to sample and grade one group. */
 export interface Rollout extends Ticket {
   /** The oldest weights that may sample it. A worker takes the line's newest. */
   policy: Policy;
   precision: Job["precision"];
+  /** With `episodes`, it holds for each turn, and each seed plays one episode. */
   request: SampleRequest;
+  episodes?: EpisodeOrder;
   row: Row;
   rewards: Job["rewards"];
   /** It may have crashed a worker, so it shares its batch with no other. */
@@ -50,15 +64,17 @@ export interface GradedReply {
   /** An episode's turns: the number of 1s in the mask that each has. */
   actions?: number[];
   /**
-   * An episode whose context did not only grow is several sequences, one after
-   * another in `ids` and `mask`. These are their lengths. Each is whole, so the
-   * group's `promptIds` do not come before it.
+   * An episode is one sequence or, without history, one for each turn. They lie one
+   * after another in `ids` and `mask`, and these are their lengths. Each is whole,
+   * so the group's `promptIds` do not come before it. A failed episode has none.
    */
   segments?: number[];
   /** False when the token cap cut the reply off. */
   finished: boolean;
   /** For rewards and people. It is never tokenised again. */
   text: string;
+  /** An episode's messages, of which `text` is the policy's last. */
+  transcript?: Message[];
   grade: Grade;
 }
 
