@@ -53,7 +53,7 @@ interface Loss {
   denominator(tokens: number, step: StepSize): number;
 }
 
-const LOSSES: Record<LossSettings["type"], Loss> = {
+const LOSSES: Record<string, Loss> = {
   dapo: {
     term: clippedSurrogate,
     denominator: (_, step) => Math.max(step.tokens, 1),
@@ -114,7 +114,7 @@ export function replyLoss(
 ): ReplyLoss {
   const { advantage, logprobs, referenceLogprobs, sampler } = input;
   const { oldLogprobs = logprobs } = input;
-  const { term, denominator } = LOSSES[settings.type];
+  const { term, denominator } = LOSSES[settings.type] as Loss;
   const weight = 1 / denominator(logprobs.length, step);
   const result: ReplyLoss = {
     loss: 0,

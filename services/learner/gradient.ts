@@ -61,7 +61,10 @@ export async function accumulateGradient(
       referenceLogprobs: reference?.[index]?.logprobs,
       sampler:
         rollouts.maxStaleness > 0
-          ? { logprobs: reply.samplerLogprobs, maxWeight: correction.max }
+          ? {
+              logprobs: reply.samplerLogprobs,
+              maxWeight: correction.max ?? Infinity,
+            }
           : undefined,
     });
     results[index] = { ...reply, ...scores, ...share };
