@@ -29,7 +29,7 @@ export function adamWStep(
   return {
     betas,
     epsilon,
-    clip: tf.scalar(Math.min(1, maxGradNorm / (gradNorm + 1e-6))),
+    clip: tf.scalar(Math.min(1, (maxGradNorm ?? Infinity) / (gradNorm + 1e-6))),
     decay: tf.scalar(1 - learningRate * weightDecay),
     stepSize: tf.scalar(learningRate / (1 - betas[0] ** update)),
     secondCorrection: tf.scalar(Math.sqrt(1 - betas[1] ** update)),

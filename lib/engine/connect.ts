@@ -1,6 +1,6 @@
 /** The `Engine` interface over calls to a `Host`, wherever that runs. */
 
-import type { Engine, Trainer } from "./engine.ts";
+import type { AdamWSettings, Engine, Trainer } from "./engine.ts";
 import type { Host } from "./host.ts";
 
 export type HostCall = <Method extends keyof Host>(
@@ -31,16 +31,21 @@ function trainer(call: HostCall, id: number): Trainer {
       while (!batch.done) {
         let gradients: ArrayLike<number>[] | null = null;
         try {
-          gradients = batch.value.map(({ scores, index }) =>
-            lossGradient(scores, index),
-          );
+          gradients = batch.value.map(({ scores, index }) => {
+            const given = lossGradient(scores, index);
+            return "logprobs" in given ? given.logprobs : given;
+          });
         } finally {
           batch = await call("continueBackward", id, gradients);
         }
       }
     },
     gradient: () => call("gradient", id),
-    update: (settings) => call("update", id, settings),
+    score: (_, sequences, temperature) =>
+      call("score", null, sequences, temperature),
+    update: (settings) => call("update", id, settings as AdamWSettings),
+    refreshReference: () => Promise.reject(new Error("Not built yet.")),
+    beginStage: () => Promise.reject(new Error("Not built yet.")),
     adapter: () => call("adapter", id),
     optimizerState: () => call("optimizerState", id),
     close: () => call("endTraining", id),

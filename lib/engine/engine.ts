@@ -7,9 +7,11 @@
  */
 
 import type { Adapter } from "../model/adapter.ts";
+import type { OptimizerSettings } from "./optimizers/settings.ts";
 import type { EnginePlan } from "./options.ts";
 import type { Sample, SampleRequest } from "./requests.ts";
 
+export type * from "./optimizers/settings.ts";
 export type * from "./options.ts";
 export type * from "./requests.ts";
 
@@ -25,19 +27,22 @@ export interface TokenScores {
   entropies: Float32Array;
 }
 
-/** Gives d loss / d log-prob for each masked token of sequence `index`. */
+/** For each masked token: d loss / d log-prob, and perhaps d loss / d entropy. */
+export type TokenGradients =
+  | ArrayLike<number>
+  | { logprobs: ArrayLike<number>; entropies?: ArrayLike<number> };
+
+/** Gives the loss's gradient for sequence `index`. */
 export type LossGradient = (
   scores: TokenScores,
   index: number,
-) => ArrayLike<number>;
+) => TokenGradients;
 
-export interface AdamWSettings {
-  learningRate: number;
-  betas: [number, number];
-  epsilon: number;
-  weightDecay: number;
-  /** The gradient is scaled down to this norm. */
-  maxGradNorm: number;
+export interface BackwardOptions {
+  /** An adapter's dropout acts only with a seed. Give each call its own. */
+  dropoutSeed?: number;
+  /** The loss will give gradients by entropy. It only saves time to say so. */
+  entropyGradient?: boolean;
 }
 
 export interface OptimizerState {
@@ -54,7 +59,14 @@ export interface Trainer {
     sequences: Sequence[],
     temperature: number,
     lossGradient: LossGradient,
+    options?: BackwardOptions,
   ): Promise<void>;
+  /** With no gradient and no dropout. The reference begins as the starting weights. */
+  score(
+    which: "policy" | "reference",
+    sequences: Sequence[],
+    temperature: number,
+  ): Promise<TokenScores[]>;
   /** The gradient summed so far, laid out like `Adapter.layers`. */
   gradient(): Promise<Float32Array[]>;
   /**
@@ -62,8 +74,13 @@ export interface Trainer {
    * finite, neither the weights nor the optimiser change.
    */
   update(
-    settings: AdamWSettings,
+    settings: OptimizerSettings,
+    rateShare?: number,
   ): Promise<{ gradNorm: number; applied: boolean }>;
+  /** reference ← (1 − mix) reference + mix × weights */
+  refreshReference(mix: number): Promise<void>;
+  /** Forgets the optimiser's state, and makes these weights the reference. */
+  beginStage(): Promise<void>;
   adapter(): Promise<Adapter>;
   optimizerState(): Promise<OptimizerState>;
   close(): Promise<void>;

@@ -53,9 +53,11 @@ export function adapterLayout(
 /** A new adapter as PEFT starts one: B is 0, A uniform within ±1/√inputs. */
 export function initialAdapter(
   architecture: Architecture,
-  { rank, alpha }: { rank: number; alpha: number },
+  lora: { rank: number; alpha: number } | null,
   seed: number,
 ): Adapter {
+  if (!lora) throw new Error("Not built yet.");
+  const { rank, alpha } = lora;
   const shape = { rank, alpha, targets: [...PROJECTIONS] };
   const layout = adapterLayout(architecture, shape);
   const layers = range(architecture.layers).map((layer) => {

@@ -22,14 +22,20 @@ export interface StoredTensor {
   bytes: Uint8Array;
 }
 
+export interface RawTensor extends Omit<StoredTensor, "dtype"> {
+  dtype: StoredTensor["dtype"] | "U8";
+}
+
 export interface SafetensorsFile {
   names: string[];
   metadata: Record<string, string>;
   read(name: string, expectedShape?: number[]): StoredTensor;
+  /** The same for a tensor that may also hold bytes, as quantised ones do. */
+  readBytes(name: string, expectedShape?: number[]): RawTensor;
   close(): void;
 }
 
-const WIDTHS = { BF16: 2, F16: 2, F32: 4 };
+const WIDTHS = { BF16: 2, F16: 2, F32: 4, U8: 1 };
 const MAX_HEADER_BYTES = 100_000_000;
 /** One system call moves less than 2 GiB. */
 const CHUNK_BYTES = 2 ** 30;
@@ -68,7 +74,7 @@ export function openSafetensors(file: string): SafetensorsFile {
 /** Writes the file and flushes it to the disk. */
 export function writeSafetensors(
   file: string,
-  tensors: Record<string, StoredTensor>,
+  tensors: Record<string, RawTensor>,
   metadata: Record<string, string> = {},
 ): void {
   const header: Record<string, unknown> = { __metadata__: metadata };
@@ -104,30 +110,37 @@ function reader(
   descriptor: number,
   { entries, metadata, dataStart }: Header,
 ): SafetensorsFile {
+  function read<Dtype extends RawTensor["dtype"]>(
+    dtypes: Dtype[],
+    name: string,
+    expectedShape: number[] | undefined,
+  ): RawTensor & { dtype: Dtype } {
+    const entry = entries.get(name);
+    if (!entry) throw new InputError(`${file} has no tensor ${name}.`);
+    const { shape } = entry;
+    const [begin, end] = entry.data_offsets;
+    const dtype = dtypes.find((known) => known === entry.dtype);
+    if (!dtype) {
+      throw new InputError(
+        `${file}: ${name} is ${entry.dtype}. Use weights in BF16, F16 or F32.`,
+      );
+    }
+    if (expectedShape && String(shape) !== String(expectedShape)) {
+      throw new InputError(
+        `${file}: ${name} has shape [${shape.join(", ")}], but the model's configuration calls for [${expectedShape.join(", ")}].`,
+      );
+    }
+    if (end - begin !== byteLength(dtype, shape)) {
+      throw damaged(file, `the size of ${name} does not fit its shape`);
+    }
+    const bytes = readRange(file, descriptor, dataStart + begin, end - begin);
+    return { dtype, shape, bytes };
+  }
   return {
     names: [...entries.keys()],
     metadata,
-    read(name, expectedShape): StoredTensor {
-      const entry = entries.get(name);
-      if (!entry) throw new InputError(`${file} has no tensor ${name}.`);
-      const { dtype, shape } = entry;
-      const [begin, end] = entry.data_offsets;
-      if (dtype !== "BF16" && dtype !== "F16" && dtype !== "F32") {
-        throw new InputError(
-          `${file}: ${name} is ${dtype}. Use weights in BF16, F16 or F32.`,
-        );
-      }
-      if (expectedShape && String(shape) !== String(expectedShape)) {
-        throw new InputError(
-          `${file}: ${name} has shape [${shape.join(", ")}], but the model's configuration calls for [${expectedShape.join(", ")}].`,
-        );
-      }
-      if (end - begin !== byteLength(dtype, shape)) {
-        throw damaged(file, `the size of ${name} does not fit its shape`);
-      }
-      const bytes = readRange(file, descriptor, dataStart + begin, end - begin);
-      return { dtype, shape, bytes };
-    },
+    read: (name, shape) => read(["BF16", "F16", "F32"], name, shape),
+    readBytes: (name, shape) => read(["BF16", "F16", "F32", "U8"], name, shape),
     close: () => closeSync(descriptor),
   };
 }
@@ -185,7 +198,7 @@ function readRange(
   return bytes;
 }
 
-function byteLength(dtype: StoredTensor["dtype"], shape: number[]): number {
+export function byteLength(dtype: RawTensor["dtype"], shape: number[]): number {
   return shape.reduce((product, size) => product * size, WIDTHS[dtype]);
 }
 

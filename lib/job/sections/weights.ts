@@ -1,61 +1,83 @@
 /** What is trained, by which optimiser, and how often it is saved. */
 
 import { z } from "zod";
-import { count, orShort, type Tagged, withType } from "./forms.ts";
+import { isMapping } from "../../data/values.ts";
+import { PROJECTIONS } from "../../model/architecture.ts";
+import { count, expandType, text } from "./forms.ts";
+import { optimizer } from "./optimizer.ts";
 
-const decay = z.number().min(0).lt(1);
+const module = z.enum(PROJECTIONS.map((name) => `${name}_proj` as const));
 
-const optimizer = z.discriminatedUnion("type", [
-  z.strictObject({
-    type: z.literal("adamw").describe("Adam with decoupled weight decay."),
-    learningRate: z.number().min(0).default(1e-4).describe("Held constant."),
-    betas: z
-      .tuple([decay, decay])
-      .default([0.9, 0.999])
-      .describe("The decay of the first and second moments."),
-    epsilon: z
-      .number()
-      .positive()
-      .default(1e-8)
-      .describe("Added to the root of the second moment."),
-    weightDecay: z.number().min(0).default(0).describe("Decoupled decay."),
-    maxGradNorm: z
-      .number()
-      .positive()
-      .default(1)
-      .describe("A larger gradient is scaled down to this norm."),
-  }),
-]);
+export const lora = z.strictObject({
+  rank: count.max(1024).default(16).describe("Of each pair of matrices."),
+  alpha: z
+    .number()
+    .positive()
+    .default(32)
+    .describe("The adapter's output is scaled by alpha / rank."),
+  targets: z
+    .union([z.literal("all-linear"), z.array(module).min(1)])
+    .default("all-linear")
+    .describe("The adapted modules, by PEFT's names, such as `q_proj`."),
+  dropout: z
+    .number()
+    .min(0)
+    .lt(1)
+    .default(0)
+    .describe("The share of the adapter's inputs dropped in training passes."),
+  rslora: z.boolean().default(false).describe("Scale by alpha / √rank."),
+  from: text
+    .nullable()
+    .default(null)
+    .describe(
+      "A PEFT adapter's folder to start from. It sets the rank, alpha, targets and scaling, and is the reference.",
+    ),
+});
 
 export const weightOptions = {
-  lora: z
-    .strictObject({
-      rank: count.max(1024).default(16).describe("On all linear layers."),
-      alpha: z
-        .number()
-        .positive()
-        .default(32)
-        .describe("The adapter's output is scaled by alpha / rank."),
-    })
-    .prefault({}),
-  optimizer: orShort<typeof optimizer, Tagged<typeof optimizer>>(
-    withType("adamw"),
-    optimizer,
-  )
-    .prefault("adamw")
-    .describe("The optimiser."),
+  lora: lora
+    .nullable()
+    .prefault({})
+    .describe("The adapter that is trained. Null trains all weights."),
+  optimizer,
   checkpoint: z
     .strictObject({
       everySeconds: z
         .number()
         .positive()
         .default(60)
-        .describe("Save at least this often, at the end of a step."),
+        .describe(
+          "Save at least this often, at the end of a step. With `lora: null` the default is 900.",
+        ),
       everySteps: count
         .nullable()
         .default(null)
         .describe("Also save after every so many steps."),
+      everyPass: z
+        .boolean()
+        .default(false)
+        .describe("Also save at the end of each pass over the data."),
       keep: count.default(2).describe("How many of the newest are kept."),
+      best: z
+        .boolean()
+        .default(false)
+        .describe("Also keep the one with the best evaluation, as `best/`."),
     })
     .prefault({}),
 };
+
+/** All weights move a model far more for each step, and take far longer to save. */
+const ALL_WEIGHTS = { learningRate: 1e-6, everySeconds: 900 };
+
+/** A job's unparsed options, with the defaults that `lora: null` changes. */
+export function withWeightDefaults(options: unknown): unknown {
+  if (!isMapping(options) || options.lora !== null) return options;
+  const filled = (section: unknown = {}, defaults: object): unknown =>
+    isMapping(section) ? { ...defaults, ...section } : section;
+  const { learningRate, everySeconds } = ALL_WEIGHTS;
+  return {
+    ...options,
+    optimizer: filled(expandType(options.optimizer), { learningRate }),
+    checkpoint: filled(options.checkpoint, { everySeconds }),
+  };
+}
