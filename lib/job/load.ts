@@ -3,12 +3,10 @@
  * its place. The data, the model and reward modules are not opened here.
  */
 
-import { readdirSync } from "node:fs";
-import { basename, join, resolve } from "node:path";
+import { resolve } from "node:path";
 import { at } from "../arrays.ts";
 import { isMapping, printable, show } from "../data/values.ts";
 import { InputError } from "../errors.ts";
-import { packageRoot } from "../package.ts";
 import {
   type Layer,
   longForm,
@@ -20,10 +18,11 @@ import {
 } from "./layers.ts";
 import { overrideLayer } from "./overrides.ts";
 import { problemsOf } from "./problems.ts";
+import { recipeChoices, recipeFile, recipeNames } from "./recipes.ts";
 import { type Job, jobSchema } from "./schema.ts";
 import { checkNesting, fileLayer } from "./yaml.ts";
 
-const RECIPES = join(packageRoot, "recipes");
+export { recipeFile, recipeNames };
 
 /** A file wins over a recipe of the same name. Overrides are `key.path=YAML`. */
 export function loadJob(fileOrRecipe: string, overrides: string[] = []): Job {
@@ -31,7 +30,7 @@ export function loadJob(fileOrRecipe: string, overrides: string[] = []): Job {
   const recipe = found === "file" ? undefined : recipeLayer(fileOrRecipe);
   if (!recipe && !found) {
     throw new InputError(
-      `There is no job file or recipe named ${printable(fileOrRecipe)}. The recipes are: ${recipeNames().join(", ")}.`,
+      `There is no job file or recipe named ${printable(fileOrRecipe)}. The recipes are: ${recipeChoices(fileOrRecipe)}.`,
     );
   }
   const layers = withRecipe(recipe ?? fileLayer(fileOrRecipe));
@@ -65,16 +64,6 @@ export function portableOptions(options: Options): Options {
   return flattened(withRecipe(layer));
 }
 
-export function recipeFile(name: string): string {
-  return join(RECIPES, `${name}.yaml`);
-}
-
-export function recipeNames(): string[] {
-  return readdirSync(RECIPES)
-    .filter((file) => file.endsWith(".yaml"))
-    .map((file) => basename(file, ".yaml"));
-}
-
 function recipeLayer(name: unknown): Layer | undefined {
   const recipe = recipeNames().find((recipe) => recipe === name);
   return recipe === undefined ? undefined : fileLayer(recipeFile(recipe));
@@ -87,7 +76,7 @@ function withRecipe(layer: Layer): Layer[] {
   const recipe = recipeLayer(name);
   if (!recipe) {
     throw new InputError(
-      `${layer.placeOf(["extends"])}: extends must name a recipe (${recipeNames().join(", ")}), not ${show(name)}.`,
+      `${layer.placeOf(["extends"])}: extends must name a recipe (${recipeChoices(name)}), not ${show(name)}.`,
     );
   }
   return [...withRecipe(recipe), { ...layer, options }];
