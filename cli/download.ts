@@ -2,6 +2,7 @@
 
 import { join, resolve } from "node:path";
 import { sum } from "../lib/arrays.ts";
+import { sourcesOf } from "../lib/data/job-sources.ts";
 import { InputError } from "../lib/errors.ts";
 import type { Job } from "../lib/job/schema.ts";
 import { UPLOAD } from "../lib/store/datasets.ts";
@@ -46,7 +47,10 @@ export async function run(id: string, flags: Flags): Promise<void> {
 
 /** The operator's files that an evaluation reads. They stay on the cluster. */
 function registeredNames({ data, rewards }: Job): string[] {
-  return [data.eval, ...rewards].flatMap((part) =>
-    part && "path" in part && !part.path.startsWith(UPLOAD) ? part.path : [],
+  const heldOut = sourcesOf({ data: { eval: data.eval } });
+  return [...heldOut.map(({ source }) => source), ...rewards].flatMap((part) =>
+    "path" in part && part.path && !part.path.startsWith(UPLOAD)
+      ? part.path
+      : [],
   );
 }

@@ -6,7 +6,7 @@ import type { Message } from "../model/tokenizer.ts";
 import type { RawRow } from "./formats.ts";
 import { isMapping, show } from "./values.ts";
 
-type Field = keyof Job["data"]["fields"];
+type Field = "prompt" | "gold";
 
 /** In order of preference: MATH has both an `answer` and a worked `solution`. */
 const USUAL_NAMES: Record<Field, string[]> = {
@@ -51,7 +51,7 @@ export function missingGold(row: RawRow, data: Job["data"]): InputError {
 
 function namesOf(field: Field, { fields }: Job["data"]): string[] {
   const mapped = fields[field];
-  return mapped === null ? USUAL_NAMES[field] : [mapped];
+  return mapped ? [mapped] : USUAL_NAMES[field];
 }
 
 /** Undefined if the row has no such column, and null if it is there but null. */

@@ -2,24 +2,15 @@
 
 import { createHash } from "node:crypto";
 import { InputError } from "../errors.ts";
-import type { DataSource, Job } from "../job/schema.ts";
-import type { Message } from "../model/tokenizer.ts";
+import type { Job } from "../job/schema.ts";
 import { readGold } from "../rewards/number.ts";
 import { goldOf, missingGold, promptOf } from "./columns.ts";
 import { type RawRow, readRows } from "./formats.ts";
+import type { Row } from "./rows.ts";
 import { smallSums } from "./small-sums.ts";
 import { show } from "./values.ts";
 
-export interface Row {
-  /** The prompt, with the job's system message if the file gave text. */
-  messages: Message[];
-  /** The right answer, with every digit that the file had. */
-  gold: string | null;
-  /** The row as the file has it. A number that a double would round is text. */
-  columns: Record<string, unknown>;
-  /** For messages, such as "problems.jsonl, line 40". */
-  place: string;
-}
+export type { Row };
 
 export interface Dataset {
   train: Row[];
@@ -30,14 +21,8 @@ export interface Dataset {
 }
 
 type Split = "train" | "eval";
-type GeneratorName = Extract<DataSource, { type: "generator" }>["name"];
 
 const MAX_ROWS = 2_000_000;
-
-const GENERATORS: Record<
-  GeneratorName,
-  (split: Split, seed: number) => Iterable<RawRow>
-> = { "small-sums": smallSums };
 
 export async function loadData(job: Job): Promise<Dataset> {
   const splits = {
@@ -62,9 +47,7 @@ export async function loadSplit(
   const source = job.data[split];
   if (source === null) return [];
   const raws =
-    source.type === "file"
-      ? readRows(source.path)
-      : GENERATORS[source.name](split, job.seed);
+    source.type === "file" ? readRows(source.path) : smallSums(split, job.seed);
   const rows: Row[] = [];
   for await (const raw of raws) {
     if (rows.length === MAX_ROWS) {
@@ -76,7 +59,7 @@ export async function loadSplit(
     if (rows.length === limit) break;
   }
   if (rows.length === 0) {
-    const name = source.type === "file" ? source.path : source.name;
+    const name = source.type === "file" ? source.path : source.type;
     throw new InputError(`${name} (data.${split}) has no rows.`);
   }
   return rows;

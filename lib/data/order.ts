@@ -1,17 +1,22 @@
 /** The order in which a job takes its rows. */
 
-import { at } from "../arrays.ts";
 import { deriveSeed, shuffled } from "../random.ts";
-import type { Row } from "./dataset.ts";
+import { indicesBelow, picked, type Row, type Rows, rowAt } from "./rows.ts";
 
 /** The row at each place. Every pass over the rows has its own shuffle. */
-export function dataOrder(rows: Row[], seed: number): (place: number) => Row {
+export function dataOrder<Item = Row>(
+  rows: Rows<Item>,
+  seed: number,
+  shuffle = true,
+): (place: number) => Item {
   let current = { pass: -1, rows };
   return (place) => {
     const pass = Math.floor(place / rows.length);
-    if (pass !== current.pass) {
-      current = { pass, rows: shuffled(rows, deriveSeed(seed, "order", pass)) };
+    if (shuffle && pass !== current.pass) {
+      const indices = indicesBelow(rows.length);
+      const order = shuffled(indices, deriveSeed(seed, "order", pass));
+      current = { pass, rows: picked(rows, order) };
     }
-    return at(current.rows, place % rows.length);
+    return rowAt(current.rows, place % rows.length);
   };
 }

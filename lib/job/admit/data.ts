@@ -2,60 +2,60 @@
 
 import { existsSync, realpathSync } from "node:fs";
 import { join, sep } from "node:path";
-import { show } from "../../data/values.ts";
+import {
+  mapSources,
+  type SourcePath,
+  sourcesOf,
+} from "../../data/job-sources.ts";
+import type { HubSource, SingleSource } from "../../data/source.ts";
+import { printable, show } from "../../data/values.ts";
+import { HUB_ID, REVISION } from "../../model/locate.ts";
 import { DatasetStore, UPLOAD } from "../../store/datasets.ts";
 import type { Problem } from "../problems.ts";
 import { registeredFile } from "../registered.ts";
-import type { DataSource, Job } from "../schema.ts";
+import type { Job } from "../schema.ts";
 import { AdmissionError, problem, type Registry } from "./registry.ts";
 
-const SPLITS = ["train", "eval"] as const;
+/** Of a Hub id or a revision, each of which becomes a file's name. */
+const MAX_HUB_NAME = 200;
 
 export function dataProblems(
   job: Job,
   team: string,
   registry: Registry,
 ): Problem[] {
-  return SPLITS.flatMap((split) => {
-    const source = job.data[split];
-    return source && !placed(source, team, registry)
-      ? [unregistered(source, split)]
-      : [];
+  return sourcesOf(job).flatMap(({ source, path }) => {
+    if (source.type === "hub") return hubProblems(source, path, registry);
+    return source.path === undefined || fileFor(source.path, team, registry)
+      ? []
+      : [unregistered(source.path, path)];
   });
 }
 
 /** An admitted job, with its data files as this machine has them. */
 export function placeData(job: Job, team: string, registry: Registry): Job {
-  const place = (source: DataSource, split: string): DataSource => {
-    const found = placed(source, team, registry);
-    if (!found) throw new AdmissionError([unregistered(source, split)]);
-    return found;
-  };
-  const train = place(job.data.train, "train");
-  const heldOut = job.data.eval && place(job.data.eval, "eval");
-  return { ...job, data: { ...job.data, train, eval: heldOut } };
+  return mapSources(job, (source, path): SingleSource => {
+    if (source.type === "hub" || source.path === undefined) return source;
+    const file = fileFor(source.path, team, registry);
+    if (!file) throw new AdmissionError([unregistered(source.path, path)]);
+    return { ...source, path: file };
+  });
 }
 
-/** Null if the team may not use it. A new type does not compile without a case. */
-function placed(
-  source: DataSource,
+/** Null if the team may not use it. */
+function fileFor(
+  name: string,
   team: string,
   { dataFolder, filesFolder }: Registry,
-): DataSource | null {
-  switch (source.type) {
-    case "generator":
-      return source;
-    case "file": {
-      const uploads = new DatasetStore(dataFolder);
-      if (source.path.startsWith(UPLOAD)) {
-        const upload = uploads.get(team, source.path.slice(UPLOAD.length));
-        return upload && { ...source, path: uploads.file(upload) };
-      }
-      const path = registeredFile(filesFolder, source.path);
-      // The run store may lie inside that folder, and holds other teams' files.
-      return path && !inRunStore(path, dataFolder) ? { ...source, path } : null;
-    }
+): string | null {
+  if (name.startsWith(UPLOAD)) {
+    const uploads = new DatasetStore(dataFolder);
+    const upload = uploads.get(team, name.slice(UPLOAD.length));
+    return upload && uploads.file(upload);
   }
+  const path = registeredFile(filesFolder, name);
+  // The run store may lie inside that folder, and holds other teams' files.
+  return path && !inRunStore(path, dataFolder) ? path : null;
 }
 
 function inRunStore(realPath: string, dataFolder: string): boolean {
@@ -66,10 +66,43 @@ function inRunStore(realPath: string, dataFolder: string): boolean {
     );
 }
 
-function unregistered(source: DataSource, split: string): Problem {
-  const name = "path" in source ? source.path : source.type;
+function unregistered(name: string, path: SourcePath): Problem {
   return problem(
-    ["data", split, "path"],
+    [...path, "path"],
     `is ${show(name)}, which is neither an upload of your team nor a file that the operator has registered. Upload the file (cohort submit does, or POST /v1/datasets) and give the path that comes back.`,
+  );
+}
+
+function hubProblems(
+  source: HubSource,
+  path: SourcePath,
+  { hubSets }: Registry & { hubSets?: string[] | null },
+): Problem[] {
+  const allowed = hubSets ?? ["*"];
+  const problems = (["name", "fallback"] as const).flatMap((key) => {
+    const name = source[key];
+    if (!name || allowed.some((entry) => admitsSet(entry, name))) return [];
+    const list = allowed.map((entry) => (entry === "*" ? "any Hub id" : entry));
+    const fault = `is ${show(name)}, which this cluster does not read. It admits: ${printable(list.join(", ")) || "no Hub set"}.`;
+    return [problem([...path, key], fault)];
+  });
+  if (source.revision && !isHubName(source.revision, REVISION)) {
+    const fault = `must be a branch, tag or commit, not ${show(source.revision)}.`;
+    problems.push(problem([...path, "revision"], fault));
+  }
+  return problems;
+}
+
+function admitsSet(entry: string, name: string): boolean {
+  if (!isHubName(name, HUB_ID)) return false;
+  const [wanted, given] = [entry.toLowerCase(), name.toLowerCase()];
+  return /^(.+\/)?\*$/.test(wanted)
+    ? given.startsWith(wanted.slice(0, -1))
+    : given === wanted;
+}
+
+function isHubName(name: string, form: RegExp): boolean {
+  return (
+    name.length <= MAX_HUB_NAME && form.test(name) && /^[!-~]+$/.test(name)
   );
 }
