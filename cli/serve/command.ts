@@ -15,6 +15,7 @@ export interface ServeFlags {
   pluginsDir?: string;
   filesDir?: string;
   models?: string;
+  serversFile?: string;
   tokensFile?: string;
   grpcToken?: string;
   grpcTlsCert?: string;
@@ -50,11 +51,18 @@ const SETTINGS = [
     "--data-dir <folder>",
     "the run store, which APIs and learners share",
   ).default("cohort-data"),
-  new Option("--plugins-dir <folder>", "reward modules that jobs may name"),
+  new Option(
+    "--plugins-dir <folder>",
+    "rewards and environments that jobs may name",
+  ),
   new Option("--files-dir <folder>", "data files that jobs may name"),
   new Option(
     "--models <list>",
     "Hub ids, org/* and folders that jobs may name, between commas (default: any Hub id)",
+  ),
+  new Option(
+    "--servers-file <file>",
+    "endpoints, judges and teachers that jobs may name",
   ),
   new Option("--tokens-file <file>", "the API's bearer tokens"),
   new Option("--grpc-token <token>", "the secret that all services share"),

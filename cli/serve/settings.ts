@@ -6,6 +6,7 @@ import { InputError, messageOf } from "../../lib/errors.ts";
 import type { GrpcSecurity } from "../../lib/grpc/security.ts";
 import type { Registry } from "../../lib/job/admission.ts";
 import { statOf } from "../../lib/job/layers.ts";
+import { registeredServers } from "../../lib/servers/registry.ts";
 import { isLoopback } from "../../lib/service/addresses.ts";
 import { SERVICES, type Service } from "../../lib/transport/transport.ts";
 import type { ServeFlags } from "./command.ts";
@@ -41,6 +42,7 @@ export function settingsOf(name: Service | "all", flags: ServeFlags): Settings {
       pluginsFolder: folderOf(flags, "pluginsDir"),
       filesFolder: folderOf(flags, "filesDir"),
       models: flags.models?.split(",").map(modelEntry) ?? null,
+      servers: registeredServers(flags.serversFile),
     },
     security: securityOf(flags, services),
   };

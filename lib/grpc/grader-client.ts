@@ -8,12 +8,17 @@ import { sum } from "../arrays.ts";
 import { CohortError, OutageError } from "../errors.ts";
 import type { Job } from "../job/schema.ts";
 import type { Grade, GradeRequest } from "../rewards/grading.ts";
+import {
+  limitOptions,
+  type Program,
+  type ProgramResult,
+} from "../sandbox/program.ts";
 import type { GraderClient } from "../transport/transport.ts";
 import {
   Group,
   GraderServiceService as service,
 } from "./generated/cohort/v1/grader.ts";
-import { decodeGrade, encodeGroup } from "./grader-wire.ts";
+import { decodeGrade, decodeResult, encodeGroup } from "./grader-wire.ts";
 import { MAX_BATCH_GROUPS, MAX_MESSAGE_BYTES } from "./limits.ts";
 import { type ClientOptions, clientSettings, type Peer } from "./peer.ts";
 import { Replicas } from "./replicas.ts";
@@ -23,6 +28,8 @@ import { errorOf } from "./status.ts";
 const BATCH_BYTES = 2 ** 20;
 /** For waiting behind other calls, and for loading a reward. */
 const SLACK_SECONDS = 60;
+/** Programs take turns on a grader's cores, and many episodes may ask at once. */
+const QUEUE_SECONDS = 3600;
 const MAX_DEADLINE_SECONDS = 86_400;
 
 interface Asked {
@@ -68,6 +75,16 @@ export class RemoteGrader implements GraderClient {
       this.#ready.set(key, ready);
     });
     return signal ? abortable(grades, signal) : grades;
+  }
+
+  async run(program: Program, signal?: AbortSignal): Promise<ProgramResult> {
+    const request = { programJson: JSON.stringify(program) };
+    const seconds = limitOptions.timeoutSeconds.parse(program.timeoutSeconds);
+    const ms = Math.ceil(1000 * (QUEUE_SECONDS + seconds));
+    const result = await this.#replicas.use(1, (peer) =>
+      peer.unary(service.runProgram, request, ms, signal),
+    );
+    return decodeResult(result);
   }
 
   /** Calls that are still running reject. */
@@ -152,7 +169,7 @@ async function gradeOn(peer: Peer, batch: Asked[]): Promise<void> {
 /** Enough for each reward to run out of time on each reply, and be started again. */
 function deadlineMs(rewards: Job["rewards"], replies: number): number {
   const each = rewards.map((reward) =>
-    reward.type === "module" ? reward.timeoutSeconds + 1 : 0,
+    "timeoutSeconds" in reward ? reward.timeoutSeconds + 1 : 0,
   );
   const seconds = SLACK_SECONDS + replies * sum(each);
   return Math.ceil(1000 * Math.min(seconds, MAX_DEADLINE_SECONDS));

@@ -9,7 +9,13 @@ import type {
   GradeGroupsResponse,
   GraderServiceServer,
 } from "./generated/cohort/v1/grader.ts";
-import { decodeGroup, decodeRewards, encodeGrade } from "./grader-wire.ts";
+import {
+  decodeGroup,
+  decodeProgram,
+  decodeRewards,
+  encodeGrade,
+  encodeResult,
+} from "./grader-wire.ts";
 import { streaming, unary } from "./handlers.ts";
 import { MAX_BATCH_GROUPS } from "./limits.ts";
 import { statusOf } from "./status.ts";
@@ -46,5 +52,8 @@ export function graderService(grader: GraderClient): GraderServiceServer {
       return {};
     }),
     gradeGroups: streaming(status.UNAVAILABLE, gradeGroups),
+    runProgram: unary(status.UNAVAILABLE, async ({ programJson }, signal) =>
+      encodeResult(await grader.run(decodeProgram(programJson), signal)),
+    ),
   };
 }

@@ -6,32 +6,54 @@ import { InputError, messageOf } from "../errors.ts";
 import { type Job, jobSchema } from "../job/schema.ts";
 import { checkJson } from "../model/json-file.ts";
 import type { Grade, GradeRequest } from "../rewards/grading.ts";
+import {
+  type ProgramResult,
+  programSchema,
+  STATUSES,
+  type WholeProgram,
+} from "../sandbox/program.ts";
 import type * as wire from "./generated/cohort/v1/grader.ts";
 
 const MAX_NESTING = 256;
 /** Half of a surrogate pair, or a byte order mark that a decoder would drop. */
 const FRAGILE = /\p{Surrogate}|^\uFEFF/u;
 
+const messages = z.array(
+  z.looseObject({ role: z.string(), content: z.string() }),
+);
+
+const episodeSchema = z.strictObject({
+  transcript: messages,
+  rewards: z.record(z.string(), z.number().nullable()),
+});
+
 const rowSchema = z.strictObject({
-  messages: z
-    .array(z.looseObject({ role: z.string(), content: z.string() }))
-    .default([]),
+  messages: messages.default([]),
   gold: z.string().nullable().default(null),
   // Not a record, which would be copied without a column named `__proto__`.
   columns: z.custom<Record<string, unknown>>(isMapping).default({}),
   place: z.string().default(""),
 });
 
-type Group = Pick<GradeRequest, "group" | "step" | "row" | "replies">;
+type Group = Pick<GradeRequest, "group" | "step" | "steps" | "row" | "replies">;
 
-export function encodeGroup({ group, step, row, replies }: Group): wire.Group {
+export function encodeGroup({
+  group,
+  step,
+  steps,
+  row,
+  replies,
+}: Group): wire.Group {
   return {
     id: group,
     step,
+    steps,
     rowJson: JSON.stringify(row),
-    replies: replies.map(({ text, finished }) => ({
+    replies: replies.map(({ text, finished, ids, episode }) => ({
       text: encodeText(text),
       finished,
+      tokens: ids && { ids },
+      episodeJson: episode && JSON.stringify(episode),
     })),
   };
 }
@@ -40,10 +62,19 @@ export function decodeGroup(group: wire.Group, index: number): Group {
   return {
     group: group.id,
     step: group.step,
+    ...(group.steps !== undefined && { steps: group.steps }),
     row: parse(`groups[${index}].row_json`, group.rowJson, rowSchema),
-    replies: group.replies.map(({ text, finished }) => ({
+    replies: group.replies.map(({ text, finished, tokens, episodeJson }) => ({
       text: decodeText(text),
       finished,
+      ...(tokens && { ids: tokens.ids }),
+      ...(episodeJson !== undefined && {
+        episode: parse(
+          `groups[${index}]: episode_json`,
+          episodeJson,
+          episodeSchema,
+        ),
+      }),
     })),
   };
 }
@@ -61,10 +92,18 @@ export function encodeGrade(grade: Grade): wire.Grade {
     })),
     correct: grade.correct,
     error: grade.error === undefined ? undefined : encodeText(grade.error),
+    reasons: Object.entries(grade.reasons ?? {}).map(([reward, text]) => ({
+      reward: encodeText(reward),
+      text: encodeText(text),
+    })),
+    answer: grade.answer === undefined ? undefined : encodeText(grade.answer),
   };
 }
 
 export function decodeGrade(grade: wire.Grade): Grade {
+  const reasons = grade.reasons.map(({ reward, text }) =>
+    [reward, text].map(decodeText),
+  );
   return {
     reward: grade.reward ?? null,
     parts: Object.fromEntries(
@@ -72,6 +111,26 @@ export function decodeGrade(grade: wire.Grade): Grade {
     ),
     correct: grade.correct,
     ...(grade.error && { error: decodeText(grade.error) }),
+    ...(reasons.length > 0 && { reasons: Object.fromEntries(reasons) }),
+    ...(grade.answer && { answer: decodeText(grade.answer) }),
+  };
+}
+
+export function decodeProgram(json: string): WholeProgram {
+  return parse("program_json", json, programSchema);
+}
+
+export function encodeResult(result: ProgramResult): wire.RunProgramResponse {
+  const { stdout, stderr } = result;
+  return { ...result, stdout: encodeText(stdout), stderr: encodeText(stderr) };
+}
+
+export function decodeResult(result: wire.RunProgramResponse): ProgramResult {
+  return {
+    status: STATUSES.find((status) => status === result.status) ?? "failed",
+    testsPassed: result.testsPassed,
+    stdout: decodeText(result.stdout),
+    stderr: decodeText(result.stderr),
   };
 }
 

@@ -10,10 +10,12 @@ import { statusOf } from "./status.ts";
 
 export function unary<Request, Response>(
   outage: status,
-  answer: (request: Request) => Promise<Response>,
+  answer: (request: Request, signal: AbortSignal) => Promise<Response>,
 ): handleUnaryCall<Request, Response> {
   return (call, respond) => {
-    answer(call.request).then(
+    const over = new AbortController();
+    call.once("cancelled", () => over.abort());
+    answer(call.request, over.signal).then(
       (response) => respond(null, response),
       (error) => respond(statusOf(error, outage)),
     );

@@ -81,8 +81,10 @@ export class Peer {
     method: Method<Request, Response>,
     request: Request,
     deadlineMs: number,
+    signal?: AbortSignal,
   ): Promise<Response> {
     await this.#connect();
+    signal?.throwIfAborted();
     return new Promise((resolve, reject) => {
       const call = this.#client.makeUnaryRequest(
         method.path,
@@ -93,10 +95,14 @@ export class Peer {
         { deadline: Date.now() + deadlineMs },
         (error, response) => {
           this.#calls.delete(call);
-          if (error) reject(errorOf(error, this.name));
+          signal?.removeEventListener("abort", cancel);
+          if (signal?.aborted) reject(signal.reason);
+          else if (error) reject(errorOf(error, this.name));
           else resolve(response as Response);
         },
       );
+      const cancel = (): void => call.cancel();
+      signal?.addEventListener("abort", cancel);
       this.#calls.add(call);
     });
   }

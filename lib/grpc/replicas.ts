@@ -40,7 +40,7 @@ export class Replicas {
    * Runs `call` on the least busy grader, and after an `OutageError` on another.
    * It gives up when each has been tried and its patience has run out.
    */
-  async use(load: number, call: (peer: Peer) => Promise<void>): Promise<void> {
+  async use<T>(load: number, call: (peer: Peer) => Promise<T>): Promise<T> {
     const tried = new Set<Replica>();
     let outage: OutageError | undefined;
     let until: number | undefined;
@@ -75,16 +75,17 @@ export class Replicas {
     this.#byAddress.clear();
   }
 
-  async #call(
+  async #call<T>(
     replica: Replica,
     load: number,
-    call: (peer: Peer) => Promise<void>,
-  ): Promise<void> {
+    call: (peer: Peer) => Promise<T>,
+  ): Promise<T> {
     replica.load += load;
     replica.turn = ++this.#turns;
     try {
-      await call(replica.peer);
+      const result = await call(replica.peer);
       replica.failed = false;
+      return result;
     } catch (error) {
       replica.failed = error instanceof OutageError;
       throw error;

@@ -94,7 +94,7 @@ export interface WeightSource {
 }
 
 /** Rejects with an `OutageError` if no grader answers in time. */
-export type GraderClient = Pick<Grader, "check" | "grade">;
+export type GraderClient = Pick<Grader, "check" | "grade" | "run">;
 
 export const SERVICES = ["api", "learner", "rollout-worker", "grader"] as const;
 

@@ -44,6 +44,8 @@ export function createGrader(environment?: NodeJS.ProcessEnv): Grader {
           reward.timeoutSeconds,
           signal,
         );
+      default:
+        throw new CohortError(`No grader for ${reward.type}.`);
     }
   }
 
@@ -64,6 +66,9 @@ export function createGrader(environment?: NodeJS.ProcessEnv): Grader {
           outcomes.map((ofReward) => at(ofReward, reply)),
         ),
       );
+    },
+    async run(): Promise<never> {
+      throw new CohortError("This grader has no sandbox.");
     },
     async close(): Promise<void> {
       closed = true;

@@ -101,6 +101,7 @@ export function createSharedGrader(options: SharedGraderOptions): Grader {
       tails.set(job, tail);
       return grades;
     },
+    run: (program, signal) => grader.run(program, signal),
     async close(): Promise<void> {
       closed = true;
       await grader.close();

@@ -1,22 +1,45 @@
 /** The rewards that a submitted job may name. */
 
+import { RECIPE_REWARDS } from "../../../recipes/rewards.ts";
 import { show } from "../../data/values.ts";
 import type { Problem } from "../problems.ts";
 import { registeredFile } from "../registered.ts";
 import type { RewardSettings } from "../schema.ts";
-import { problem, type Registry } from "./registry.ts";
+import { problem, type Registry, serverProblems } from "./registry.ts";
 
 /** A new type does not compile without a case. */
 export function rewardProblems(
   reward: RewardSettings,
   index: number,
-  { pluginsFolder }: Registry,
+  registry: Registry,
 ): Problem[] {
   switch (reward.type) {
     case "number":
+    case "math":
+    case "exact":
+    case "regex":
+    case "choice":
+    case "json":
+    case "format":
+    case "length":
+    case "code":
+    case "environment":
       return [];
-    case "module": {
-      if (registeredFile(pluginsFolder, reward.path)) return [];
+    case "recipe": {
+      if (Object.hasOwn(RECIPE_REWARDS, reward.function)) return [];
+      const fault = `is ${show(reward.function)}, which is no recipe's reward.`;
+      return [problem(["rewards", index, "function"], fault)];
+    }
+    case "http":
+    case "judge":
+      return serverProblems(
+        reward.server,
+        ["rewards", index, "server"],
+        registry,
+      );
+    case "module":
+    case "python": {
+      if (registeredFile(registry.pluginsFolder, reward.path)) return [];
       const fault = `is ${show(reward.path)}, which is not a plug-in that the operator has registered. A submitted job cannot bring code: ask for the file to be put in COHORT_PLUGINS_DIR, and give its name within that folder.`;
       return [problem(["rewards", index, "path"], fault)];
     }

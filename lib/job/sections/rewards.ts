@@ -3,7 +3,8 @@
 import { basename, extname } from "node:path";
 import { z } from "zod";
 import { isMapping } from "../../data/values.ts";
-import { orShort, text } from "./forms.ts";
+import { orShort } from "./forms.ts";
+import { BUILT_IN_REWARDS, OWN_REWARDS } from "./reward-types.ts";
 
 /** A reward's name has no dot and no slash, so anything with one is a path. */
 function isPath(text: string): boolean {
@@ -16,49 +17,42 @@ export function expandRewards(value: unknown): unknown {
 
 export function expandReward(value: unknown): unknown {
   if (typeof value === "string") {
-    return isPath(value) ? { type: "module", path: value } : { type: value };
+    return isPath(value) ? expandReward({ path: value }) : { type: value };
   }
-  return isMapping(value) && "path" in value
-    ? { type: "module", ...value }
-    : value;
+  if (!isMapping(value) || !("path" in value)) return value;
+  // `rewards.py:brevity` names a function of the file.
+  const [, path = value.path, name] =
+    /^(.+\.\w+):([\p{ID_Continue}$]+)$/u.exec(String(value.path)) ?? [];
+  const type = /\.py$/i.test(String(path)) ? "python" : "module";
+  return { type, ...(name && { function: name }), ...value, path };
 }
 
-/** A module's reward is named after its file, unless the job names it. */
+/** A reward is named after its function or its file, unless the job names it. */
 export function withRewardName(value: unknown): unknown {
-  return isMapping(value) && typeof value.path === "string"
-    ? { name: basename(value.path, extname(value.path)), ...value }
+  if (!isMapping(value)) return value;
+  const { path, function: name } = value;
+  if (typeof name === "string") return { name, ...value };
+  return typeof path === "string"
+    ? { name: basename(path, extname(path)), ...value }
     : value;
 }
-
-const rewardName = text.describe("The part's name in metrics and samples.");
-const weight = z.number().default(1).describe("The part's weight in the sum.");
 
 const reward = orShort(
   (value) => withRewardName(expandReward(value)),
-  z.discriminatedUnion("type", [
-    z.strictObject({
-      type: z.literal("number").describe("1 if the final answer is the gold."),
-      name: rewardName.default("number"),
-      weight,
-    }),
-    z.strictObject({
-      type: z.literal("module").describe("A function of your own."),
-      path: text.describe("A TypeScript or JavaScript file."),
-      name: rewardName,
-      weight,
-      timeoutSeconds: z
-        .number()
-        .positive()
-        .max(86_400)
-        .default(10)
-        .describe("The deadline of one call."),
-    }),
-  ]),
+  z.discriminatedUnion("type", [...BUILT_IN_REWARDS, ...OWN_REWARDS]),
 );
 
 type RewardInput =
   | z.input<typeof reward>
-  | { path: string; name?: string; weight?: number; timeoutSeconds?: number };
+  | { type: "recipe"; function: string; weight?: number }
+  | {
+      path: string;
+      function?: string;
+      options?: Record<string, unknown>;
+      name?: string;
+      weight?: number;
+      timeoutSeconds?: number;
+    };
 
 const rewards = orShort<z.ZodArray<typeof reward>, RewardInput | RewardInput[]>(
   expandRewards,

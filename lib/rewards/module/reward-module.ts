@@ -7,9 +7,9 @@
 import { existsSync } from "node:fs";
 import { extname } from "node:path";
 import { CohortError, InputError } from "../../errors.ts";
+import { HostProcess, nodeHost } from "../../plugins/host-process.ts";
 import type { RewardInput } from "../define.ts";
 import type { Outcome } from "../grading.ts";
-import { HostProcess } from "./host-process.ts";
 
 /** Loading also starts Node and compiles, so it gets at least this long. */
 const LOAD_SECONDS = 30;
@@ -72,7 +72,10 @@ export class RewardModule {
       return waiting.map(() => ({ score: null, error: host }));
     }
     const inputs = this.#scope === "group" ? waiting : waiting.slice(0, 1);
-    const answer = await host.ask({ type: "score", inputs }, seconds);
+    const answer = await host.ask<Outcome[]>(
+      { type: "score", inputs },
+      seconds,
+    );
     return "error" in answer
       ? inputs.map(() => ({ score: null, error: answer.error }))
       : answer.result;
@@ -88,10 +91,15 @@ export class RewardModule {
     if (!/^\.[cm]?[jt]s$/.test(extname(path))) {
       return `${failure}: it must be a TypeScript or JavaScript file (.ts, .js, .mts, .mjs, .cts or .cjs).`;
     }
-    const host = new HostProcess(this.#environment);
+    const host = new HostProcess(nodeHost("lib/rewards/module/host"), {
+      env: this.#environment,
+    });
     this.#host = host;
     const deadline = Math.max(seconds, LOAD_SECONDS);
-    const answer = await host.ask({ type: "load", path }, deadline);
+    const answer = await host.ask<"reply" | "group">(
+      { type: "load", path },
+      deadline,
+    );
     if ("error" in answer) {
       await host.stop();
       return `${failure}: ${answer.error}`;

@@ -25,9 +25,11 @@ export interface Group {
   /** A JSON object with `messages`, `gold`, `columns` and `place`, each optional. */
   rowJson: string;
   replies: Reply[];
-  /** For the grader's log: the group's id, and the first step that may train on it. */
+  /** The group's id, and the first step that may train on it. */
   id: string;
   step: number;
+  /** The job's length in steps, if it is known. */
+  steps?: number | undefined;
 }
 
 export interface Reply {
@@ -36,6 +38,16 @@ export interface Reply {
     | undefined;
   /** False when the token cap cut the reply off. */
   finished: boolean;
+  /** Absent if no model sampled the reply. */
+  tokens:
+    | Tokens
+    | undefined;
+  /** In a job with an environment, a JSON object with `transcript` and `rewards`. */
+  episodeJson?: string | undefined;
+}
+
+export interface Tokens {
+  ids: number[];
 }
 
 /** Any JavaScript string, exactly. */
@@ -57,21 +69,46 @@ export interface GradeGroupsResponse {
 }
 
 export interface Grade {
-  /** The weighted sum of the parts. Absent if none has a score, or if one failed. */
+  /** The weighted sum of the rewards. Absent if none has a score, or if one failed. */
   reward?: number | undefined;
   parts: Part[];
-  /** The first reward's own score is at least 1. */
+  /** The first reward says so, or its own score is at least 1. */
   correct: boolean;
   /** Why a reward failed: it threw, ran out of time or returned no score. */
   error: Text | undefined;
+  reasons: Reason[];
+  /** The answer that the first reward read. */
+  answer: Text | undefined;
+}
+
+export interface Reason {
+  reward: Text | undefined;
+  text: Text | undefined;
 }
 
 export interface Part {
+  /** A reward's name, or REWARD/PART. */
   name:
     | Text
     | undefined;
   /** Before its weight. Absent if the reward could not score the reply. */
   score?: number | undefined;
+}
+
+export interface RunProgramRequest {
+  /**
+   * A JSON object with `language` and `source`, and optionally `tests`, `stdin`,
+   * `echo` and the limits of the `code` reward.
+   */
+  programJson: string;
+}
+
+export interface RunProgramResponse {
+  /** "passed", "failed", or the limit that stopped the program. */
+  status: string;
+  testsPassed: number;
+  stdout: Text | undefined;
+  stderr: Text | undefined;
 }
 
 /** Why a group was not graded at all. */
@@ -231,7 +268,7 @@ export const GradeGroupsRequest: MessageFns<GradeGroupsRequest> = {
 };
 
 function createBaseGroup(): Group {
-  return { rowJson: "", replies: [], id: "", step: 0 };
+  return { rowJson: "", replies: [], id: "", step: 0, steps: undefined };
 }
 
 export const Group: MessageFns<Group> = {
@@ -247,6 +284,9 @@ export const Group: MessageFns<Group> = {
     }
     if (message.step !== 0) {
       writer.uint32(32).uint32(message.step);
+    }
+    if (message.steps !== undefined) {
+      writer.uint32(40).uint32(message.steps);
     }
     return writer;
   },
@@ -296,6 +336,14 @@ export const Group: MessageFns<Group> = {
             message.step = reader.uint32();
             continue;
           }
+          case 5: {
+            if (tag !== 40) {
+              break;
+            }
+
+            message.steps = reader.uint32();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -310,7 +358,7 @@ export const Group: MessageFns<Group> = {
 };
 
 function createBaseReply(): Reply {
-  return { text: undefined, finished: false };
+  return { text: undefined, finished: false, tokens: undefined, episodeJson: undefined };
 }
 
 export const Reply: MessageFns<Reply> = {
@@ -320,6 +368,12 @@ export const Reply: MessageFns<Reply> = {
     }
     if (message.finished !== false) {
       writer.uint32(16).bool(message.finished);
+    }
+    if (message.tokens !== undefined) {
+      Tokens.encode(message.tokens, writer.uint32(26).fork()).join();
+    }
+    if (message.episodeJson !== undefined) {
+      writer.uint32(34).string(message.episodeJson);
     }
     return writer;
   },
@@ -352,6 +406,82 @@ export const Reply: MessageFns<Reply> = {
 
             message.finished = reader.bool();
             continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.tokens = Tokens.decode(reader, reader.uint32());
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.episodeJson = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+};
+
+function createBaseTokens(): Tokens {
+  return { ids: [] };
+}
+
+export const Tokens: MessageFns<Tokens> = {
+  encode(message: Tokens, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.ids.length !== 0) {
+      writer.uint32(10).fork();
+      for (const v of message.ids) {
+        writer.uint32(v);
+      }
+      writer.join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Tokens {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseTokens();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag === 8) {
+              message.ids.push(reader.uint32());
+
+              continue;
+            }
+
+            if (tag === 10) {
+              const end2 = reader.uint32() + reader.pos;
+              while (reader.pos < end2) {
+                message.ids.push(reader.uint32());
+              }
+
+              continue;
+            }
+
+            break;
           }
         }
         if ((tag & 7) === 4 || tag === 0) {
@@ -494,7 +624,7 @@ export const GradeGroupsResponse: MessageFns<GradeGroupsResponse> = {
 };
 
 function createBaseGrade(): Grade {
-  return { reward: undefined, parts: [], correct: false, error: undefined };
+  return { reward: undefined, parts: [], correct: false, error: undefined, reasons: [], answer: undefined };
 }
 
 export const Grade: MessageFns<Grade> = {
@@ -510,6 +640,12 @@ export const Grade: MessageFns<Grade> = {
     }
     if (message.error !== undefined) {
       Text.encode(message.error, writer.uint32(34).fork()).join();
+    }
+    for (const v of message.reasons) {
+      Reason.encode(v!, writer.uint32(42).fork()).join();
+    }
+    if (message.answer !== undefined) {
+      Text.encode(message.answer, writer.uint32(50).fork()).join();
     }
     return writer;
   },
@@ -557,6 +693,79 @@ export const Grade: MessageFns<Grade> = {
             }
 
             message.error = Text.decode(reader, reader.uint32());
+            continue;
+          }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.reasons.push(Reason.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 6: {
+            if (tag !== 50) {
+              break;
+            }
+
+            message.answer = Text.decode(reader, reader.uint32());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+};
+
+function createBaseReason(): Reason {
+  return { reward: undefined, text: undefined };
+}
+
+export const Reason: MessageFns<Reason> = {
+  encode(message: Reason, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.reward !== undefined) {
+      Text.encode(message.reward, writer.uint32(10).fork()).join();
+    }
+    if (message.text !== undefined) {
+      Text.encode(message.text, writer.uint32(18).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Reason {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseReason();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.reward = Text.decode(reader, reader.uint32());
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.text = Text.decode(reader, reader.uint32());
             continue;
           }
         }
@@ -614,6 +823,131 @@ export const Part: MessageFns<Part> = {
             }
 
             message.score = reader.double();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+};
+
+function createBaseRunProgramRequest(): RunProgramRequest {
+  return { programJson: "" };
+}
+
+export const RunProgramRequest: MessageFns<RunProgramRequest> = {
+  encode(message: RunProgramRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.programJson !== "") {
+      writer.uint32(10).string(message.programJson);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): RunProgramRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseRunProgramRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.programJson = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+};
+
+function createBaseRunProgramResponse(): RunProgramResponse {
+  return { status: "", testsPassed: 0, stdout: undefined, stderr: undefined };
+}
+
+export const RunProgramResponse: MessageFns<RunProgramResponse> = {
+  encode(message: RunProgramResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.status !== "") {
+      writer.uint32(10).string(message.status);
+    }
+    if (message.testsPassed !== 0) {
+      writer.uint32(16).uint32(message.testsPassed);
+    }
+    if (message.stdout !== undefined) {
+      Text.encode(message.stdout, writer.uint32(26).fork()).join();
+    }
+    if (message.stderr !== undefined) {
+      Text.encode(message.stderr, writer.uint32(34).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): RunProgramResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseRunProgramResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.status = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.testsPassed = reader.uint32();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.stdout = Text.decode(reader, reader.uint32());
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.stderr = Text.decode(reader, reader.uint32());
             continue;
           }
         }
@@ -713,6 +1047,16 @@ export const GraderServiceService = {
     responseSerialize: (value: GradeGroupsResponse): Buffer => Buffer.from(GradeGroupsResponse.encode(value).finish()),
     responseDeserialize: (value: Buffer): GradeGroupsResponse => GradeGroupsResponse.decode(value),
   },
+  /** Runs a program in the sandbox. Ends with INVALID_ARGUMENT if there is none. */
+  runProgram: {
+    path: "/cohort.v1.GraderService/RunProgram" as const,
+    requestStream: false as const,
+    responseStream: false as const,
+    requestSerialize: (value: RunProgramRequest): Buffer => Buffer.from(RunProgramRequest.encode(value).finish()),
+    requestDeserialize: (value: Buffer): RunProgramRequest => RunProgramRequest.decode(value),
+    responseSerialize: (value: RunProgramResponse): Buffer => Buffer.from(RunProgramResponse.encode(value).finish()),
+    responseDeserialize: (value: Buffer): RunProgramResponse => RunProgramResponse.decode(value),
+  },
 } as const;
 
 export interface GraderServiceServer extends UntypedServiceImplementation {
@@ -723,6 +1067,8 @@ export interface GraderServiceServer extends UntypedServiceImplementation {
    * is cancelled, or at its deadline, is dropped.
    */
   gradeGroups: handleServerStreamingCall<GradeGroupsRequest, GradeGroupsResponse>;
+  /** Runs a program in the sandbox. Ends with INVALID_ARGUMENT if there is none. */
+  runProgram: handleUnaryCall<RunProgramRequest, RunProgramResponse>;
 }
 
 interface MessageFns<T> {

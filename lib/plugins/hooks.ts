@@ -1,12 +1,12 @@
-/** Node's module hooks for a reward's process, registered by `import.ts`. */
+/** Node's module hooks for a plug-in's process, registered by `import.ts`. */
 
 import type { ResolveHook } from "node:module";
 import { extname } from "node:path";
 
-/** In a reward, this name gives `defineReward` even where nothing is installed. */
+/** In a plug-in, this name gives `exports.ts`. */
 export const PACKAGE = "cohort-rl";
 export const PACKAGE_URL: string = new URL(
-  `../define${extname(import.meta.url)}`,
+  `./exports${extname(import.meta.url)}`,
   import.meta.url,
 ).href;
 

@@ -1,16 +1,15 @@
 /**
  * Imports a user's file with no build step: TypeScript or JavaScript, ESM or
  * CommonJS, whatever the nearest `package.json` says. It hooks the process's
- * module loading, so only `host.ts` may use it.
+ * module loading, so only a plug-in's own process may use it.
  */
 
 import "tsx";
 import Module, { createRequire, register } from "node:module";
 import { extname } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
-import { isMapping } from "../../data/values.ts";
-import { CohortError, messageOf } from "../../errors.ts";
-import type { Reward } from "../define.ts";
+import { isMapping } from "../data/values.ts";
+import { messageOf } from "../errors.ts";
 import { AS_ESM, PACKAGE, PACKAGE_URL } from "./hooks.ts";
 
 register(`./hooks${extname(import.meta.url)}`, import.meta.url);
@@ -25,15 +24,16 @@ loader._resolveFilename = (request, ...rest): string =>
     ? fileURLToPath(PACKAGE_URL)
     : resolveFilename.call(loader, request, ...rest);
 
-export async function importReward(path: string): Promise<Reward> {
+/** The file's export of that name, which is undefined if it has none. */
+export async function importPlugin(
+  path: string,
+  name = "default",
+): Promise<unknown> {
   const exports = await importFile(path);
-  // CommonJS puts a compiled `export default` one level further down.
-  const outer = defaultOf(exports);
-  const reward = defaultOf(outer);
-  if (isReward(reward)) return reward;
-  throw new CohortError(
-    "its default export must be a function, or an object with a `group` function: export default ({ reply, gold }) => reply === gold",
-  );
+  // CommonJS puts what it exports one level further down.
+  const inner = defaultOf(exports);
+  if (name === "default") return defaultOf(inner);
+  return Object(exports)[name] ?? Object(inner)[name];
 }
 
 async function importFile(path: string): Promise<unknown> {
@@ -53,8 +53,4 @@ async function importFile(path: string): Promise<unknown> {
 
 function defaultOf(value: unknown): unknown {
   return isMapping(value) && "default" in value ? value.default : value;
-}
-
-function isReward(value: unknown): value is Reward {
-  return typeof (isMapping(value) ? value.group : value) === "function";
 }

@@ -1,0 +1,22 @@
+/** The openai client for one server. The library is loaded on first use. */
+
+import type OpenAI from "openai";
+import type { Server } from "./registry.ts";
+
+export async function openAiClient({ url, key }: Server): Promise<OpenAI> {
+  const { default: Client } = await import("openai");
+  const { origin, pathname, searchParams } = new URL(url);
+  // Whatever is left out here, the client would read from the environment, and so
+  // send one server's secrets to another.
+  return new Client({
+    baseURL: origin + pathname,
+    defaultQuery: Object.fromEntries(searchParams),
+    apiKey: key ?? "none",
+    defaultHeaders: key ? {} : { Authorization: null },
+    organization: null,
+    project: null,
+    webhookSecret: null,
+    logLevel: "off",
+    fetchOptions: { redirect: "error" },
+  });
+}

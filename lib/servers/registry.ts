@@ -1,0 +1,95 @@
+/**
+ * The servers that jobs may call: endpoints, judges and teachers. A job holds a
+ * name, or a URL and a variable's name. The key is read where the call is made.
+ */
+
+import { readFileSync } from "node:fs";
+import { show } from "../data/values.ts";
+import { InputError, messageOf } from "../errors.ts";
+import type { ServerReference } from "../job/sections/servers.ts";
+import { readServersFile, type ServerEntry } from "./file.ts";
+
+export interface Servers {
+  registered: ReadonlyMap<string, ServerEntry>;
+  /** Whether a job may give a URL of its own, as it may outside a cluster. */
+  anyUrl: boolean;
+}
+
+export interface Server {
+  /** For messages. It is the name of a registered server, and not its URL. */
+  label: string;
+  url: string;
+  /** Sent as a bearer token. */
+  key: string | null;
+}
+
+export const NO_SERVERS: Servers = { registered: new Map(), anyUrl: false };
+
+/** A cluster's: only what is in the operator's file. */
+export function registeredServers(file: string | undefined): Servers {
+  return file
+    ? { registered: readServersFile(file), anyUrl: false }
+    : NO_SERVERS;
+}
+
+/** A user's own: any URL, and the names in COHORT_SERVERS_FILE. */
+export function localServers(): Servers {
+  const file = process.env.COHORT_SERVERS_FILE;
+  return { ...registeredServers(file), anyUrl: true };
+}
+
+/** Why a job may not call this server, as the rest of a sentence. */
+export function refusalOf(
+  { name }: ServerReference,
+  { registered, anyUrl }: Servers,
+): string | null {
+  if (name === undefined ? anyUrl : registered.has(name)) return null;
+  const names = [...registered.keys()].join(", ") || "none";
+  const known = `COHORT_SERVERS_FILE (it has ${names})`;
+  return name === undefined
+    ? `is a URL, but a submitted job may only name a server of the operator's ${known}.`
+    : `is ${show(name)}, which is not in ${known}.`;
+}
+
+/** Throws an `InputError` if it is not admitted, or if its key is missing. */
+export function locateServer(
+  reference: ServerReference,
+  servers: Servers,
+): Server {
+  const refusal = refusalOf(reference, servers);
+  if (refusal) throw new InputError(`The server ${refusal}`);
+  const { name, url = "", keyVariable } = reference;
+  const entry = servers.registered.get(name ?? "") ?? { url, keyVariable };
+  const label = name === undefined ? url : show(name);
+  return { label, url: entry.url, key: keyOf(entry, label) };
+}
+
+/** A server may quote the key in its answer, and a library the URL in an error. */
+export function withoutSecrets(text: string, server: Server): string {
+  const { label, url, key } = server;
+  const keyless = key ? text.replaceAll(key, "[key]") : text;
+  return label === url ? keyless : keyless.replaceAll(new URL(url).host, label);
+}
+
+/** The variables that no plug-in's process should be given. */
+export function keyVariables({ registered }: Servers): string[] {
+  return [...registered.values()].flatMap((entry) => entry.keyVariable ?? []);
+}
+
+function keyOf(entry: ServerEntry, label: string): string | null {
+  const { keyVariable, keyFile } = entry;
+  const place = keyVariable ? `the variable ${keyVariable}` : "its keyFile";
+  const refuse = (fault: string): never => {
+    throw new InputError(`The key for the server ${label}: ${place} ${fault}.`);
+  };
+  let key = keyVariable && process.env[keyVariable];
+  try {
+    if (keyFile) key = readFileSync(keyFile, "utf8");
+  } catch (error) {
+    refuse(`cannot be read (${messageOf(error).split(":")[0]})`);
+  }
+  if (!keyVariable && !keyFile) return null;
+  key = key?.trim() || refuse("is empty or not set");
+  // Anything else would be refused by fetch, in a message that quotes it.
+  return /^[ -~]+$/.test(key) ? key : refuse("must be one line of ASCII");
+}
