@@ -1,5 +1,6 @@
 import type { Logger } from "pino";
 import type { WorkerEvent } from "../../services/rollout-worker/events.ts";
+import { Lookahead } from "../../services/rollout-worker/lookahead.ts";
 import { ModelPool } from "../../services/rollout-worker/models.ts";
 import { runWorker } from "../../services/rollout-worker/worker.ts";
 import type { Context } from "./start.ts";
@@ -15,11 +16,13 @@ export async function run(context: Context): Promise<void> {
       shown = task;
     },
   });
+  const { queues } = links.coordination;
+  const lookahead = new Lookahead({ queues, weights: links.weights });
   try {
     await runWorker(
       {
-        queues: links.coordination.queues,
-        weights: links.weights,
+        queues: lookahead,
+        weights: lookahead,
         grader: links.grader,
         models,
         batchLimit,
@@ -30,6 +33,7 @@ export async function run(context: Context): Promise<void> {
       signal,
     );
   } finally {
+    await lookahead.close();
     await models.close();
   }
 }

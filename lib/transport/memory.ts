@@ -11,7 +11,7 @@ import {
   type Rollout,
   ticketName,
 } from "./messages.ts";
-import { shareOf } from "./share.ts";
+import { hasSpare, shareOf } from "./share.ts";
 import type {
   Batch,
   Channel,
@@ -66,20 +66,31 @@ class MemoryQueues implements Queues {
   async take(limit: number, signal: AbortSignal): Promise<Batch> {
     for (;;) {
       signal.throwIfAborted();
-      for (const [job, channel] of this.#channels) {
-        const depth = channel.depth();
-        if (depth.waiting === 0) continue;
-        this.#channels.delete(job);
-        this.#channels.set(job, channel);
-        const share = shareOf(depth, this.#roster.workers());
-        return channel.lend(Math.min(limit, share));
-      }
+      const batch = this.#takeTurn(limit, false);
+      if (batch) return batch;
       await this.#rollouts.next(signal);
     }
   }
 
+  async takeSpare(limit: number): Promise<Batch | null> {
+    return this.#takeTurn(limit, true);
+  }
+
   async depths(): Promise<QueueDepth[]> {
     return [...this.#channels.values()].map((channel) => channel.depth());
+  }
+
+  #takeTurn(limit: number, spareOnly: boolean): Batch | null {
+    const workers = this.#roster.workers();
+    for (const [job, channel] of this.#channels) {
+      const depth = channel.depth();
+      if (depth.waiting === 0) continue;
+      if (spareOnly && !hasSpare(depth, workers, limit)) return null;
+      this.#channels.delete(job);
+      this.#channels.set(job, channel);
+      return channel.lend(Math.min(limit, shareOf(depth, workers)));
+    }
+    return null;
   }
 }
 

@@ -10,3 +10,12 @@ export function shareOf(
 ): number {
   return Math.ceil((waiting + held) / Math.max(workers, 1));
 }
+
+/** So many are waiting that one worker may take a batch early at no other's cost. */
+export function hasSpare(
+  { waiting }: QueueDepth,
+  workers: number,
+  limit: number,
+): boolean {
+  return waiting >= Math.max(workers, 1) * limit;
+}

@@ -61,6 +61,11 @@ export interface Queues {
    * Rejects with the signal's reason, having taken none, when it aborts.
    */
   take(limit: number, signal: AbortSignal): Promise<Batch>;
+  /**
+   * As `take`, without waiting. Null unless the line whose turn it is has `limit`
+   * rollouts waiting for every worker.
+   */
+  takeSpare(limit: number): Promise<Batch | null>;
   depths(): Promise<QueueDepth[]>;
 }
 

@@ -1,7 +1,7 @@
 /** Every line's queues, as learners, workers and the API find them. */
 
 import type { Line } from "../messages.ts";
-import { shareOf } from "../share.ts";
+import { hasSpare, shareOf } from "../share.ts";
 import type { Batch, Channel, QueueDepth, Queues } from "../transport.ts";
 import { lockBatch } from "./batch.ts";
 import { RedisChannel } from "./channel.ts";
@@ -33,18 +33,22 @@ export class RedisQueues implements Queues {
     const batch = await doorbells.waitFor(
       keyspace.doorbell(ROLLOUTS_DOORBELL),
       signal,
-      () => link.persist(() => this.#takeTurn(limit), signal),
+      () => link.persist(() => this.#takeTurn(limit, false), signal),
     );
     if (signal.aborted) await batch.release();
     signal.throwIfAborted();
     return batch;
   }
 
+  takeSpare(limit: number): Promise<Batch | null> {
+    return this.#context.link.once(() => this.#takeTurn(limit, true));
+  }
+
   async depths(): Promise<QueueDepth[]> {
     return (await this.#context.link.once(() => this.#look())).depths;
   }
 
-  async #takeTurn(limit: number): Promise<Batch | null> {
+  async #takeTurn(limit: number, spareOnly: boolean): Promise<Batch | null> {
     const { workers, depths } = await this.#look();
     const jobs = new Set(depths.map(({ job }) => job));
     const served = this.#served.filter((job) => jobs.has(job));
@@ -52,6 +56,7 @@ export class RedisQueues implements Queues {
       .filter(({ waiting }) => waiting > 0)
       .sort((a, b) => served.indexOf(a.job) - served.indexOf(b.job));
     for (const depth of turns) {
+      if (spareOnly && !hasSpare(depth, workers, limit)) return null;
       const count = Math.min(limit, depth.waiting, shareOf(depth, workers));
       const batch = await lockBatch(this.#context, depth, count);
       if (!batch) continue;
