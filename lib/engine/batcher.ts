@@ -26,6 +26,9 @@ export class Batcher {
     return samples;
   }
 
+  /** Frees what the sessions hold in the cache. Unknown names are ignored. */
+  release(_sessions: string[]): void {}
+
   /** Once no call is running. */
   dispose(): void {
     this.#batch?.sampler.dispose();

@@ -6,41 +6,147 @@ import { Template } from "@huggingface/jinja";
 import { InputError, messageOf } from "../errors.ts";
 import type { TokenizerSettings } from "./tokenizer-settings.ts";
 
-export type Message = { role: string; content: string };
+export type Message = {
+  role: string;
+  content: string;
+  /** These four go to the template as they are, under transformers' names. */
+  tool_calls?: unknown[];
+  tool_call_id?: string;
+  name?: string;
+  reasoning_content?: string;
+};
+
+/** A job's `template`. What is left out is the model's own. */
+export interface TemplateSettings {
+  text?: string | null;
+  path?: string | null;
+  arguments?: Record<string, unknown>;
+  raw?: boolean;
+}
+
+export interface ChatOptions {
+  /** Their JSON schemas, as transformers takes them. */
+  tools?: unknown[];
+  /** End with the start of the assistant's turn. The default is true. */
+  generate?: boolean;
+}
+
+export interface ChatTemplate {
+  render(messages: Message[], options?: ChatOptions): string;
+  /** Jinja that renders the same with no settings. Null if it is the model's. */
+  source(): string | null;
+}
+
+export const TEMPLATE_FILE = "chat_template.jinja";
+
+/** The texts alone: a blank line after a system message, an end after a reply. */
+const RAW = `{%- for message in messages -%}
+  {{- message.content -}}
+  {%- if message.role == "system" -%}{{- "\\n\\n" -}}{%- endif -%}
+  {%- if message.role == "assistant" and eos_token -%}{{- eos_token -}}{%- endif -%}
+{%- endfor -%}`;
+
+const PROBE = [{ role: "user", content: "?" }];
 
 /**
- * Gives the messages' text, ending with the start of the assistant's turn. A
+ * `bos` is the text of the token that the model wants first, if it wants one. A
  * model without a usable template fails only when it is asked for a chat.
  */
-export function chatRenderer(
+export function chatTemplate(
   folder: string,
-  { chatTemplate, specialTokens }: TokenizerSettings,
-): (messages: Message[]) => string {
-  const file = join(folder, "chat_template.jinja");
-  // Python reads a file with universal newlines.
-  const source = existsSync(file)
-    ? readFileSync(file, "utf8").replace(/\r\n?/g, "\n")
-    : chatTemplate;
+  { chatTemplate: configured, specialTokens }: TokenizerSettings,
+  bos: string | undefined,
+  given: TemplateSettings,
+): ChatTemplate {
+  const custom = given.raw ? RAW : inlineTemplate(given).text;
+  const file = join(folder, TEMPLATE_FILE);
+  const source = custom ?? (existsSync(file) ? readText(file) : configured);
   let template: Template | undefined;
-  return (messages) => {
+
+  function render(messages: Message[], options: ChatOptions = {}): string {
     if (source === undefined) {
       throw new InputError(
-        `${folder} has no chat template. Use an instruction-tuned model, or add a chat_template.jinja to the model's folder.`,
+        `${folder} has no chat template. Use an instruction-tuned model, or set template.path, template.text or template.raw.`,
       );
     }
     try {
       template ??= new Template(source);
       return template.render({
         ...specialTokens,
-        messages,
         tools: null,
         documents: null,
-        add_generation_prompt: true,
+        ...given.arguments,
+        ...(options.tools?.length ? { tools: options.tools } : {}),
+        messages,
+        add_generation_prompt: options.generate ?? true,
       });
     } catch (error) {
+      const whose = custom ? "job's" : "model's";
       throw new InputError(
-        `The model's chat template failed: ${messageOf(error)}`,
+        `The ${whose} chat template failed: ${messageOf(error)}`,
       );
     }
+  }
+
+  /** The model's own template knows whether it was trained with a BOS. */
+  function withOneBos(text: string): string {
+    if (!bos || !(custom || text.startsWith(bos))) return text;
+    let start = 0;
+    while (text.startsWith(bos, start)) start += bos.length;
+    return bos + text.slice(start);
+  }
+
+  return {
+    render: (messages, options) => withOneBos(render(messages, options)),
+    source(): string | null {
+      const lines = Object.entries(given.arguments ?? {}).map(
+        ([name, value]) =>
+          `{% if ${name} is not defined or ${name} is none %}{% set ${name} = ${literal(value)} %}{% endif %}`,
+      );
+      if (custom && bos && !rendersBos(bos))
+        lines.push(`{{ ${literal(bos)} }}`);
+      if (source === undefined || !(custom || lines.length > 0)) return null;
+      // Jinja would drop a newline that came straight after a block.
+      return lines.length > 0 ? `${lines.join("")}{{ "" }}${source}` : source;
+    },
   };
+
+  function rendersBos(text: string): boolean {
+    try {
+      return render(PROBE).startsWith(text);
+    } catch {
+      return /bos_token/.test(source ?? "");
+    }
+  }
+}
+
+/** The settings with the file's text in place of its path, so they can travel. */
+export function inlineTemplate<Settings extends TemplateSettings>(
+  settings: Settings,
+): Settings {
+  const { path } = settings;
+  if (!path) return settings;
+  let text: string;
+  try {
+    text = readText(path);
+  } catch (error) {
+    throw new InputError(`template.path cannot be read: ${messageOf(error)}`);
+  }
+  if (text.trim() === "") throw new InputError(`${path} is empty.`);
+  return { ...settings, text, path: null };
+}
+
+/** Without a byte order mark, and with newlines as Python reads them. */
+function readText(file: string): string {
+  const bytes = readFileSync(file);
+  const marks: Record<string, string> = { fffe: "utf-16le", feff: "utf-16be" };
+  const encoding = marks[bytes.toString("hex", 0, 2)] ?? "utf-8";
+  return new TextDecoder(encoding).decode(bytes).replace(/\r\n?/g, "\n");
+}
+
+/** A JSON value in Jinja, whose null is `none`. */
+function literal(value: unknown): string {
+  return JSON.stringify(value).replace(/"(?:[^"\\]|\\.)*"|null/g, (found) =>
+    found === "null" ? "none" : found,
+  );
 }

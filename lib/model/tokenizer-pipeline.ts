@@ -15,7 +15,10 @@ export interface Pipeline {
   encode(text: string): number[];
   /** Leaves out special tokens, and ids that have no token. */
   decode(ids: number[]): string;
+  /** Keeps special tokens. */
+  spell(ids: number[]): string;
   idOf(token: string): number | undefined;
+  specialIds: number[];
   /** The id that the post-processor puts before every text, if any. */
   bos: number | undefined;
 }
@@ -50,8 +53,10 @@ const fileSchema = z.looseObject({
   ),
 });
 
-export function loadPipeline(file: string): Pipeline {
+/** `model` replaces those parts of the file's own. */
+export function loadPipeline(file: string, model: object = {}): Pipeline {
   const json = readJsonFile(file, fileSchema);
+  Object.assign(json.model, model);
   const port = createPort(file, json);
   const { type, unk_token, byte_fallback } = json.model;
   if (type === "BPE" && !unk_token && !byte_fallback) dropUnknownEarly(port);
@@ -62,15 +67,16 @@ export function loadPipeline(file: string): Pipeline {
   const encode = (text: string): number[] =>
     port.encode(text, { add_special_tokens: false }).ids;
   const [first] = port.encode("a", { add_special_tokens: true }).ids;
+  function spell(ids: number[]): string {
+    const tokens = ids.flatMap((id) => port.id_to_token(id) ?? []);
+    const mended = byte_fallback ? joinByteTokens(tokens) : tokens;
+    return port.decoder?.decode(mended) ?? tokens.join(" ");
+  }
   return {
     encode,
-    decode(ids): string {
-      const tokens = ids.flatMap((id) =>
-        special.has(id) ? [] : (port.id_to_token(id) ?? []),
-      );
-      const mended = byte_fallback ? joinByteTokens(tokens) : tokens;
-      return port.decoder?.decode(mended) ?? tokens.join(" ");
-    },
+    decode: (ids) => spell(ids.filter((id) => !special.has(id))),
+    spell,
+    specialIds: [...special],
     idOf: (token) => port.token_to_id(token),
     bos: first === encode("a")[0] ? undefined : first,
   };

@@ -13,13 +13,24 @@ import {
 } from "./dispatcher.ts";
 import { RewardWatch } from "./reward-watch.ts";
 
-export class Collector {
+/** Requests whose results come back in order, whatever other lanes await. */
+export interface Lane {
+  /** Requested, and not yet handed over. */
+  readonly outstanding: number;
+  /** Rows in `setAside`, which has an error by place, are not tried again. */
+  request(orders: Order[], setAside?: Map<string, string>): void;
+  /** The oldest request's result. A group that is too stale is sampled again. */
+  next(maxStaleness: number): Promise<Settled>;
+}
+
+/** It is itself the lane of the groups that are trained on. */
+export class Collector implements Lane {
   readonly #parts: DispatcherParts;
   readonly #dispatcher: Dispatcher;
   readonly #rewards: RewardWatch;
   readonly #stop = new AbortController();
   readonly #signal: AbortSignal;
-  readonly #requested: Promise<Settled>[] = [];
+  readonly #training = this.lane();
 
   constructor(parts: DispatcherParts, signal: AbortSignal) {
     this.#parts = parts;
@@ -32,44 +43,35 @@ export class Collector {
     );
   }
 
-  /** Requested, and not yet handed over. */
   get outstanding(): number {
-    return this.#requested.length;
+    return this.#training.outstanding;
   }
 
-  /** Rows in `setAside`, which has an error by place, are not tried again. */
-  request(orders: Order[], setAside = new Map<string, string>()): void {
-    const usable = orders.filter(({ row }) => !setAside.has(row.place));
-    const issued = this.#dispatcher.issue(usable);
-    let next = 0;
-    for (const order of orders) {
-      const error = setAside.get(order.row.place);
-      this.#requested.push(
-        error === undefined
-          ? at(issued, next++)
-          : Promise.resolve({ order, issues: 0, group: null, error }),
-      );
-    }
+  request(orders: Order[], setAside?: Map<string, string>): void {
+    this.#training.request(orders, setAside);
   }
 
-  /** The oldest request's result. A group that is too stale is sampled again. */
-  async next(maxStaleness: number): Promise<Settled> {
-    const oldestUsable = this.#parts.policy().version - maxStaleness;
-    let settled = await abortable(at(this.#requested, 0), this.#signal);
-    while (settled.group && settled.group.policy.version < oldestUsable) {
-      const again = this.#dispatcher.issue([settled.order], settled.issues);
-      settled = await abortable(at(again, 0), this.#signal);
-    }
-    this.#requested.shift();
+  next(maxStaleness: number): Promise<Settled> {
+    return this.#training.next(maxStaleness);
+  }
 
-    const { order, group, issues, error } = settled;
-    if (group) {
-      this.#rewards.observe(group, order.row);
-    } else if (issues > 0) {
-      const message = `Setting ${order.row.place} aside, after ${this.#parts.patience.maxTries} tries: ${error}`;
-      this.#parts.onEvent({ type: "notice", message, groups: [order.id] });
-    }
-    return settled;
+  /** Lets an evaluation go by the groups that are being sampled ahead. */
+  lane(): Lane {
+    const requested: Promise<Settled>[] = [];
+    return {
+      get outstanding(): number {
+        return requested.length;
+      },
+      request: (orders, setAside = new Map()) => {
+        requested.push(...this.#issue(orders, setAside));
+      },
+      next: async (maxStaleness) => {
+        const settled = await this.#fresh(at(requested, 0), maxStaleness);
+        requested.shift();
+        this.#observe(settled);
+        return settled;
+      },
+    };
   }
 
   /** For the end of a step or an evaluation, however few its replies. */
@@ -79,5 +81,39 @@ export class Collector {
 
   stop(): void {
     this.#stop.abort();
+  }
+
+  #issue(orders: Order[], setAside: Map<string, string>): Promise<Settled>[] {
+    const usable = orders.filter(({ row }) => !setAside.has(row.place));
+    const issued = this.#dispatcher.issue(usable);
+    let next = 0;
+    return orders.map((order) => {
+      const error = setAside.get(order.row.place);
+      return error === undefined
+        ? at(issued, next++)
+        : Promise.resolve({ order, issues: 0, group: null, error });
+    });
+  }
+
+  async #fresh(
+    requested: Promise<Settled>,
+    maxStaleness: number,
+  ): Promise<Settled> {
+    const oldestUsable = this.#parts.policy().version - maxStaleness;
+    let settled = await abortable(requested, this.#signal);
+    while (settled.group && settled.group.policy.version < oldestUsable) {
+      const again = this.#dispatcher.issue([settled.order], settled.issues);
+      settled = await abortable(at(again, 0), this.#signal);
+    }
+    return settled;
+  }
+
+  #observe({ order, group, issues, error }: Settled): void {
+    if (group) {
+      this.#rewards.observe(group, order.row);
+    } else if (issues > 0) {
+      const message = `Setting ${order.row.place} aside, after ${this.#parts.patience.maxTries} tries: ${error}`;
+      this.#parts.onEvent({ type: "notice", message, groups: [order.id] });
+    }
   }
 }

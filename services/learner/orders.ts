@@ -3,52 +3,92 @@
  * follow from the job's seed and its place in the data order, and nothing else.
  */
 
-import { at, range } from "../../lib/arrays.ts";
-import type { Row } from "../../lib/data/dataset.ts";
+import { range } from "../../lib/arrays.ts";
 import { dataOrder } from "../../lib/data/order.ts";
+import { type Row, rowAt } from "../../lib/data/rows.ts";
+import { requestSettings } from "../../lib/engine/requests.ts";
+import { rewardsAndEpisodes } from "../../lib/environments/orders.ts";
 import type { Job } from "../../lib/job/schema.ts";
 import { deriveSeed } from "../../lib/random.ts";
 import type { Order } from "./dispatcher.ts";
 import type { Prompts } from "./prompts.ts";
+
+/** How an evaluation answers each of its prompts. */
+export interface Drawing {
+  temperature: number;
+  replies: number;
+}
 
 /** Gives the order for each place. */
 export function trainingOrders(
   job: Job,
   prompts: Prompts,
 ): (place: number) => Order {
-  const rowAt = dataOrder(prompts.rows, job.seed);
-  return (place) =>
-    orderOf(job, prompts, rowAt(place), {
-      id: `train-${job.seed}-${sortable(place)}`,
-      temperature: job.sampling.temperature,
-      seeds: range(job.batch.replies).map((reply) =>
-        deriveSeed(job.seed, "reply", place, reply),
-      ),
-    });
+  const rowOf = dataOrder(prompts.rows, job.seed, job.data.shuffle);
+  return (place) => ({
+    id: `train-${job.seed}-${sortable(place)}`,
+    ...rewardsAndEpisodes(job, job.model.context ?? Infinity, "train", place),
+    ...asking(job, prompts, rowOf(place), {
+      seeds: seedsOf(job, "reply", place, job.batch.replies),
+    }),
+  });
 }
 
-/** One greedy reply to the prompt at `index`. */
+/** Every version draws from the same streams, so less of a change is chance. */
 export function evaluationOrder(
   job: Job,
   prompts: Prompts,
   version: number,
   index: number,
+  { temperature, replies }: Drawing,
 ): Order {
-  return orderOf(job, prompts, at(prompts.rows, index), {
-    id: `eval-${version}-${sortable(index)}`,
-    temperature: 0,
-    seeds: [0],
-  });
+  const kind = temperature === 0 ? "" : "sampled-";
+  return {
+    id: `eval-${version}-${kind}${sortable(index)}`,
+    ...rewardsAndEpisodes(job, job.model.context ?? Infinity, "eval", index),
+    ...asking(job, prompts, rowAt(prompts.rows, index), {
+      temperature,
+      seeds: seedsOf(job, "eval", index, replies),
+    }),
+  };
 }
 
-function orderOf(
-  { precision, rewards, sampling: { maxTokens } }: Job,
+export function probeOrder(
+  job: Job,
+  prompts: Prompts,
+  row: Row,
+  index: number,
+): Order {
+  const seeds = seedsOf(job, "probe", index, 1);
+  const maxTokens = Math.min(
+    job.eval.probes.maxTokens ?? Infinity,
+    job.sampling.maxTokens,
+  );
+  return {
+    id: `probe-${sortable(index)}`,
+    rewards: [],
+    ...asking(job, prompts, row, { seeds, maxTokens }),
+  };
+}
+
+function asking(
+  { precision, sampling }: Job,
   { encode, stopIds }: Prompts,
   row: Row,
-  { id, ...draw }: { id: string; temperature: number; seeds: number[] },
-): Order {
-  const request = { promptIds: encode(row), ...draw, maxTokens, stopIds };
-  return { id, precision, request, row, rewards };
+  own: { seeds: number[]; temperature?: number; maxTokens?: number },
+): Pick<Order, "precision" | "request" | "row"> {
+  const settings = requestSettings(sampling, stopIds);
+  const request = { promptIds: encode(row), ...settings, ...own };
+  return { precision, request, row };
+}
+
+function seedsOf(
+  { seed }: Job,
+  purpose: string,
+  place: number,
+  replies: number,
+): number[] {
+  return range(replies).map((reply) => deriveSeed(seed, purpose, place, reply));
 }
 
 function sortable(place: number): string {

@@ -1,0 +1,43 @@
+/** A few prompts that the final weights answer, for people to read. Not graded. */
+
+import type { Row } from "../../lib/data/dataset.ts";
+import type { EvaluationParts } from "./evaluation.ts";
+import { probeOrder } from "./orders.ts";
+import type { Prompts } from "./prompts.ts";
+
+export interface Probe {
+  prompt: string;
+  /** Null if sampling it failed every try. */
+  reply: string | null;
+}
+
+/**
+ * Refuses a probe that does not fit at once, and not at the end of the run. The
+ * function that it gives asks the newest weights that have been published.
+ */
+export function prepareProbes(
+  { job, collector }: EvaluationParts,
+  prompts: Prompts,
+): () => Promise<Probe[]> {
+  const { system } = job.data;
+  const opening = system ? [{ role: "system", content: system }] : [];
+  const probes = job.eval.probes.prompts.map((prompt, index) => {
+    const row: Row = {
+      messages: [...opening, { role: "user", content: prompt }],
+      gold: null,
+      columns: {},
+      place: `eval.probes, prompt ${index + 1}`,
+    };
+    return { prompt, order: probeOrder(job, prompts, row, index) };
+  });
+  return async () => {
+    const lane = collector.lane();
+    lane.request(probes.map(({ order }) => order));
+    const answered: Probe[] = [];
+    for (const { prompt } of probes) {
+      const { group } = await lane.next(0);
+      answered.push({ prompt, reply: group?.replies[0]?.text ?? null });
+    }
+    return answered;
+  };
+}
