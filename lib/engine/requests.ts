@@ -1,5 +1,6 @@
 /** What the sampler is asked, and what it answers. */
 
+import { InputError } from "../errors.ts";
 import type { Job } from "../job/schema.ts";
 import type { TextStops } from "../model/stops.ts";
 
@@ -51,4 +52,16 @@ export function requestSettings(
   const stopIds = [...new Set([...modelStopIds, ...sampling.stopIds])];
   const never = { stopIds: [], stop: [], stopAfterJson: false };
   return { ...sampling, ...(ignoreStop ? never : { stopIds }) };
+}
+
+/** An id that can never be drawn would stop nothing, in silence. */
+export function checkStopIds(
+  { stopIds }: Job["sampling"],
+  vocab: number,
+): void {
+  const stray = stopIds.find((id) => id >= vocab);
+  if (stray === undefined) return;
+  throw new InputError(
+    `sampling.stopIds has ${stray}, but the model's ids end at ${vocab - 1}.`,
+  );
 }
