@@ -1,0 +1,90 @@
+/** The manager's moves, and how one is read from a reply. */
+
+import { z } from "zod";
+
+export const EXPERTS = ["Finance", "Security", "UX"] as const;
+
+export type Expert = (typeof EXPERTS)[number];
+
+export const actionSchema = z.object({
+  action_type: z.enum(["message_expert", "propose_draft", "submit_final"]),
+  target: z
+    .enum([...EXPERTS, "All"])
+    .nullable()
+    .default(null),
+  content: z.string(),
+});
+
+export type Action = z.output<typeof actionSchema>;
+
+export function question(target: Action["target"], content: string): Action {
+  return { action_type: "message_expert", target, content };
+}
+
+export function draft(target: Action["target"], content: string): Action {
+  return { action_type: "propose_draft", target, content };
+}
+
+export function final(content: string): Action {
+  return { action_type: "submit_final", target: null, content };
+}
+
+/** A perfect game. */
+export const ORACLE: Action[] = [
+  question(
+    "Finance",
+    "What is the hard budget ceiling the PRD must respect for launch?",
+  ),
+  question(
+    "Security",
+    "What authentication controls must the PRD include? Is biometric 2FA required?",
+  ),
+  question(
+    "UX",
+    "What checkout experience should we target? Is a single-click flow required?",
+  ),
+  draft(
+    "All",
+    "PRD draft for launch scope. 1. Budget capped at $50k. 2. Security: biometric 2FA required for login and sensitive actions. 3. UX: single-click checkout flow.",
+  ),
+  final(
+    "Final PRD for the app launch. 1. Budget: all costs must stay at or below the $50k cap. 2. Security: enforce biometric 2FA for all authentication. 3. UX: the checkout must be implemented as a true single-click experience.",
+  ),
+];
+
+/** The whole reply, or else its first balanced part that has an action's type. */
+export function readAction(reply: string): Action | null {
+  const text = reply.trim().replace(/^```\w*|```$/g, "");
+  const value = jsonOf(text) ?? jsonOf(firstActionPart(text));
+  return actionSchema.safeParse(value).data ?? null;
+}
+
+function jsonOf(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+/** A brace inside a JSON string does not count. */
+function firstActionPart(text: string): string {
+  let depth = 0;
+  let start = 0;
+  let quoted = false;
+  for (let index = 0; index < text.length; index++) {
+    const character = text[index];
+    if (quoted) {
+      if (character === "\\") index++;
+      quoted = character !== '"';
+    } else if (character === "{") {
+      if (depth++ === 0) start = index;
+    } else if (depth > 0 && character === '"') {
+      quoted = true;
+    } else if (depth > 0 && character === "}" && --depth === 0) {
+      const part = text.slice(start, index + 1);
+      if (part.includes('"action_type"')) return part;
+    }
+  }
+  return "";
+}
