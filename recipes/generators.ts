@@ -2,4 +2,12 @@
 
 import type { Lazy, RowGenerator } from "../lib/data/define.ts";
 
-export const GENERATORS: Lazy<RowGenerator> = {};
+export const GENERATORS: Lazy<RowGenerator> = {
+  sums: async () => (await import("./gsm8k/data.ts")).sums,
+  arithmetic: async () => (await import("./arithmetic/problems.ts")).problems,
+  negotiation: async () => (await import("./negotiation/states.ts")).states,
+  "gsm8k-warm-up": async () => (await import("./warm-up.ts")).taggedAnswers,
+  "dapo-warm-up": async () => (await import("./warm-up.ts")).workedSolutions,
+  "negotiation-warm-up": async () =>
+    (await import("./negotiation/states.ts")).warmUp,
+};

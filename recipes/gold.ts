@@ -10,6 +10,7 @@ export function requireGold(
 ): string {
   const plain = gold?.replaceAll(",", "").trim();
   if (plain !== undefined && form.test(plain)) return plain;
-  const fault = gold === null ? "The row has no gold" : `The gold is ${show(gold)}`;
+  const fault =
+    gold === null ? "The row has no gold" : `The gold is ${show(gold)}`;
   throw new Error(`${fault}, and this reward needs ${kind}.`);
 }

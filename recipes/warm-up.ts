@@ -32,7 +32,9 @@ export const taggedAnswers = warmUpOf(({ answer }, slips) =>
 /** A slip leaves the working or the solution unclosed. */
 export const workedSolutions = warmUpOf(({ working, answer }, slips, draws) => {
   const reply = formatted(working, String(answer));
-  return slips ? reply.replace(draws.oneOf([END_WORKING, END_SOLUTION]), "") : reply;
+  return slips
+    ? reply.replace(draws.oneOf([END_WORKING, END_SOLUTION]), "")
+    : reply;
 });
 
 function warmUpOf(
@@ -58,8 +60,16 @@ function drawProblem(draws: Draws): Worked {
   const who = draws.oneOf(["Ada", "Ben", "Mei", "Omar", "Rosa"]);
   const things = draws.oneOf(["apples", "books", "coins", "stamps", "tiles"]);
   const [problem, sign, answer] = draws.oneOf<[string, string, number]>([
-    [`${who} has ${a} ${things} and buys ${b} more. How many are there now?`, "+", a + b],
-    [`${who} had ${a} ${things} and gave ${b} away. How many are left?`, "-", a - b],
+    [
+      `${who} has ${a} ${things} and buys ${b} more. How many are there now?`,
+      "+",
+      a + b,
+    ],
+    [
+      `${who} had ${a} ${things} and gave ${b} away. How many are left?`,
+      "-",
+      a - b,
+    ],
     [`A box holds ${a} ${things}. How many do ${b} boxes hold?`, "*", a * b],
     [`Find the integer $n$ such that $n + ${b} = ${a}$.`, "-", a - b],
     [`If $x = ${a}$ and $y = ${b}$, what is the value of $xy$?`, "*", a * b],

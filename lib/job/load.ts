@@ -20,6 +20,7 @@ import { overrideLayer } from "./overrides.ts";
 import { problemsOf } from "./problems.ts";
 import { recipeChoices, recipeFile, recipeNames } from "./recipes.ts";
 import { type Job, jobSchema } from "./schema.ts";
+import { withWeightDefaults } from "./sections/weights.ts";
 import { checkNesting, fileLayer } from "./yaml.ts";
 
 export { recipeFile, recipeNames };
@@ -88,7 +89,7 @@ function flattened(layers: Layer[]): Options {
 
 function parsed(layers: Layer[]): Job {
   const options = flattened(layers);
-  const result = jobSchema.safeParse(options);
+  const result = jobSchema.safeParse(withWeightDefaults(options));
   if (result.success) return result.data;
   const lines = problemsOf(result.error, options).map(
     ({ path, message }) => `${placeOf(path, layers)}: ${message}`,

@@ -96,7 +96,10 @@ function worded({ start, operations }: Chain, mode: Options["mode"]): string {
     );
     return `Start with ${start}. ${steps.join(" ")} What is the result?`;
   }
-  const terms = operations.flatMap(({ operator, operand }) => [operator, operand]);
+  const terms = operations.flatMap(({ operator, operand }) => [
+    operator,
+    operand,
+  ]);
   const sum = `${[start, ...terms].join(" ")} = ?`;
   return mode === "simple"
     ? sum

@@ -5,7 +5,10 @@ import { requireGold } from "../gold.ts";
 
 export function scoreLastInteger({ reply, gold }: RewardInput): Verdict {
   const wanted = canonical(requireGold(gold, /^[+-]?\d+$/, "an integer"));
-  const last = reply.replace(/[,_]/g, "").match(/[+-]?\d+/g)?.at(-1);
+  const last = reply
+    .replace(/[,_]/g, "")
+    .match(/[+-]?\d+/g)
+    ?.at(-1);
   if (last === undefined) return { score: 0, reason: "no integer" };
   const answer = canonical(last);
   return { score: Number(answer === wanted), answer };

@@ -1,7 +1,11 @@
 /** GSM8K and generated sums, as chats that ask for the answer in tags. */
 
 import { z } from "zod";
-import type { Columns, Converter, RowGenerator } from "../../lib/data/define.ts";
+import type {
+  Columns,
+  Converter,
+  RowGenerator,
+} from "../../lib/data/define.ts";
 import { InputError } from "../../lib/errors.ts";
 import { valueAt } from "../../lib/job/layers.ts";
 import { recipeFile } from "../../lib/job/recipes.ts";
@@ -29,7 +33,12 @@ const options = z
 
 export const sums: RowGenerator<z.output<typeof options>> = {
   options,
-  *rows({ split, seed, options: { rows, min, max }, system }): Iterable<Columns> {
+  *rows({
+    split,
+    seed,
+    options: { rows, min, max },
+    system,
+  }): Iterable<Columns> {
     const draws = drawsFor(seed, "sums", split);
     for (let row = 0; row < rows; row++) {
       const [a, b] = [draws.integer(min, max), draws.integer(min, max)];
@@ -64,7 +73,10 @@ export const asDemonstration: Converter = (row, { system }) => {
 function solutionOf(row: Columns): { working: string; answer: string } {
   const solution = textOf(row, "answer");
   const mark = solution.lastIndexOf("####");
-  const answer = solution.slice(mark + 4).replaceAll(",", "").trim();
+  const answer = solution
+    .slice(mark + 4)
+    .replaceAll(",", "")
+    .trim();
   if (mark < 0 || !/^-?\d+(\.\d+)?$/.test(answer)) {
     throw new InputError('the answer does not end with "####" and a number.');
   }

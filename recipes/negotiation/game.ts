@@ -1,6 +1,9 @@
 /** Whole games, each from the start of its row's topic. */
 
-import { defineEnvironment, type StepResult } from "../../lib/environments/define.ts";
+import {
+  defineEnvironment,
+  type StepResult,
+} from "../../lib/environments/define.ts";
 import { readAction } from "./actions.ts";
 import { promptOf } from "./prompt.ts";
 import { reset, step } from "./rules.ts";

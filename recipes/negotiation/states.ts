@@ -2,7 +2,11 @@
 
 import { z } from "zod";
 import { at, range } from "../../lib/arrays.ts";
-import type { Columns, GeneratorRequest, RowGenerator } from "../../lib/data/define.ts";
+import type {
+  Columns,
+  GeneratorRequest,
+  RowGenerator,
+} from "../../lib/data/define.ts";
 import { InputError } from "../../lib/errors.ts";
 import { deriveSeed, shuffled } from "../../lib/random.ts";
 import { drawsFor } from "../draws.ts";
@@ -45,7 +49,10 @@ export const states: RowGenerator<Options> = {
   rows({ split, seed, options, file }): Columns[] {
     const heldOut = split === "eval";
     const builtIn = heldOut ? HELD_OUT_TOPICS : TOPICS;
-    const topics = (file ? topicsIn(file) : builtIn).slice(0, options.maxTopics);
+    const topics = (file ? topicsIn(file) : builtIn).slice(
+      0,
+      options.maxTopics,
+    );
     const played = topics.flatMap((topic) =>
       range(options.statesPerTopic).map((move) => rowBefore(move, topic)),
     );
@@ -59,7 +66,10 @@ export const states: RowGenerator<Options> = {
       range(options.lateCopies).map(() => rowBefore(ORACLE.length - 1, topic)),
     );
     const all = [...played, ...recoveries, ...late];
-    return shuffled(all, deriveSeed(seed, "negotiation")).slice(0, options.rows);
+    return shuffled(all, deriveSeed(seed, "negotiation")).slice(
+      0,
+      options.rows,
+    );
   },
 };
 
@@ -111,9 +121,14 @@ function rowOf(state: State, bestMove: number, index: number): Columns {
   };
 }
 
-function topicsIn(file: NonNullable<GeneratorRequest<Options>["file"]>): string[] {
+function topicsIn(
+  file: NonNullable<GeneratorRequest<Options>["file"]>,
+): string[] {
   try {
-    return z.array(z.string().trim().min(1)).min(1).parse(JSON.parse(file.text));
+    return z
+      .array(z.string().trim().min(1))
+      .min(1)
+      .parse(JSON.parse(file.text));
   } catch {
     throw new InputError(
       `${file.name} must be a JSON list of topics, such as ["a banking app", "a game store"].`,
