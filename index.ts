@@ -5,11 +5,20 @@ export type { JobDetail, JobView } from "./lib/api/schemas.ts";
 export { ApiError } from "./lib/client/api-error.ts";
 export { type ClientOptions, CohortClient } from "./lib/client/client.ts";
 export type { JobEvent } from "./lib/client/events.ts";
+export {
+  type Action,
+  defineEnvironment,
+  type Environment,
+  type EpisodeContext,
+  type StepResult,
+  type Tool,
+} from "./lib/environments/define.ts";
 export type { Job, JobInput } from "./lib/job/schema.ts";
 export {
   defineReward,
   type Reward,
   type RewardInput,
+  type Verdict,
 } from "./lib/rewards/define.ts";
 export type { RunEvent } from "./lib/telemetry/events.ts";
 export type { Summary } from "./lib/telemetry/metrics.ts";

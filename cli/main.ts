@@ -18,6 +18,7 @@ const { version, description } = JSON.parse(
 const MODEL = "a Hub id, or the folder of a model, a run or a PEFT adapter";
 const ADAPTER = "a run or PEFT adapter to put on the model";
 const SET = "set an option of the job to a YAML value; may be repeated";
+const PRESET = "a preset of the recipe, such as small";
 const JSON_RESULT = "print the result as JSON";
 
 const program = new Command("cohort")
@@ -30,12 +31,22 @@ program
   .command("train")
   .description("train a model on this machine")
   .argument("<job>", "a job file, or a recipe's name such as quickstart")
+  .option("--preset <name>", PRESET)
   .option("--set <key=value>", SET, each)
   .option("--out <folder>", "the run folder (default: runs/NAME-TIMESTAMP)")
   .option("--resume", "go on with the run in --out, or with the job's latest")
-  .option("--dry-run", "check and print the job, but do not train")
+  .option(
+    "--dry-run",
+    "check and print the job and its memory, but do not train",
+  )
+  .option(
+    "--check-rewards",
+    "score the job's rewardChecks, with no model, and stop",
+  )
   .option("--json", JSON_RESULT)
-  .action(async (job, flags) => (await import("./train.ts")).run(job, flags));
+  .action(async (job, flags) =>
+    (await import("./train.ts")).run(await presetOf(job, flags), flags),
+  );
 
 program
   .command("eval")
@@ -74,8 +85,24 @@ program
   .option("--json", JSON_RESULT)
   .action(async (flags) => (await import("./generate.ts")).run(flags));
 
+program
+  .command("recipes")
+  .description("list the built-in recipes, or print one")
+  .argument("[name]", "a recipe or a preset, such as gsm8k/small")
+  .option("--json", JSON_RESULT)
+  .action(async (name, flags) =>
+    (await import("./recipes.ts")).run(name, flags),
+  );
+
 addServeCommand(program);
 addRemoteCommands(program);
+
+async function presetOf(
+  job: string,
+  flags: { preset?: string },
+): Promise<string> {
+  return (await import("../lib/job/recipes.ts")).withPreset(job, flags.preset);
+}
 
 function report(error: unknown): number {
   // Commander has had its say, be it help or a fault.

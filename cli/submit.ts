@@ -2,6 +2,7 @@
 
 import { ApiError } from "../lib/client/api-error.ts";
 import { loadJob } from "../lib/job/load.ts";
+import { withPreset } from "../lib/job/recipes.ts";
 import type { RemoteFlags } from "./remote/commands.ts";
 import { missingFiles, portableJob } from "./remote/portable.ts";
 import { remoteCommand, withRemote } from "./remote/session.ts";
@@ -9,12 +10,14 @@ import { print, printJson } from "./terminal/output.ts";
 import { follow, leftRunning, printEnd } from "./watch.ts";
 
 interface Flags extends RemoteFlags {
+  preset?: string;
   set?: string[];
   watch?: boolean;
   idempotencyKey?: string;
 }
 
-export async function run(source: string, flags: Flags): Promise<void> {
+export async function run(name: string, flags: Flags): Promise<void> {
+  const source = withPreset(name, flags.preset);
   const job = loadJob(source, flags.set);
   let lastWords = "Stopped. No job was submitted.";
   const view = await withRemote(

@@ -31,6 +31,7 @@ export function addRemoteCommands(program: Command): void {
 
   remote("submit", "send a job to a cluster, with its data files")
     .argument("<job>", "a job file, or a recipe's name such as quickstart")
+    .option("--preset <name>", "a preset of the recipe, such as small")
     .option(
       "--set <key=value>",
       "set an option of the job to a YAML value; may be repeated",

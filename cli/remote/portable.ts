@@ -1,17 +1,21 @@
 /**
  * A job as a cluster takes it. Data files that are here are checked and uploaded.
- * Other data files and reward modules become names that the operator may have
+ * Other data files, plug-ins and adapters become names that the operator may have
  * registered, so one job file serves `train` and `submit`. Code is never uploaded.
  */
 
 import { basename, dirname, relative, sep } from "node:path";
 import { loadSplit } from "../../lib/data/dataset.ts";
+import {
+  fileOf,
+  mapSources,
+  type SourcePath,
+  sourcesOf,
+} from "../../lib/data/job-sources.ts";
 import { statOf } from "../../lib/job/layers.ts";
-import type { DataSource, Job } from "../../lib/job/schema.ts";
+import type { Job } from "../../lib/job/schema.ts";
 import { progressTo } from "../../lib/telemetry/events.ts";
 import type { Remote } from "./session.ts";
-
-const SPLITS = ["train", "eval"] as const;
 
 /** `source` is the job's file, or a recipe's name. */
 export async function portableJob(
@@ -20,54 +24,50 @@ export async function portableJob(
   { client, display }: Remote,
 ): Promise<Job> {
   const folder = statOf(source) === "file" ? dirname(source) : ".";
-  for (const split of SPLITS) {
-    if (!isHere(job.data[split])) continue;
-    await loadSplit(job, split, split === "eval" ? job.eval.limit : null);
+  const local = sourcesOf(job).flatMap(({ source, path }) => {
+    const file = fileOf(source);
+    return file && statOf(file) ? [{ file, split: splitAt(path) }] : [];
+  });
+  for (const split of new Set(local.map(({ split }) => split))) {
+    if (missingFiles(job).size === 0)
+      await loadSplit(job, split as "train", null);
+  }
+  const uploads = new Map<string, string>();
+  for (const file of new Set(local.map(({ file }) => file))) {
+    const onProgress = progressTo(display.show);
+    uploads.set(file, (await client.uploadDataset(file, { onProgress })).path);
   }
 
-  const uploads = new Map<string, string>();
-  async function sent(data: DataSource): Promise<DataSource> {
-    if (data.type !== "file") return data;
-    if (!isHere(data)) return { ...data, path: nameOf(data.path, folder) };
-    const onProgress = progressTo(display.show);
-    const path =
-      uploads.get(data.path) ??
-      (await client.uploadDataset(data.path, { onProgress })).path;
-    uploads.set(data.path, path);
-    return { ...data, path };
-  }
-  const { data, rewards } = job;
+  const named = <Part extends object | null>(part: Part): Part =>
+    part && "path" in part && typeof part.path === "string"
+      ? { ...part, path: uploads.get(part.path) ?? nameOf(part.path, folder) }
+      : part;
+  const { rewards, environment, lora } = job;
   return {
-    ...job,
-    data: {
-      ...data,
-      train: await sent(data.train),
-      eval: data.eval && (await sent(data.eval)),
-    },
-    rewards: rewards.map((reward) =>
-      reward.type === "module"
-        ? { ...reward, path: nameOf(reward.path, folder) }
-        : reward,
-    ),
+    ...mapSources(job, named),
+    rewards: rewards.map(named),
+    environment: named(environment),
+    lora: lora && { ...lora, from: lora.from && nameOf(lora.from, folder) },
   };
 }
 
 /** A line for each data file that is not here, by its option. */
 export function missingFiles(job: Job): Map<string, string> {
   const lines = new Map<string, string>();
-  for (const split of SPLITS) {
-    const data = job.data[split];
-    if (data?.type !== "file" || isHere(data)) continue;
+  for (const { source, path } of sourcesOf(job)) {
+    const file = fileOf(source);
+    if (!file || statOf(file)) continue;
     lines.set(
-      `data.${split}.path`,
-      `It was not uploaded, because ${data.path} does not exist.`,
+      [...path, "path"].join("."),
+      `It was not uploaded, because ${file} does not exist.`,
     );
   }
   return lines;
 }
 
-function isHere(data: DataSource | null): boolean {
-  return data?.type === "file" && statOf(data.path) !== null;
+function splitAt([section, key]: SourcePath): "train" | "eval" | "sft" {
+  if (section === "sft") return "sft";
+  return key === "eval" ? "eval" : "train";
 }
 
 /** From the job's folder, or else from here, which is where `--set` starts. */

@@ -9,12 +9,14 @@
 
 import { isMapping, show } from "../data/values.ts";
 import { dataProblems, placeData } from "./admit/data.ts";
-import { modelProblems } from "./admit/model.ts";
+import { adapterProblems, modelProblems, placeAdapter } from "./admit/model.ts";
 import { AdmissionError, problem, type Registry } from "./admit/registry.ts";
 import { rewardProblems } from "./admit/rewards.ts";
+import { withDependentDefaults } from "./consistency.ts";
 import { excessDemands } from "./demands.ts";
-import { portableOptions, recipeNames } from "./load.ts";
-import { problemsOf } from "./problems.ts";
+import { portableOptions } from "./load.ts";
+import { type Problem, problemsOf } from "./problems.ts";
+import { recipeChoices, recipeNames } from "./recipes.ts";
 import { type Job, jobSchema } from "./schema.ts";
 import { checkNesting } from "./yaml.ts";
 
@@ -28,6 +30,8 @@ export function admitJob(
   const job = parsed(input);
   const problems = [
     ...modelProblems(job.model, registry.models ?? ["*"]),
+    ...adapterProblems(job.lora, registry),
+    ...templateProblems(job.template),
     ...dataProblems(job, team, registry),
     ...job.rewards.flatMap((reward, index) =>
       rewardProblems(reward, index, registry),
@@ -40,7 +44,14 @@ export function admitJob(
 
 /** An admitted job, with its files as this machine has them. */
 export function placeJob(job: Job, team: string, registry: Registry): Job {
-  return placeData(job, team, registry);
+  const lora = placeAdapter(job.lora, registry);
+  return { ...placeData(job, team, registry), lora };
+}
+
+function templateProblems({ path }: Job["template"]): Problem[] {
+  const fault =
+    "is not read on a cluster. Give the template as template.text, as cohort submit does.";
+  return path === null ? [] : [problem(["template", "path"], fault)];
 }
 
 function parsed(input: unknown): Job {
@@ -51,11 +62,11 @@ function parsed(input: unknown): Job {
   checkNesting(input, "The job");
   const recipes: unknown[] = recipeNames();
   if (input.extends !== undefined && !recipes.includes(input.extends)) {
-    const fault = `must name a recipe (${recipes.join(", ")}), not ${show(input.extends)}.`;
+    const fault = `must name a recipe (${recipeChoices(input.extends)}), not ${show(input.extends)}.`;
     throw new AdmissionError([problem(["extends"], fault)]);
   }
   const options = portableOptions(input);
-  const result = jobSchema.safeParse(options);
+  const result = jobSchema.safeParse(withDependentDefaults(options));
   if (result.success) return result.data;
   throw new AdmissionError(problemsOf(result.error, options));
 }

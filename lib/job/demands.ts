@@ -9,13 +9,22 @@ interface Demand {
   path: OptionPath;
   /** Where it is more than that option's value. */
   formula?: string;
-  amount: number | undefined;
+  amount: number | null | undefined;
   limit: number;
 }
+
+/** Of whichever rewards have these options. */
+const REWARD_LIMITS = {
+  timeoutSeconds: 3600,
+  memoryMegabytes: 4096,
+  processes: 64,
+  concurrency: 64,
+};
 
 function demandsOf(job: Job): Demand[] {
   const inFlight = job.batch.prompts * (job.rollouts.maxStaleness + 1);
   const groupTokens = job.batch.replies * job.sampling.maxTokens;
+  const { environment } = job;
   return [
     {
       path: ["batch", "prompts"],
@@ -36,7 +45,18 @@ function demandsOf(job: Job): Demand[] {
       amount: inFlight * groupTokens,
       limit: 2 ** 25,
     },
+    {
+      path: ["eval", "replies"],
+      formula: "eval.replies x sampling.maxTokens",
+      amount: job.eval.replies * job.sampling.maxTokens,
+      limit: 2 ** 19,
+    },
     { path: ["steps"], amount: job.steps, limit: 1_000_000 },
+    { path: ["maxUpdates"], amount: job.maxUpdates, limit: 10_000_000 },
+    { path: ["data", "passes"], amount: job.data.passes, limit: 10_000 },
+    { path: ["sft", "steps"], amount: job.sft?.steps, limit: 1_000_000 },
+    { path: ["sft", "passes"], amount: job.sft?.passes, limit: 10_000 },
+    { path: ["sft", "batch"], amount: job.sft?.batch, limit: 4096 },
     {
       path: ["rollouts", "maxTries"],
       amount: job.rollouts.maxTries,
@@ -53,12 +73,18 @@ function demandsOf(job: Job): Demand[] {
       amount: job.engine.microBatchTokens,
       limit: 2 ** 17,
     },
+    {
+      path: ["environment", "maxTokens"],
+      formula: "batch.replies x environment.maxTokens",
+      amount: environment && job.batch.replies * environment.maxTokens,
+      limit: 2 ** 19,
+    },
     ...job.rewards.flatMap((reward, index) => [
-      {
-        path: ["rewards", index, "timeoutSeconds"],
-        amount: "timeoutSeconds" in reward ? reward.timeoutSeconds : undefined,
-        limit: 3600,
-      },
+      ...Object.entries(REWARD_LIMITS).map(([key, limit]) => ({
+        path: ["rewards", index, key],
+        amount: Reflect.get(reward, key),
+        limit,
+      })),
       {
         // Every reply of every group carries it.
         path: ["rewards", index, "name"],
@@ -72,8 +98,8 @@ function demandsOf(job: Job): Demand[] {
 
 export function excessDemands(job: Job): Problem[] {
   const spelled = (count: number): string => count.toLocaleString("en");
-  return demandsOf(job).flatMap(({ path, formula, amount = 0, limit }) => {
-    if (amount <= limit) return [];
+  return demandsOf(job).flatMap(({ path, formula, amount, limit }) => {
+    if (!amount || amount <= limit) return [];
     const message = `${formula ?? path.join(".")} is ${spelled(amount)}, over a cluster's limit of ${spelled(limit)}.`;
     return [{ path, message }];
   });

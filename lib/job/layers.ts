@@ -1,16 +1,20 @@
 /**
  * A job is a stack of layers: a recipe, a file, then each `--set`. A later layer
- * wins. Mappings merge, while a list or a data source is replaced whole.
+ * wins, as `stacking.ts` says.
  */
 
 import { statSync } from "node:fs";
 import { homedir } from "node:os";
 import { resolve } from "node:path";
+import { mapSources } from "../data/job-sources.ts";
 import { isMapping } from "../data/values.ts";
-import { expandData, expandSource } from "./sections/data.ts";
+import { expandData } from "./sections/data.ts";
+import { expandEnvironment } from "./sections/environment.ts";
 import { expandType } from "./sections/forms.ts";
 import { expandModel } from "./sections/model.ts";
 import { expandReward, expandRewards } from "./sections/rewards.ts";
+
+export { stacked } from "./stacking.ts";
 
 export type Options = Record<string, unknown>;
 export type OptionPath = readonly PropertyKey[];
@@ -27,41 +31,24 @@ export interface Layer {
 export function longForm({ options, folder }: Layer): Options {
   const anchored = (value: unknown): unknown =>
     edited(value, { path: (path) => absolute(path, folder) });
-  const source = (value: unknown): unknown => anchored(expandSource(value));
-  return edited(options, {
+  const expanded = edited(options, {
     model: (model) =>
       edited(expandModel(model), { name: (name) => modelName(name, folder) }),
-    data: (data) => edited(expandData(data), { train: source, eval: source }),
+    data: expandData,
     rewards: (value) => {
       const rewards = expandRewards(value);
       if (!Array.isArray(rewards)) return rewards;
       return rewards.map((reward) => anchored(expandReward(reward)));
     },
+    environment: (environment) => anchored(expandEnvironment(environment)),
+    template: anchored,
+    lora: (lora) => edited(lora, { from: (path) => absolute(path, folder) }),
     loss: expandType,
+    advantages: expandType,
     optimizer: expandType,
+    sft: (sft) => edited(sft, { optimizer: expandType }),
   });
-}
-
-/** Both are in long form. */
-export function stacked(below: Options, above: Options): Options {
-  const given = (...path: string[]): unknown => valueAt(above, path);
-  const stale: string[][] = [];
-  for (const split of ["train", "eval"]) {
-    if (given("data", split) !== undefined) stale.push(["data", split]);
-  }
-  // A generator's held-out rows say nothing about training on other data.
-  if (
-    given("data", "train", "type") === "file" &&
-    valueAt(below, ["data", "train", "type"]) === "generator" &&
-    valueAt(below, ["data", "eval", "type"]) === "generator"
-  ) {
-    stale.push(["data", "eval"]);
-  }
-  const name = given("model", "name");
-  if (name !== undefined && name !== valueAt(below, ["model", "name"])) {
-    stale.push(["model", "revision"]);
-  }
-  return merged(stale.reduce(without, below), above);
+  return mapSources<Options, unknown>(expanded, anchored);
 }
 
 export function valueAt(value: unknown, path: OptionPath): unknown {
@@ -70,24 +57,6 @@ export function valueAt(value: unknown, path: OptionPath): unknown {
   return typeof value === "object" && value && Object.hasOwn(value, key)
     ? valueAt(Reflect.get(value, key), rest)
     : undefined;
-}
-
-function merged(below: Options, above: Options): Options {
-  const result = new Map(Object.entries(below));
-  for (const [key, value] of Object.entries(above)) {
-    if (value === undefined) continue;
-    const old = result.get(key);
-    const both = isMapping(old) && isMapping(value);
-    result.set(key, both ? merged(old, value) : value);
-  }
-  return Object.fromEntries(result);
-}
-
-function without(options: Options, [section = "", key]: string[]): Options {
-  const old = options[section];
-  if (!isMapping(old)) return options;
-  const kept = Object.entries(old).filter(([other]) => other !== key);
-  return { ...options, [section]: Object.fromEntries(kept) };
 }
 
 /** A mapping with each edit applied to its key, if it has that key. */

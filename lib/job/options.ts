@@ -3,6 +3,7 @@
 import { distance } from "fastest-levenshtein";
 import { z } from "zod";
 import { at } from "../arrays.ts";
+import { valueAt } from "./layers.ts";
 import { jobSchema } from "./schema.ts";
 
 export interface Option {
@@ -14,6 +15,15 @@ export interface Option {
 /** An option that several members of a union share is listed for each. */
 export function listOptions(): Option[] {
   return [...optionsIn(z.toJSONSchema(jobSchema), "")];
+}
+
+/** The keys of the member of a tagged union that has this `type`, if one has. */
+export function keysOfType(path: string[], type: unknown): string[] {
+  const union = listOptions().find((option) => option.path === path.join("."));
+  const member = union?.schema.oneOf?.find(
+    ({ properties }) => valueAt(properties, ["type", "const"]) === type,
+  );
+  return Object.keys(member?.properties ?? {});
 }
 
 function* optionsIn(node: unknown, prefix: string): Generator<Option> {

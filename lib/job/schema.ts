@@ -5,6 +5,8 @@
  */
 
 import { z } from "zod";
+import { contradictions } from "./consistency.ts";
+import { checkOptions } from "./sections/checks.ts";
 import { type data, dataOptions } from "./sections/data.ts";
 import { environmentOptions } from "./sections/environment.ts";
 import { type model, modelOptions } from "./sections/model.ts";
@@ -14,10 +16,11 @@ import { samplingOptions } from "./sections/sampling.ts";
 import { updateOptions } from "./sections/updates.ts";
 import { weightOptions } from "./sections/weights.ts";
 
-export const jobSchema = z.strictObject({
+const sections = z.strictObject({
   ...modelOptions,
   ...dataOptions,
   ...rewardOptions,
+  ...checkOptions,
   ...environmentOptions,
   ...samplingOptions,
   ...updateOptions,
@@ -25,10 +28,19 @@ export const jobSchema = z.strictObject({
   ...runningOptions,
 });
 
-/** A job with defaults filled, shorthands expanded and paths made absolute. */
-export type Job = z.output<typeof jobSchema>;
+export const jobSchema = sections.superRefine(
+  (job, context) => {
+    for (const { path, message } of contradictions(job)) {
+      context.addIssue({ code: "custom", path: [...path], message });
+    }
+  },
+  { when: ({ issues }) => issues.length === 0 },
+);
 
-type WholeJob = z.input<typeof jobSchema>;
+/** A job with defaults filled, shorthands expanded and paths made absolute. */
+export type Job = z.output<typeof sections>;
+
+type WholeJob = z.input<typeof sections>;
 
 /** A job as it is written. One that extends a recipe gives only what differs. */
 export type JobInput =

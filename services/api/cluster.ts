@@ -1,6 +1,5 @@
 /** What there is apart from a team's own: recipes, the cluster, and this API's health. */
 
-import { readFileSync } from "node:fs";
 import {
   type Cluster,
   clusterSchema,
@@ -9,7 +8,12 @@ import {
   recipeListSchema,
 } from "../../lib/api/schemas.ts";
 import { OutageError } from "../../lib/errors.ts";
-import { loadJob, recipeFile, recipeNames } from "../../lib/job/load.ts";
+import { loadJob } from "../../lib/job/load.ts";
+import {
+  recipeDescription,
+  recipeFile,
+  recipeNames,
+} from "../../lib/job/recipes.ts";
 import type { Api, Context } from "./context.ts";
 import { jobIds } from "./job-view.ts";
 import { Refusal } from "./refusals.ts";
@@ -73,11 +77,9 @@ export function clusterRoutes(app: Api, context: Context): void {
   );
 }
 
-/** A recipe's file opens with a comment that says what it does. */
 function describeRecipe(name: string): Recipe {
-  const file = recipeFile(name);
-  const description = /^# *(.*)/.exec(readFileSync(file, "utf8"))?.[1] ?? "";
-  return { name, description, job: loadJob(file) };
+  const description = recipeDescription(name);
+  return { name, description, job: loadJob(recipeFile(name)) };
 }
 
 async function describeCluster(

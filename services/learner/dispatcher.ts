@@ -21,9 +21,9 @@ import type { Channel, Whereabouts } from "../../lib/transport/transport.ts";
 import { DelayNotices } from "./delay-notices.ts";
 
 /** What a rollout asks for, which is the same each time it is issued. */
-export type Order = Pick<
+export type Order = Omit<
   Rollout,
-  "id" | "precision" | "request" | "row" | "rewards"
+  "issue" | "policy" | "alone" | "timeoutSeconds"
 >;
 
 type Result = { group: Group; error: null } | { group: null; error: string };
