@@ -44,7 +44,7 @@ export const problems: RowGenerator<Options> = {
     const draws = drawsFor(seed, "arithmetic", split);
     for (let row = 0; row < options.rows; row++) {
       const chain = drawChain(draws, options);
-      yield { problem: worded(chain, options.mode), gold: valueOf(chain) };
+      yield { problem: worded(chain, options.mode), gold: resultOf(chain) };
     }
   },
 };
@@ -74,7 +74,7 @@ function drawChain(draws: Draws, options: Options): Chain {
 }
 
 /** As text, since a long chain of products outgrows a double. */
-function valueOf({ start, operations }: Chain): string {
+function resultOf({ start, operations }: Chain): string {
   let value = BigInt(start);
   for (const { operator, operand } of operations) {
     if (operator === "*") value *= BigInt(operand);
