@@ -1,8 +1,9 @@
 /** What a user's environment module is given, and what it exports as its default. */
 
 import type { Message } from "../model/tokenizer.ts";
+import type { Program, ProgramResult } from "../sandbox/program.ts";
 
-/** Text is one user message. */
+/** Text is one user message. A prompt made of it keeps the row's system message. */
 export type Observation = string | Message[];
 
 /** What one episode starts from. */
@@ -22,6 +23,8 @@ export interface EpisodeContext {
   random(): number;
   /** The episode's place in its group, from 0. */
   index: number;
+  /** Runs a program in the sandbox. */
+  run(program: Program): Promise<ProgramResult>;
 }
 
 /** One reply of the policy. */
@@ -53,7 +56,7 @@ export interface Tool {
 }
 
 export interface Episode {
-  /** Gives what follows the row's prompt or, without history, replaces it. */
+  /** Gives what the policy sees first, or nothing for the row's prompt. */
   reset(): Observation | undefined | Promise<Observation | undefined>;
   /** Takes each reply that calls no tool. */
   step(action: Action): StepResult | Promise<StepResult>;
@@ -68,7 +71,7 @@ export interface Environment {
   rewards?: string[];
   tools?: Tool[];
   /** Without it, the first reply that calls no tool ends the episode. */
-  create?(context: EpisodeContext): Episode;
+  create?(context: EpisodeContext): Episode | Promise<Episode>;
 }
 
 /** Gives an environment its types. It returns its argument, so it may be left out. */

@@ -1,6 +1,7 @@
 /** What a job's environment adds to the rollouts that it asks for. */
 
 import type { Job } from "../job/schema.ts";
+import { inlineTemplate } from "../model/chat-template.ts";
 import { deriveSeed } from "../random.ts";
 import type { Rollout } from "../transport/messages.ts";
 
@@ -10,7 +11,7 @@ import type { Rollout } from "../transport/messages.ts";
  * environment's rewards, and the single replies the others.
  */
 export function rewardsAndEpisodes(
-  { environment, rewards, rollouts, seed }: Job,
+  { environment, rewards, rollouts, seed, template }: Job,
   context: number,
   split: "train" | "eval",
   place: number,
@@ -18,11 +19,12 @@ export function rewardsAndEpisodes(
   if (!environment) return { rewards };
   const played = !environment.evalOnly || split === "eval";
   const used = environment.evalOnly
-    ? rewards.filter(({ type }) => (String(type) === "environment") === played)
+    ? rewards.filter(({ type }) => (type === "environment") === played)
     : rewards;
   if (!played) return { rewards: used };
   const episodes = {
     environment,
+    template: inlineTemplate(template),
     seed: deriveSeed(seed, "environment", split, place),
     context: Math.min(context, environment.maxTokens),
     inStep: rollouts.maxStaleness === 0,

@@ -30,6 +30,8 @@ export interface Ticket {
 /** How a rollout's episodes are played. */
 export interface EpisodeOrder {
   environment: NonNullable<Job["environment"]>;
+  /** With its text inline. */
+  template: Job["template"];
   /** The environment's own, which the group's episodes share. */
   seed: number;
   /** The most tokens in one sequence. */
@@ -48,6 +50,8 @@ export interface Rollout extends Ticket {
   episodes?: EpisodeOrder;
   row: Row;
   rewards: Job["rewards"];
+  /** The job's length, for a reward that follows a schedule. */
+  steps?: number;
   /** It may have crashed a worker, so it shares its batch with no other. */
   alone: boolean;
   /** How long a worker may hold it. Null sets no limit. */

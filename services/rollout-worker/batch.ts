@@ -7,16 +7,18 @@
 import { setMaxListeners } from "node:events";
 import { abortable } from "../../lib/abortable.ts";
 import { at } from "../../lib/arrays.ts";
-import type { Sample, SampleRequest } from "../../lib/engine/engine.ts";
-import { CohortError, CrashError } from "../../lib/errors.ts";
+import type { SampleRequest } from "../../lib/engine/engine.ts";
+import { CohortError, CrashError, OutageError } from "../../lib/errors.ts";
 import type { Outcome, Rollout } from "../../lib/transport/messages.ts";
 import type { Batch } from "../../lib/transport/transport.ts";
+import type { EpisodeParts } from "./episodes.ts";
 import { type OnWorkerEvent, stepOf } from "./events.ts";
-import { failure, type GradingParts, gradeGroup } from "./grading.ts";
+import { failure, gradeGroup, type Ungraded } from "./grading.ts";
 import type { Models } from "./models.ts";
 import type { LoadedPolicy, PolicyCache } from "./policy-cache.ts";
+import { sampleReplies } from "./replies.ts";
 
-export interface BatchParts extends GradingParts {
+export interface BatchParts extends EpisodeParts {
   models: Models;
   policies: PolicyCache;
   onEvent?: OnWorkerEvent;
@@ -76,12 +78,11 @@ export async function answerBatch(
     loaded: LoadedPolicy,
     signal: AbortSignal,
   ): Answers {
-    let samples: Sample[][];
+    let replies: Ungraded[][];
     try {
-      const requests = rollouts.map(({ request }) => request);
-      const sampling = loaded.model.engine.sample(loaded.adapter, requests);
-      samples = await abortable(sampling, signal);
+      replies = await sampleReplies(parts, loaded, rollouts, signal);
     } catch (error) {
+      if (error instanceof OutageError) return failAll("outage", error);
       if (error instanceof CrashError || signal.aborted) {
         await parts.models.discard(loaded.model);
       }
@@ -92,7 +93,7 @@ export async function answerBatch(
     onSampled();
     return Promise.all(
       rollouts.map((rollout, i) =>
-        gradeGroup(parts, loaded, rollout, at(samples, i), signal).then(answer),
+        gradeGroup(parts, loaded, rollout, at(replies, i), signal).then(answer),
       ),
     );
   }

@@ -52,7 +52,9 @@ const environment = z.discriminatedUnion("type", [
     type: z.literal("module").describe("An environment of your own."),
     path: text.describe("A TypeScript or JavaScript file."),
     options,
-    timeoutSeconds: seconds.default(30).describe("The deadline of one call."),
+    timeoutSeconds: seconds
+      .default(30)
+      .describe("The deadline of one call, with any programs that it runs."),
     ...episodes,
   }),
   z.strictObject({
@@ -64,7 +66,7 @@ const environment = z.discriminatedUnion("type", [
     timeoutSeconds: seconds
       .max(60)
       .default(5)
-      .describe("The deadline of one program."),
+      .describe("For `python`, the deadline of one program."),
     ...episodes,
   }),
   z

@@ -1,0 +1,122 @@
+/** How each family of chat templates lists tools, and how its models call them. */
+
+import { isMapping } from "../../data/values.ts";
+import { InputError } from "../../errors.ts";
+import type { Message, Tokenizer } from "../../model/tokenizer.ts";
+import type { ToolCall, ToolSchema } from "./toolbox.ts";
+
+interface Reply {
+  text: string;
+  /** With its special tokens, which in some vocabularies the tags are. */
+  spelled: string;
+  finished: boolean;
+}
+
+export interface ToolFormat {
+  /** What the template is given for a conversation that has these tools. */
+  offer(
+    messages: Message[],
+    tools: ToolSchema[],
+  ): { messages: Message[]; tools?: ToolSchema[] };
+  /** A reply's calls, with null for each that cannot be read. */
+  parse(reply: Reply): (ToolCall | null)[];
+  /** The messages that bring the calls' results. */
+  results(texts: string[]): Message[];
+}
+
+const native: Omit<ToolFormat, "parse"> = {
+  offer: (messages, tools) => ({ messages, tools }),
+  results: (texts) => texts.map((content) => ({ role: "tool", content })),
+};
+
+/** Qwen's too: any number of JSON calls, each in `<tool_call>` tags. */
+const hermes: ToolFormat = {
+  ...native,
+  parse: ({ spelled, finished }) =>
+    afterThinking(spelled)
+      .split("<tool_call>")
+      .slice(1)
+      .flatMap((part) => {
+        const end = part.indexOf("</tool_call>");
+        if (end >= 0) return [callOf(part.slice(0, end))];
+        return finished ? [null] : [];
+      }),
+};
+
+/** The whole reply is one JSON call. */
+const llama: ToolFormat = {
+  ...native,
+  parse({ text, finished }): (ToolCall | null)[] {
+    const json = afterThinking(text).trim();
+    const calls = json.startsWith("{") && /"(parameters|arguments)"/.test(json);
+    return finished && calls && json.includes('"name"') ? [callOf(json)] : [];
+  },
+};
+
+/** Hermes's tags, in system and user messages, which any template can hold. */
+const fallback: ToolFormat = {
+  offer(messages, tools): { messages: Message[] } {
+    const offer = [
+      "You can use these tools:",
+      ...tools.map((tool) => JSON.stringify(tool.function)),
+      'To use one, write <tool_call>{"name": "NAME", "arguments": {...}}</tool_call> and wait for its result.',
+    ].join("\n");
+    const [first, ...rest] = messages;
+    const own = first?.role === "system";
+    const content = own ? `${first.content}\n\n${offer}` : offer;
+    return {
+      messages: [{ role: "system", content }, ...(own ? rest : messages)],
+    };
+  },
+  parse: hermes.parse,
+  results(texts): Message[] {
+    const tagged = texts.map((t) => `<tool_response>\n${t}\n</tool_response>`);
+    return [{ role: "user", content: tagged.join("\n") }];
+  },
+};
+
+export const TOOL_FORMATS = { hermes, llama, fallback };
+
+/** Has the template write a call, and sees which format reads it back. */
+export function toolFormatOf(
+  tokenizer: Pick<Tokenizer, "renderChat">,
+): ToolFormat {
+  const name = "probe_tool";
+  const schema = { name, description: "", parameters: { type: "object" } };
+  const call = { type: "function", function: { name, arguments: { x: 1 } } };
+  const messages = [
+    { role: "user", content: "?" },
+    { role: "assistant", content: "", tool_calls: [call] },
+  ];
+  let text: string;
+  try {
+    const tools = [{ type: "function", function: schema }];
+    text = tokenizer.renderChat(messages, { tools, generate: false });
+  } catch (error) {
+    if (error instanceof InputError) return fallback;
+    throw error;
+  }
+  const written = text.replace(/\s/g, "");
+  const head = `{"name":"${name}",`;
+  if (written.includes(`<tool_call>${head}"arguments":{"x":1}}`)) return hermes;
+  return written.includes(`${head}"parameters":{"x":1}}`) ? llama : fallback;
+}
+
+/** A call that is only thought about is not made. */
+function afterThinking(text: string): string {
+  const rest = text.split("</think>").at(-1) ?? "";
+  return rest.trimStart().startsWith("<think>") ? "" : rest;
+}
+
+function callOf(json: string): ToolCall | null {
+  try {
+    const call: unknown = JSON.parse(json);
+    if (!isMapping(call) || typeof call.name !== "string") return null;
+    const given = call.arguments ?? call.parameters ?? {};
+    // Models that learned on OpenAI's format quote the arguments.
+    const input = typeof given === "string" ? JSON.parse(given) : given;
+    return { name: call.name, input };
+  } catch {
+    return null;
+  }
+}

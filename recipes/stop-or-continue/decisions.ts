@@ -1,0 +1,30 @@
+/**
+ * Rows for a warm-up: states of the search, each answered once with Yes and once
+ * with No. They teach the form of a decision, and nothing about when to stop.
+ */
+
+import { z } from "zod";
+import type { Columns, RowGenerator } from "../../lib/data/define.ts";
+import { deriveSeed, randomStream } from "../../lib/random.ts";
+import { stateText } from "./tree.ts";
+
+const LONGEST = 12;
+
+const options = z.strictObject({
+  states: z.int().min(1).max(100_000).default(32),
+});
+
+export const decisions: RowGenerator<z.output<typeof options>> = {
+  options,
+  *rows({ seed, split, options: { states } }): Iterable<Columns> {
+    const random = randomStream(deriveSeed(seed, "decisions", split));
+    for (let made = 0; made < states; made++) {
+      const length = 1 + Math.floor(random() * LONGEST);
+      const state = { length, agree: true, value: 1, nodes: length + 1 };
+      for (const content of [" Yes", " No"]) {
+        const user = { role: "user", content: stateText(state) };
+        yield { messages: [user, { role: "assistant", content }] };
+      }
+    }
+  },
+};
