@@ -7,12 +7,13 @@ import { resolve } from "node:path";
 import { at } from "../arrays.ts";
 import { isMapping, printable, show } from "../data/values.ts";
 import { InputError } from "../errors.ts";
+import { inlineTemplate } from "../model/chat-template.ts";
+import { withDependentDefaults } from "./consistency.ts";
 import {
   type Layer,
   longForm,
   type OptionPath,
   type Options,
-  stacked,
   statOf,
   valueAt,
 } from "./layers.ts";
@@ -20,7 +21,7 @@ import { overrideLayer } from "./overrides.ts";
 import { problemsOf } from "./problems.ts";
 import { recipeChoices, recipeFile, recipeNames } from "./recipes.ts";
 import { type Job, jobSchema } from "./schema.ts";
-import { withWeightDefaults } from "./sections/weights.ts";
+import { stacked } from "./stacking.ts";
 import { checkNesting, fileLayer } from "./yaml.ts";
 
 export { recipeFile, recipeNames };
@@ -89,8 +90,10 @@ function flattened(layers: Layer[]): Options {
 
 function parsed(layers: Layer[]): Job {
   const options = flattened(layers);
-  const result = jobSchema.safeParse(withWeightDefaults(options));
-  if (result.success) return result.data;
+  const result = jobSchema.safeParse(withDependentDefaults(options));
+  if (result.success) {
+    return { ...result.data, template: inlineTemplate(result.data.template) };
+  }
   const lines = problemsOf(result.error, options).map(
     ({ path, message }) => `${placeOf(path, layers)}: ${message}`,
   );
