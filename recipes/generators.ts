@@ -10,4 +10,6 @@ export const GENERATORS: Lazy<RowGenerator> = {
   "dapo-warm-up": async () => (await import("./warm-up.ts")).workedSolutions,
   "negotiation-warm-up": async () =>
     (await import("./negotiation/states.ts")).warmUp,
+  "stop-or-continue-warm-up": async () =>
+    (await import("./stop-or-continue/decisions.ts")).decisions,
 };
