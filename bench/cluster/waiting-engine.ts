@@ -40,6 +40,7 @@ export async function startEngine(options: EngineOptions): Promise<Engine> {
       tensors: 0,
     }),
     async loadAdapter(): Promise<void> {},
+    async release(): Promise<void> {},
     async unloadAdapter(): Promise<void> {},
     async close(): Promise<void> {},
   };

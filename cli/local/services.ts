@@ -5,6 +5,8 @@
 
 import { abortable } from "../../lib/abortable.ts";
 import type { EnginePlan } from "../../lib/engine/engine.ts";
+import { Environments } from "../../lib/environments/environments.ts";
+import { checkRewards } from "../../lib/rewards/checks.ts";
 import type { Watch } from "../../lib/telemetry/events.ts";
 import { memoryCoordination } from "../../lib/transport/memory.ts";
 import { MemoryWeights } from "../../lib/transport/weights.ts";
@@ -28,7 +30,13 @@ export async function withServices<Result>(
   const fail = (error: unknown): void => stop.abort(error);
   const watch = { signal: AbortSignal.any([given, stop.signal]), onEvent };
   const grader = createGrader();
-  const checked = grader.check(job.rewards);
+  const environments = new Environments();
+  const checked = Promise.all([
+    checkRewards(grader, job, (message) =>
+      onEvent({ type: "notice", message }),
+    ),
+    environments.check(job, grader),
+  ]);
   checked.catch(fail);
 
   try {
@@ -38,11 +46,15 @@ export async function withServices<Result>(
       const { queues } = memoryCoordination();
       const weights = new MemoryWeights();
       const models = oneModel(engine, tokenizer);
-      runWorker({ queues, weights, grader, models }, watch.signal).catch(fail);
+      runWorker(
+        { queues, weights, grader, models, environments },
+        watch.signal,
+      ).catch(fail);
       const line = { job, model, queues, weights, leaseMs: null };
       return drive({ ...setUp, ...line, ...watch }).finally(() => stop.abort());
     });
   } finally {
+    await environments.close();
     await grader.close();
   }
 }

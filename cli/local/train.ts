@@ -3,11 +3,12 @@
 import { parse, resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { InputError } from "../../lib/errors.ts";
-import { loadJob, resolveJob } from "../../lib/job/load.ts";
+import { loadJob, recipeNames, resolveJob } from "../../lib/job/load.ts";
 import type { Job, JobInput } from "../../lib/job/schema.ts";
 import { type Claim, claimFolder } from "../../lib/runs/claim.ts";
 import { claimEpoch } from "../../lib/runs/fence.ts";
 import { latestRunFolder, newRunFolder } from "../../lib/runs/naming.ts";
+import { goesFurther } from "../../lib/runs/record.ts";
 import { isFinished, readSummary } from "../../lib/runs/results.ts";
 import { RunWriter } from "../../lib/runs/writer.ts";
 import type { RunEvent, Watch } from "../../lib/telemetry/events.ts";
@@ -68,7 +69,9 @@ export function folderFor(
 ): string {
   if (out === "") throw new InputError("--out needs a folder's name.");
   if (out !== undefined) return resolve(out);
-  const { name } = parse(source);
+  const name = recipeNames().includes(source)
+    ? source.replace("/", "-")
+    : parse(source).name;
   return (resume ? latestRunFolder(name, job) : null) ?? newRunFolder(name);
 }
 
@@ -77,7 +80,7 @@ async function trainIn(claim: Claim, job: Job, watch: Watch): Promise<Summary> {
   const notify = (message: string): void =>
     watch.onEvent({ type: "notice", message });
   const inputs = await inputsFor(job, claim, watch);
-  if (record?.job.steps === job.steps && isFinished(folder)) {
+  if (record && !goesFurther(record.job, job) && isFinished(folder)) {
     notify(`${folder} has finished. To train it further, raise steps.`);
     return readSummary(folder);
   }

@@ -16,6 +16,7 @@ export function connect(
     ...own,
     loadAdapter: (name, adapter) => call("loadAdapter", name, adapter),
     unloadAdapter: (name) => call("unloadAdapter", name),
+    release: (adapter, sessions) => call("release", adapter, sessions),
     sample: (adapter, requests) => call("sample", adapter, requests),
     score: (adapter, sequences, temperature) =>
       call("score", adapter, sequences, temperature),

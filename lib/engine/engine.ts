@@ -106,6 +106,8 @@ export interface Engine {
   loadAdapter(name: string, adapter: Adapter): Promise<void>;
   /** Frees it once the calls that are using it have ended. */
   unloadAdapter(name: string): Promise<void>;
+  /** Frees what the sessions hold in the cache. Unknown names are ignored. */
+  release(adapter: string | null, sessions: string[]): Promise<void>;
   /**
    * Each request's replies, from the named adapter or (null) the base model.
    * Calls that overlap share one batch. A call made alone is repeatable.

@@ -63,6 +63,10 @@ export class Host {
     dispose(policy);
   }
 
+  release(adapter: string | null, sessions: string[]): void {
+    this.#loaded.get(adapter)?.batcher.release(sessions);
+  }
+
   sample(
     adapter: string | null,
     requests: SampleRequest[],

@@ -7,6 +7,7 @@ import { z } from "zod";
 import { isMapping } from "../data/values.ts";
 import type { EnginePlan } from "../engine/engine.ts";
 import { InputError } from "../errors.ts";
+import { valueAt } from "../job/layers.ts";
 import { type Job, jobSchema } from "../job/schema.ts";
 import { checkJson, readJsonFile } from "../model/json-file.ts";
 
@@ -19,6 +20,8 @@ export interface Pinned {
   /** The Hub commit, or null for a model in a folder. */
   modelRevision: string | null;
   dataHash: string;
+  /** The commits of the data sets that come from the Hub. */
+  dataRevisions?: Record<string, string>;
   plan: EnginePlan;
 }
 
@@ -30,6 +33,7 @@ export interface RunRecord {
 const pinnedSchema = z.object({
   modelRevision: z.string().nullable(),
   dataHash: z.string(),
+  dataRevisions: z.record(z.string(), z.string()).optional(),
   plan: jobSchema.shape.engine.unwrap().required(),
 });
 
@@ -37,8 +41,14 @@ const pinnedSchema = z.object({
  * What a resumed run may change. A data file may move, since its contents are
  * checked, and the engine's plan may have to follow the run to another machine.
  */
-const FREE_KEYS =
-  /^(checkpoint\.|engine\.|(name|priority|data\.(train|eval)\.path)$)/;
+const FREE_KEYS = [
+  /^(name|priority|template\.path)$/,
+  /^(checkpoint|engine|eval\.(every|earlyStop|probes))(\.|$)/,
+  /^(data\.(train|eval)|sft\.data)(\.sources\.\d+)?\.path$/,
+];
+
+/** What ends a run. A resumed run may raise these, where null is no limit. */
+const LIMITS = ["steps", "data.passes", "maxUpdates"];
 
 export function isRunFolder(folder: string): boolean {
   return existsSync(join(folder, RECORD));
@@ -62,13 +72,22 @@ export function readRecord(run: string): RunRecord {
 
 /** Why `job` cannot go on with a run of `original`: a line for each key. */
 export function conflicts(original: Job, job: Job): string[] {
-  const raised = { ...original, steps: Math.max(original.steps, job.steps) };
-  return differences(raised, job, []);
+  return differences(original, job, []);
+}
+
+/** For a `job` that has no conflicts: whether it asks for more training. */
+export function goesFurther(original: Job, job: Job): boolean {
+  const limits = (one: Job): unknown[] =>
+    LIMITS.map((key) => valueAt(one, key.split(".")));
+  return !isDeepStrictEqual(limits(original), limits(job));
 }
 
 function differences(was: unknown, now: unknown, path: string[]): string[] {
   const key = path.join(".");
-  if (FREE_KEYS.test(key) || isDeepStrictEqual(was, now)) return [];
+  if (FREE_KEYS.some((free) => free.test(key))) return [];
+  if (isDeepStrictEqual(was, now)) return [];
+  if (LIMITS.includes(key) && Number(now ?? Infinity) > Number(was ?? Infinity))
+    return [];
   if (Array.isArray(was) && Array.isArray(now) && was.length === now.length) {
     return differences({ ...was }, { ...now }, path);
   }

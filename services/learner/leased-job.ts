@@ -5,6 +5,7 @@ import { abortable } from "../../lib/abortable.ts";
 import { CohortError, OutageError } from "../../lib/errors.ts";
 import { placeJob, type Registry } from "../../lib/job/admission.ts";
 import type { Job } from "../../lib/job/schema.ts";
+import { checkRewards } from "../../lib/rewards/checks.ts";
 import { claimEpoch } from "../../lib/runs/fence.ts";
 import { isRunFolder, readRecord } from "../../lib/runs/record.ts";
 import { isFinished } from "../../lib/runs/results.ts";
@@ -48,7 +49,7 @@ export async function trainLeasedJob(
     const job = placeJob(submitted, team, parts.registry);
     const record = isRunFolder(folder) ? readRecord(folder) : null;
     const inputs = await inputsFor(job, { folder, record }, watch);
-    await checkRewards(parts.grader, job, watch);
+    await waitForGrader(parts.grader, job, watch);
 
     // Not the plan of the last epoch, which may have been on another machine.
     const threads = Math.min(parts.threads, job.engine.threads ?? Infinity);
@@ -74,20 +75,22 @@ export async function trainLeasedJob(
   }
 }
 
-/** Waits for a grader, for as long as it takes. */
-async function checkRewards(
+/** Has one check the job's rewards, however long it takes to come. */
+async function waitForGrader(
   grader: GraderClient,
-  { rewards }: Job,
+  job: Job,
   { signal, onEvent }: Watch,
 ): Promise<void> {
+  const notify = (message: string): void =>
+    onEvent({ type: "notice", message });
   for (let tries = 0; ; tries++) {
     try {
-      return await abortable(grader.check(rewards), signal);
+      return await abortable(checkRewards(grader, job, notify), signal);
     } catch (error) {
       signal.throwIfAborted();
       if (!(error instanceof OutageError)) throw error;
       const message = `Waiting for a grader. ${error.message}`;
-      if (tries === 0) onEvent({ type: "notice", message });
+      if (tries === 0) notify(message);
       await abortable(sleep(GRADER_PAUSE_MS), signal);
     }
   }

@@ -11,7 +11,7 @@ import type { OnProgress } from "../../lib/progress.ts";
 
 export interface Model {
   engine: Engine;
-  tokenizer: Pick<Tokenizer, "decode">;
+  tokenizer: Tokenizer;
 }
 
 export interface Models {

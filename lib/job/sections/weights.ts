@@ -4,6 +4,7 @@ import { z } from "zod";
 import { isMapping } from "../../data/values.ts";
 import { PROJECTIONS } from "../../model/architecture.ts";
 import { count, expandType, text } from "./forms.ts";
+import { interval } from "./interval.ts";
 import { optimizer } from "./optimizer.ts";
 
 const module = z.enum(PROJECTIONS.map((name) => `${name}_proj` as const));
@@ -53,10 +54,10 @@ export const weightOptions = {
         .nullable()
         .default(null)
         .describe("Also save after every so many steps."),
-      everyPass: z
-        .boolean()
-        .default(false)
-        .describe("Also save at the end of each pass over the data."),
+      every: interval
+        .nullable()
+        .default(null)
+        .describe("The same in steps, updates, prompts or passes."),
       keep: count.default(2).describe("How many of the newest are kept."),
       best: z
         .boolean()
