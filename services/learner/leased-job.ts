@@ -85,7 +85,8 @@ async function waitForGrader(
     onEvent({ type: "notice", message });
   for (let tries = 0; ; tries++) {
     try {
-      return await abortable(checkRewards(grader, job, notify), signal);
+      await abortable(checkRewards(grader, job, notify), signal);
+      return;
     } catch (error) {
       signal.throwIfAborted();
       if (!(error instanceof OutageError)) throw error;
