@@ -6,6 +6,7 @@ import { CohortError, InputError } from "../lib/errors.ts";
 import { loadJob } from "../lib/job/load.ts";
 import type { Job } from "../lib/job/schema.ts";
 import { loadTokenizer } from "../lib/model/tokenizer.ts";
+import { type CheckResult, checkRewards } from "../lib/rewards/checks.ts";
 import { inspectFolder } from "../lib/runs/claim.ts";
 import type { RunEvent, Watch } from "../lib/telemetry/events.ts";
 import { createGrader } from "../services/grader/grader.ts";
@@ -21,6 +22,7 @@ interface Flags {
   out?: string;
   resume?: boolean;
   dryRun?: boolean;
+  checkRewards?: boolean;
   json?: boolean;
 }
 
@@ -32,6 +34,13 @@ interface Saved {
 
 export async function run(source: string, flags: Flags): Promise<void> {
   const job = loadJob(source, flags.set);
+  if (flags.checkRewards) {
+    const results = await watched((watch) => checkedRewards(job, watch));
+    const passed = counted(results.length, "check passes", "checks pass");
+    return flags.json
+      ? printJson(results)
+      : print([`The rewards load, and ${passed}.`]);
+  }
   if (flags.dryRun) {
     await watched((watch) => check(job, source, flags, watch));
     return flags.json ? printJson(job) : print([stringify(job).trimEnd()]);
@@ -66,6 +75,19 @@ export async function run(source: string, flags: Flags): Promise<void> {
   print([...summaryLines(summary), adapter]);
 }
 
+/** Loads the rewards and scores the job's checks, which needs no model. */
+function checkedRewards(
+  job: Job,
+  { signal, onEvent }: Watch,
+): Promise<CheckResult[]> {
+  const grader = createGrader();
+  const notify = (message: string): void =>
+    onEvent({ type: "notice", message });
+  return abortable(checkRewards(grader, job, notify), signal).finally(() =>
+    grader.close(),
+  );
+}
+
 /** Every check that training makes before it starts the engine. */
 async function check(
   job: Job,
@@ -75,13 +97,10 @@ async function check(
 ): Promise<void> {
   const folder = folderFor(job, source, flags);
   const record = inspectFolder(folder, job, flags.resume ?? false);
+  await checkedRewards(job, watch);
   const inputs = await inputsFor(job, { folder, record }, watch);
-  const tokenizer = loadTokenizer(inputs.model.folder);
-  const prompts = fitPrompts(inputs, tokenizer, watch.onEvent);
-  const grader = createGrader();
-  await abortable(grader.check(job.rewards), watch.signal).finally(() =>
-    grader.close(),
-  );
+  const tokenizer = loadTokenizer(inputs.model.folder, job.template);
+  const prompts = await fitPrompts(inputs, tokenizer, watch.onEvent);
   const message = `The job is sound: ${counted(prompts.train.rows.length, "prompt")} to train on and ${prompts.eval.rows.length} held out. It would ${record ? "resume" : "write to"} ${shortPath(folder)}.`;
   watch.onEvent({ type: "notice", message });
 }

@@ -1,76 +1,80 @@
-/** Moves a checkpoint's frozen weights to the device, one tensor at a time. */
+/** A whole set of weights on the device, moved there one tensor at a time. */
 
 import { range } from "../arrays.ts";
 import {
   type Architecture,
+  EMBEDDING,
+  FINAL_NORM,
+  HEAD,
+  layerNorms,
   PROJECTIONS,
-  type Projection,
   projectionName,
-  projectionShape,
+  type WeightEntry,
+  weightList,
 } from "../model/architecture.ts";
+import { isStoredNf4, readNf4 } from "../model/bitsandbytes.ts";
+import { toFloat32 } from "../model/floats.ts";
+import { type Nf4, quantizeNf4 } from "../model/nf4.ts";
 import type { Weights } from "../model/weights.ts";
 import type { HeadWeights, LayerWeights } from "./decoder.ts";
-import type { Precision } from "./engine.ts";
-import { tidy } from "./executor.ts";
-import type { Linear } from "./primitives/primitives.ts";
-import { upload } from "./xla/storage.ts";
+import type { Quantize } from "./engine.ts";
+import type { Matrix } from "./primitives/primitives.ts";
 import type { Tensor } from "./xla/tensorflow.ts";
 
-export interface BaseWeights {
-  embedding: Tensor;
-  layers: LayerWeights[];
-  head: HeadWeights;
+export interface BaseWeights<M = Matrix, Plain = Tensor> {
+  embedding: Plain;
+  layers: LayerWeights<M, Plain>[];
+  head: HeadWeights<M, Plain>;
 }
 
-export function loadBaseWeights(
-  file: Weights,
+/**
+ * Makes something for each weight, and arranges them as the decoder reads them.
+ * `matrix` makes those that only products read.
+ */
+export function arrangeWeights<Plain, M = Plain>(
   architecture: Architecture,
-  precision: Precision,
-  prepare: (matrix: Tensor) => Tensor,
-): BaseWeights {
-  const { hidden, headDim, vocab } = architecture;
-  const vector = (name: string, size: number): Tensor =>
-    upload(file.read(name, [size]), "f32");
-  const matrix = (name: string, shape: number[]): Tensor =>
-    tidy(() =>
-      prepare(
-        upload(file.read(name, shape), precision === "bf16" ? "bf16" : "f32"),
-      ),
-    );
-
-  function linear(layer: number, projection: Projection): Linear {
-    const name = projectionName(layer, projection);
-    const shape = projectionShape(architecture, projection);
-    const weight = matrix(`${name}.weight`, shape);
-    return architecture.biased.includes(projection)
-      ? { weight, bias: vector(`${name}.bias`, shape[0]) }
-      : { weight };
-  }
-
-  function layerWeights(layer: number): LayerWeights {
-    const norm = (name: string, size: number): Tensor =>
-      vector(`model.layers.${layer}.${name}.weight`, size);
-    const linears = PROJECTIONS.map((name) => [name, linear(layer, name)]);
-    return {
-      ...(Object.fromEntries(linears) as Record<Projection, Linear>),
-      attentionNorm: norm("input_layernorm", hidden),
-      mlpNorm: norm("post_attention_layernorm", hidden),
-      ...(architecture.qkNorm && {
-        qNorm: norm("self_attn.q_norm", headDim),
-        kNorm: norm("self_attn.k_norm", headDim),
+  make: (entry: WeightEntry) => Plain,
+  matrix: (entry: WeightEntry) => M | Plain = make,
+): BaseWeights<M | Plain, Plain> {
+  const made = new Map(
+    weightList(architecture).map((entry) => [
+      entry.name,
+      entry.kind === "layerMatrix" || entry.name === HEAD
+        ? matrix(entry)
+        : make(entry),
+    ]),
+  );
+  const layer = (index: number): unknown =>
+    Object.fromEntries([
+      ...PROJECTIONS.map((projection) => {
+        const name = projectionName(index, projection);
+        const weight = made.get(`${name}.weight`);
+        return [projection, { weight, bias: made.get(`${name}.bias`) }];
       }),
-    };
-  }
+      ...layerNorms(architecture, index).map(([role, { name }]) => [
+        role,
+        made.get(name),
+      ]),
+    ]);
+  const embedding = made.get(EMBEDDING);
+  return {
+    embedding,
+    layers: range(architecture.layers).map(layer),
+    head: { norm: made.get(FINAL_NORM), weight: made.get(HEAD) ?? embedding },
+  } as BaseWeights<M | Plain, Plain>;
+}
 
-  return tidy(() => {
-    const embedding = matrix("model.embed_tokens.weight", [vocab, hidden]);
-    const weight = architecture.tiedHead
-      ? embedding
-      : matrix("lm_head.weight", [vocab, hidden]);
-    return {
-      embedding,
-      layers: range(architecture.layers).map(layerWeights),
-      head: { norm: vector("model.norm.weight", hidden), weight },
-    };
-  });
+/**
+ * The matrix in NF4, if it is stored so or is to be made so. What a quantised
+ * checkpoint has skipped stays as it is, as does any head that we quantise around.
+ */
+export function asNf4(
+  file: Weights,
+  { name, shape, kind }: WeightEntry,
+  quantize: Quantize,
+): Nf4 | null {
+  if (isStoredNf4(file, name)) return readNf4(file, name, shape);
+  return quantize && kind === "layerMatrix"
+    ? quantizeNf4(toFloat32(file.read(name, shape)), shape)
+    : null;
 }

@@ -4,31 +4,34 @@
  */
 
 import type { Architecture, Projection } from "../model/architecture.ts";
-import type { Cell } from "./executor.ts";
+import { drop, type LayerDropout } from "./dropout.ts";
+import { addTo, type Cell, cellsOf } from "./executor.ts";
 import type {
   Angles,
   Draws,
   Linear,
   LinearOptions,
   LoraPair,
+  Matrix,
   Paths,
   Primitives,
   Tree,
 } from "./primitives/primitives.ts";
 import { type Tensor, tf } from "./xla/tensorflow.ts";
 
-export interface LayerWeights extends Record<Projection, Linear> {
-  attentionNorm: Tensor;
-  mlpNorm: Tensor;
-  qNorm?: Tensor;
-  kNorm?: Tensor;
+export interface LayerWeights<M = Matrix, Vector = Tensor>
+  extends Record<Projection, Linear<M, Vector>> {
+  attentionNorm: Vector;
+  mlpNorm: Vector;
+  qNorm?: Vector;
+  kNorm?: Vector;
 }
 
 export type LayerLora = Partial<Record<Projection, LoraPair>>;
 
-export interface HeadWeights {
-  norm: Tensor;
-  weight: Tensor;
+export interface HeadWeights<M = Matrix, Vector = Tensor> {
+  norm: Vector;
+  weight: M;
 }
 
 /** What a layer reads besides its activations and adapter. */
@@ -37,6 +40,7 @@ export interface LayerContext {
   count: Tensor;
   angles: Angles;
   keys: { tree: Tree } | { cache: Cell; paths: Paths };
+  dropout?: LayerDropout;
 }
 
 export interface LayerInputs {
@@ -62,6 +66,13 @@ export interface Scores {
   slopes?: Tensor;
 }
 
+export interface HeadGradientInputs extends ScoreInputs {
+  /** The loss's gradient by each row's scores. */
+  upstream: { logprobs: Tensor; entropies: Tensor };
+  /** The head's own gradient is added to these, if it is trained. */
+  totals?: HeadWeights<Cell, Cell>;
+}
+
 export class Decoder {
   readonly #architecture: Architecture;
   readonly #ops: Primitives;
@@ -72,19 +83,24 @@ export class Decoder {
   }
 
   layer({ x, lora }: LayerInputs, context: LayerContext): Tensor {
-    const { weights, count, angles, keys } = context;
+    const { weights, count, angles, keys, dropout } = context;
     const { headDim, normEpsilon } = this.#architecture;
     const ops = this.#ops;
-    const project = (
+    function project(
       name: Projection,
       input: Tensor,
-      options?: LinearOptions,
-    ): Tensor =>
-      ops.linear(
-        input,
-        { ...weights[name], lora: lora[name], ...options },
-        count,
-      );
+      options: LinearOptions = {},
+    ): Tensor {
+      const [pair, keys] = [lora[name], dropout?.[name]];
+      const linear = { ...weights[name], ...options };
+      if (!pair || !keys)
+        return ops.linear(input, { ...linear, lora: pair }, count);
+      // Only the adapter's input is dropped, so the two cannot share a product.
+      const thin = ops.linear(drop(input, keys), { weight: pair.a }, count);
+      const adapter = { weight: pair.b, residual: options.residual };
+      const residual = ops.linear(thin, adapter, count);
+      return ops.linear(input, { ...linear, residual }, count);
+    }
     const norm = (input: Tensor, weight: Tensor | undefined): Tensor =>
       weight ? ops.norm(input, weight, normEpsilon, count) : input;
 
@@ -139,6 +155,24 @@ export class Decoder {
     const scores = { logprobs: value, entropies: tf.clone(kept), slopes: grad };
     kept.dispose();
     return scores;
+  }
+
+  /**
+   * The loss's gradient by x, for what slopes cannot give: the entropy's part, and
+   * the head's own gradient. It computes the logits again.
+   */
+  headGradient(inputs: HeadGradientInputs): Tensor {
+    const { x, head, upstream, totals } = inputs;
+    const trained = totals ? [head.norm, head.weight as Tensor] : [];
+    const [dx, ...rest] = tf.grads(() => {
+      const { logprobs, entropies } = this.score(inputs);
+      return tf.add(
+        tf.mul(logprobs, upstream.logprobs),
+        tf.mul(entropies, upstream.entropies),
+      );
+    })([x, ...trained]);
+    addTo(cellsOf(totals), rest);
+    return dx as Tensor;
   }
 
   #logits({ x, head, count }: HeadInputs): Tensor {

@@ -26,6 +26,8 @@ export interface Pass<Primals> {
   saved: Tensor[];
   /** The primals' gradients, given the output's. The inputs must be alive. */
   backward(gradient: Tensor): Primals;
+  /** Gives only the first primal's, and adds each of the others' to its total. */
+  accumulate(gradient: Tensor, totals: Cell[]): Tensor;
 }
 
 export interface Executor {
@@ -37,6 +39,8 @@ export interface Executor {
   ): (primals: Primals, constants: Constants) => Pass<Primals>;
   /** A cell of zeros, and the way to free it. */
   cell(type: Type): { cell: Cell; dispose(): void };
+  /** A cell's value. Dispose of it before the cell next changes, or that is a copy. */
+  read(cell: Cell): Tensor;
 }
 
 /** A copy of a tree with each tensor and cell replaced, in a fixed order. */
@@ -57,6 +61,12 @@ export function mapLeaves<T>(
   return copy;
 }
 
+export function cellsOf(tree: unknown): Cell[] {
+  const cells: Cell[] = [];
+  mapLeaves(tree, (leaf) => leaf instanceof Cell && cells.push(leaf));
+  return cells;
+}
+
 /** The tree's tensors, with each cell's value in its place. */
 export function tensorsOf(tree: unknown): Tensor[] {
   const tensors: Tensor[] = [];
@@ -69,6 +79,13 @@ export function tensorsOf(tree: unknown): Tensor[] {
 export function withTensors<T>(tree: T, tensors: Tensor[]): T {
   let next = 0;
   return mapLeaves(tree, () => at(tensors, next++));
+}
+
+/** Within a program: adds each term to its total. */
+export function addTo(totals: Cell[], terms: Tensor[]): void {
+  totals.forEach((total, i) => {
+    total.value = tf.add(total.value, at(terms, i));
+  });
 }
 
 export function dispose(tree: unknown): void {
@@ -104,16 +121,26 @@ export const eager: Executor = {
       return outputs;
     }),
 
-  differentiable: (body) => (primals, constants) => ({
-    output: tidy(() => body(primals, constants)),
-    saved: [],
-    backward(gradient) {
-      const gradients = tf.grads((...tensors) =>
-        body(withTensors(primals, tensors), constants),
-      )(tensorsOf(primals), gradient);
-      return withTensors(primals, gradients);
-    },
-  }),
+  differentiable: (body) => (primals, constants) => {
+    const gradients = (upstream: Tensor): Tensor[] =>
+      tf.grads((...tensors) => body(withTensors(primals, tensors), constants))(
+        tensorsOf(primals),
+        upstream,
+      );
+    return {
+      output: tidy(() => body(primals, constants)),
+      saved: [],
+      backward: (upstream) => withTensors(primals, gradients(upstream)),
+      accumulate: (upstream, totals) =>
+        eager.program((cells: Cell[]) => {
+          const [first, ...rest] = gradients(upstream);
+          addTo(cells, rest);
+          return first as Tensor;
+        })(totals),
+    };
+  },
+
+  read: (cell) => tf.clone(cell.value),
 
   cell({ shape }) {
     const cell = new Cell(tf.keep(tf.zeros(shape)));

@@ -18,6 +18,8 @@ export interface Work {
   /** The adapter's weights in one layer. */
   adapterSize: number;
   backward: boolean;
+  /** The backward pass takes the gradient of every matrix. */
+  allWeights?: boolean;
 }
 
 export function layerWeightCount(architecture: Architecture): number {
@@ -28,7 +30,7 @@ export function layerWeightCount(architecture: Architecture): number {
 export function usefulFlops(architecture: Architecture, work: Work): number {
   const { layers, heads, headDim, hidden, vocab } = architecture;
   const tokens = work.positions.length;
-  const frozen =
+  const base =
     2 * tokens * layers * layerWeightCount(architecture) +
     2 * work.headRows * hidden * vocab;
   const adapter = 2 * tokens * layers * work.adapterSize;
@@ -36,6 +38,6 @@ export function usefulFlops(architecture: Architecture, work: Work): number {
     4 * layers * heads * headDim * (sum(work.positions) + tokens);
   // Backward, a product costs as much again for each operand with a gradient.
   return work.backward
-    ? 2 * frozen + 3 * (adapter + attention)
-    : frozen + adapter + attention;
+    ? (work.allWeights ? 3 : 2) * base + 3 * (adapter + attention)
+    : base + adapter + attention;
 }

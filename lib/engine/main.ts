@@ -4,6 +4,7 @@
  */
 
 import { readArchitecture } from "../model/config.ts";
+import { lazySpeller } from "../model/tokenizer.ts";
 import { openWeights } from "../model/weights.ts";
 import type { EngineUsage, Kernels } from "./engine.ts";
 import { Host } from "./host.ts";
@@ -18,16 +19,18 @@ const compiler = new Compiler();
 let model: Model;
 let host: Host;
 
-function load({ runtime, folder, precision, plan }: Launch): void {
+function load({ runtime, folder, precision, quantize, plan }: Launch): void {
   loadTensorFlow(runtime);
   const file = openWeights(folder);
   try {
     model = new Model(file, {
       architecture: readArchitecture(folder),
       precision,
+      quantize,
       plan,
       executor: compiler,
       ops: choosePrimitives(plan.kernels, precision),
+      spell: lazySpeller(folder),
     });
   } finally {
     file.close();

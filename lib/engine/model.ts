@@ -2,39 +2,48 @@
 
 import { InputError } from "../errors.ts";
 import { type AdapterShape, adapterLayout } from "../model/adapter.ts";
-import type { Architecture } from "../model/architecture.ts";
+import type { Architecture, WeightEntry } from "../model/architecture.ts";
 import type { Weights } from "../model/weights.ts";
 import { type AdamWState, type AdamWStep, adamW } from "./adamw.ts";
-import { type BaseWeights, loadBaseWeights } from "./base-weights.ts";
+import { arrangeWeights, asNf4, type BaseWeights } from "./base-weights.ts";
 import { paddedIntegers } from "./buckets.ts";
 import {
   Decoder,
+  type HeadGradientInputs,
   type HeadInputs,
   type LayerContext,
   type LayerInputs,
   type LayerLora,
+  type LayerWeights,
   type ScoreInputs,
 } from "./decoder.ts";
-import type { EnginePlan, Precision } from "./engine.ts";
-import { dispose, type Executor } from "./executor.ts";
+import type { EnginePlan, Precision, Quantize } from "./engine.ts";
+import { addTo, type Cell, dispose, type Executor, tidy } from "./executor.ts";
 import { usefulFlops, type Work } from "./flops.ts";
 import { loraGradient, loraMatrices } from "./lora.ts";
+import { uploadNf4 } from "./primitives/nf4.ts";
 import type { Angles, Draws, Primitives } from "./primitives/primitives.ts";
-import { type Tensor, tf } from "./xla/tensorflow.ts";
+import { castTo, upload } from "./xla/storage.ts";
+import { type Tensor, type Tensor1D, tf } from "./xla/tensorflow.ts";
 
 export interface ModelOptions {
   architecture: Architecture;
   precision: Precision;
+  quantize?: Quantize;
   plan: Pick<EnginePlan, "microBatchTokens" | "recompute" | "cacheTokens">;
   executor: Executor;
   ops: Primitives;
+  /** Tokens' text, for stop strings. */
+  spell(ids: number[]): string;
 }
 
-/** An adapter that the decoder can run. The base model has no layers. */
+/** What the decoder can run: an adapter, a whole set of weights, or neither. */
 export interface Policy {
   layers: LayerLora[];
-  /** Weights in each layer. */
+  /** The adapter's weights in each layer. */
   size: number;
+  /** In place of the checkpoint's. */
+  weights?: BaseWeights;
 }
 
 /**
@@ -48,6 +57,7 @@ export const BASE_POLICY: Policy = { layers: [], size: 0 };
 function programs({ architecture, plan, executor, ops }: ModelOptions) {
   const decoder = new Decoder(architecture, ops);
   return {
+    matrix: executor.program(ops.matrix),
     embed: executor.program(
       (inputs: { matrix: Tensor; ids: Tensor; count: Tensor }) =>
         ops.lookup(inputs.matrix, inputs.ids, inputs.count),
@@ -64,6 +74,23 @@ function programs({ architecture, plan, executor, ops }: ModelOptions) {
         decoder.layer(inputs, context),
       plan,
     ),
+    wholeLayerPass: executor.differentiable(
+      (
+        { x, weights }: { x: Tensor; weights: LayerWeights },
+        context: Omit<LayerContext, "weights">,
+      ) => decoder.layer({ x, lora: {} }, { ...context, weights }),
+      plan,
+    ),
+    headGradient: executor.program((inputs: HeadGradientInputs) =>
+      decoder.headGradient(inputs),
+    ),
+    embeddingGradient: executor.program(
+      ({ total, ids, dx }: { total: Cell; ids: Tensor1D; dx: Tensor }) =>
+        addTo([total], [tf.unsortedSegmentSum(dx, ids, architecture.vocab)]),
+    ),
+    clear: executor.program((total: Cell) => {
+      total.value = tf.zerosLike(total.value);
+    }),
     draw: executor.program((inputs: HeadInputs & { draws: Draws }) =>
       decoder.draw(inputs),
     ),
@@ -94,15 +121,35 @@ export class Model {
   usefulFlops = 0;
 
   constructor(file: Weights, options: ModelOptions) {
-    const { architecture, precision, executor, ops } = options;
+    const { architecture } = options;
+    const quantize = architecture.quantized ? null : (options.quantize ?? null);
     this.options = options;
     this.run = programs(options);
-    this.weights = loadBaseWeights(
-      file,
-      architecture,
-      precision,
-      executor.program(ops.matrix),
+    this.weights = tidy(() =>
+      arrangeWeights(
+        architecture,
+        (entry) => this.#load(file, entry),
+        (entry) => {
+          const nf4 = asNf4(file, entry, quantize);
+          return nf4 ? uploadNf4(nf4) : this.#load(file, entry);
+        },
+      ),
     );
+  }
+
+  weightsOf(policy: Policy): BaseWeights {
+    return policy.weights ?? this.weights;
+  }
+
+  /** A working copy, at the model's precision, of float32 weights that it only borrows. */
+  policyFromMasters(master: (name: string, shape: number[]) => Tensor): Policy {
+    return this.#wholePolicy((entry) =>
+      this.#prepare(master(entry.name, entry.shape), entry),
+    );
+  }
+
+  policyFromFile(file: Pick<Weights, "read">): Policy {
+    return this.#wholePolicy((entry) => this.#load(file, entry));
   }
 
   policy({ rank, alpha, targets }: AdapterShape, vectors: Tensor[]): Policy {
@@ -118,6 +165,7 @@ export class Model {
     ids: number[],
     positions: number[],
     rows: number,
+    policy: Policy = BASE_POLICY,
   ): { x: Tensor; count: Tensor; angles: Angles } {
     const { vocab, ropeFrequencies } = this.options.architecture;
     assertTokens(ids, vocab);
@@ -134,7 +182,7 @@ export class Model {
     };
     const count = tf.scalar(ids.length, "int32");
     const x = this.run.embed({
-      matrix: this.weights.embedding,
+      matrix: this.weightsOf(policy).embedding,
       ids: paddedIntegers(ids, rows),
       count,
     });
@@ -147,7 +195,7 @@ export class Model {
     policy: Policy,
     context: (layer: number) => Omit<LayerContext, "weights">,
   ): Tensor {
-    const layers = this.weights.layers.map((weights, layer) => ({
+    const layers = this.weightsOf(policy).layers.map((weights, layer) => ({
       weights,
       lora: policy.layers[layer] ?? {},
       ...context(layer),
@@ -175,6 +223,31 @@ export class Model {
 
   dispose(): void {
     dispose(this.weights);
+  }
+
+  #wholePolicy(make: (entry: WeightEntry) => Tensor): Policy {
+    const { architecture } = this.options;
+    const weights = tidy(() => arrangeWeights(architecture, make));
+    return { ...BASE_POLICY, weights };
+  }
+
+  #load(file: Pick<Weights, "read">, entry: WeightEntry): Tensor {
+    const stored = file.read(entry.name, entry.shape);
+    return tidy(() =>
+      this.#prepare(upload(stored, this.#element(entry)), entry),
+    );
+  }
+
+  #prepare(values: Tensor, entry: WeightEntry): Tensor {
+    // Packing rounds as it goes. XLA's products read a matrix as it is.
+    return this.options.ops.allNative && entry.kind !== "vector"
+      ? this.run.matrix(values)
+      : castTo(values, this.#element(entry));
+  }
+
+  #element({ kind }: WeightEntry): "bf16" | "f32" {
+    const narrow = this.options.precision === "bf16" && kind !== "vector";
+    return narrow ? "bf16" : "f32";
   }
 }
 

@@ -4,6 +4,9 @@ import type { OnProgress } from "../progress.ts";
 
 export type Precision = "bf16" | "float32";
 
+/** How the layers' matrices are compressed as they load. */
+export type Quantize = "nf4" | null;
+
 /** The CPU's instruction set for our kernels, or `none` for plain XLA. */
 export type Kernels = "avx512" | "avx2" | "none";
 
@@ -23,6 +26,7 @@ export interface EngineOptions {
   /** A folder with `config.json` and safetensors weights. */
   folder: string;
   precision: Precision;
+  quantize?: Quantize;
   /** The longest prompt plus reply, in tokens, for the memory plan. */
   longestSequence: number;
   /** What is left out is chosen from the machine. */

@@ -8,7 +8,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { CohortError, CrashError, InputError, messageOf } from "../errors.ts";
 import { nodeArguments } from "../package.ts";
-import type { EnginePlan, Precision } from "./engine.ts";
+import type { EnginePlan, Precision, Quantize } from "./engine.ts";
 import { engineEnvironment } from "./environment.ts";
 
 /** The parameter of the first call, `load`. */
@@ -16,6 +16,7 @@ export interface Launch {
   runtime: { folder: string; kernelLibrary: string | null };
   folder: string;
   precision: Precision;
+  quantize: Quantize;
   plan: EnginePlan;
 }
 

@@ -8,13 +8,19 @@ import { choosePlan, thisMachine } from "./plan.ts";
 import { type Launch, spawnEngine } from "./process.ts";
 
 export async function startEngine(options: EngineOptions): Promise<Engine> {
-  const { folder, precision, onProgress } = options;
+  const { folder, precision, quantize = null, onProgress } = options;
   const plan = choosePlan(readArchitecture(folder), options, thisMachine());
   const runtime = await ensureRuntime({ kernels: plan.kernels, onProgress });
   onProgress?.({ task: "Loading the model" });
   const { call, close } = spawnEngine(plan, precision);
   try {
-    await call("load", { runtime, folder, precision, plan } satisfies Launch);
+    await call("load", {
+      runtime,
+      folder,
+      precision,
+      quantize,
+      plan,
+    } satisfies Launch);
   } catch (error) {
     await close();
     throw error;

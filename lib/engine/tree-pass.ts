@@ -1,27 +1,46 @@
 /** One micro-batch through the model: its tokens' log-probs, and their gradient. */
 
 import { at, range } from "../arrays.ts";
+import type { Projection } from "../model/architecture.ts";
 import { fineBucket, paddedIntegers } from "./buckets.ts";
 import type { LayerContext, LayerLora } from "./decoder.ts";
+import { type Dropout, dropoutKeys } from "./dropout.ts";
 import type { TokenScores } from "./engine.ts";
-import { dispose, tidy } from "./executor.ts";
-import { assertTokens, type Model, type Policy } from "./model.ts";
+import { cellsOf, dispose, type Pass, tidy } from "./executor.ts";
+import {
+  gradientFromLogits,
+  gradientFromSlopes,
+  type MemberGradients,
+  scoreEdges,
+} from "./head-pass.ts";
+import type { Model, Policy } from "./model.ts";
 import type { PrefixTree } from "./prefix-tree.ts";
-import { type Tensor, tf } from "./xla/tensorflow.ts";
+import type { WeightGradient } from "./weight-gradient.ts";
+import type { Tensor } from "./xla/tensorflow.ts";
 
-/** The most rows of logits alive at once: 25 MB for 49,152 tokens. */
-const CHUNK_ROWS = 128;
+export interface PassOptions {
+  /** Trains all weights: the backward pass adds their gradient to this. */
+  into?: WeightGradient;
+  /** Of the adapter's inputs. */
+  dropout?: Dropout;
+  /** Says that `backward` will get one, which saves a product. */
+  entropyGradient?: boolean;
+}
 
 export interface TreePass {
   /** One for each member of the tree. */
   scores: TokenScores[];
-  /** Takes each member's d loss / d log-probs, and gives each layer's gradient. */
+  /** Takes each member's d loss / d log-probs, and perhaps d loss / d entropies. */
   backward(
     gradients: ArrayLike<number>[],
-    onGradient: (layer: number, gradient: LayerLora) => void,
+    onAdapterGradient?: (layer: number, gradient: LayerLora) => void,
+    entropyGradients?: MemberGradients,
   ): void;
   dispose(): void;
 }
+
+type Context = Omit<LayerContext, "weights">;
+type LayerPass = Pass<{ x: Tensor; lora?: LayerLora }>;
 
 export function scoreTree(
   model: Model,
@@ -30,10 +49,11 @@ export function scoreTree(
   temperature: number,
 ): TokenScores[] {
   record(model, policy, tree, false);
+  const { head } = model.weightsOf(policy);
   return tidy(() => {
-    const { x, context } = begin(model, tree);
+    const { x, context } = begin(model, policy, tree);
     const hidden = model.forward(x, policy, () => context);
-    return scoreEdges(model, tree, hidden, temperature, false).scores;
+    return scoreEdges({ model, head, tree, hidden, temperature }, false).scores;
   });
 }
 
@@ -42,45 +62,89 @@ export function forwardTree(
   policy: Policy,
   tree: PrefixTree,
   temperature: number,
+  options: PassOptions = {},
 ): TreePass {
+  const totals = options.into?.totals;
+  const { head } = model.weightsOf(policy);
   const kept = tidy(() => {
-    const { x, context } = begin(model, tree);
-    let hidden = x;
-    const layers = model.weights.layers.map((weights, layer) => {
-      const inputs = { x: hidden, lora: at(policy.layers, layer) };
-      const pass = model.run.layerPass(inputs, { ...context, weights });
-      hidden = pass.output;
-      return pass;
-    });
-    return {
+    const { x, context } = begin(model, policy, tree);
+    const { hidden, ...rest } = forwardLayers(
+      model,
+      policy,
       x,
       context,
-      layers,
-      ...scoreEdges(model, tree, hidden, temperature, true),
-    };
+      options,
+    );
+    const pass = { model, head, tree, hidden, temperature };
+    const withSlopes = !totals && !options.entropyGradient;
+    return { x, context, hidden, ...rest, ...scoreEdges(pass, withSlopes) };
   });
-  const { x, layers, scores, slopes } = kept;
-  const backward: TreePass["backward"] = (gradients, onGradient) =>
+  const { hidden, layers, scores, slopes } = kept;
+  const headPass = { model, head, tree, hidden, temperature };
+
+  const backward: TreePass["backward"] = (
+    logprobs,
+    onAdapter,
+    entropies = [],
+  ) =>
     tidy(() => {
-      let dx = hiddenGradient(tree, slopes, gradients, at(x.shape, 0));
+      let dx =
+        slopes.length > 0 && !entropies.some(Boolean)
+          ? gradientFromSlopes(headPass, slopes, logprobs)
+          : gradientFromLogits(headPass, { logprobs, entropies }, totals?.head);
       for (const layer of range(layers.length).reverse()) {
         const pass = at(layers, layer);
-        const primals = pass.backward(dx);
-        onGradient(layer, primals.lora);
-        dispose([dx, primals.lora, pass]);
-        dx = primals.x;
+        const { x, lora } = totals
+          ? { x: pass.accumulate(dx, cellsOf(totals.layers[layer])) }
+          : pass.backward(dx);
+        if (lora) onAdapter?.(layer, lora);
+        dispose([dx, lora, pass]);
+        dx = x;
+      }
+      if (totals) {
+        const ids = paddedIntegers(tree.ids, at(dx.shape, 0));
+        model.run.embeddingGradient({ total: totals.embedding, ids, dx });
       }
       record(model, policy, tree, true);
     });
   return { scores, backward, dispose: () => dispose(kept) };
 }
 
+function forwardLayers(
+  model: Model,
+  policy: Policy,
+  input: Tensor,
+  context: Context,
+  { into, dropout }: PassOptions,
+): { hidden: Tensor; layers: LayerPass[]; contexts: Context[] } {
+  const draw = dropout?.rate
+    ? dropoutKeys(model.options.architecture, dropout, at(input.shape, 0))
+    : undefined;
+  const contexts: Context[] = [];
+  let x = input;
+  const layers = model.weightsOf(policy).layers.map((weights, layer) => {
+    const lora = policy.layers[layer] ?? {};
+    const own = {
+      ...context,
+      dropout: draw?.(Object.keys(lora) as Projection[]),
+    };
+    contexts.push(own);
+    const pass = into
+      ? model.run.wholeLayerPass({ x, weights }, context)
+      : model.run.layerPass({ x, lora }, { ...own, weights });
+    x = pass.output;
+    return pass;
+  });
+  return { hidden: x, layers, contexts };
+}
+
 function begin(
   model: Model,
+  policy: Policy,
   { ids, positions, ends }: PrefixTree,
-): { x: Tensor; context: Omit<LayerContext, "weights"> } {
+): { x: Tensor; context: Context } {
   const rows = fineBucket(ids.length, 256);
-  const { x, count, angles } = model.embed(ids, positions, rows);
+  const { x, count, angles } = model.embed(ids, positions, rows, policy);
   const tree = {
     positions: paddedIntegers(positions, rows),
     // A padding row is a tree of its own.
@@ -90,66 +154,6 @@ function begin(
     ),
   };
   return { x, context: { count, angles, keys: { tree } } };
-}
-
-/** Logits are taken only for edges, a chunk at a time. */
-function scoreEdges(
-  model: Model,
-  { edges, members }: PrefixTree,
-  hidden: Tensor,
-  temperature: number,
-  withSlopes: boolean,
-): { scores: TokenScores[]; slopes: Tensor[] } {
-  assertTokens(edges.targets, model.options.architecture.vocab);
-  const total = edges.rows.length;
-
-  const logprobs = new Float32Array(total);
-  const entropies = new Float32Array(total);
-  const slopes: Tensor[] = [];
-  for (let first = 0; first < total; first += CHUNK_ROWS) {
-    const count = Math.min(CHUNK_ROWS, total - first);
-    const chunk = (values: number[]): Tensor =>
-      paddedIntegers(values.slice(first, first + count), CHUNK_ROWS);
-    const result = tidy(() =>
-      model.run.score({
-        x: tf.gather(hidden, chunk(edges.rows)),
-        head: model.weights.head,
-        targets: chunk(edges.targets),
-        temperature: tf.scalar(temperature || 1),
-        count: tf.scalar(count, "int32"),
-        slopes: withSlopes,
-      }),
-    );
-    logprobs.set(result.logprobs.dataSync().subarray(0, count), first);
-    entropies.set(result.entropies.dataSync().subarray(0, count), first);
-    if (result.slopes) slopes.push(result.slopes);
-  }
-  const scores = members.map((member) => ({
-    logprobs: Float32Array.from(member.edges, (edge) => at(logprobs, edge)),
-    entropies: Float32Array.from(member.edges, (edge) => at(entropies, edge)),
-  }));
-  return { scores, slopes };
-}
-
-/** The loss's gradient by the last layer's output: each edge's slope, weighted. */
-function hiddenGradient(
-  { edges, members }: PrefixTree,
-  slopes: Tensor[],
-  gradients: ArrayLike<number>[],
-  rows: number,
-): Tensor {
-  return tidy(() => {
-    const all = tf.concat(slopes);
-    const weights = new Float64Array(at(all.shape, 0));
-    members.forEach((member, i) => {
-      member.edges.forEach((edge, token) => {
-        weights[edge] = at(weights, edge) + at(at(gradients, i), token);
-      });
-    });
-    const column = tf.tensor2d(Float32Array.from(weights), [weights.length, 1]);
-    const segments = paddedIntegers(edges.rows, weights.length);
-    return tf.unsortedSegmentSum(tf.mul(all, column), segments, rows);
-  });
 }
 
 function record(
@@ -163,5 +167,6 @@ function record(
     headRows: new Set(tree.edges.rows).size,
     adapterSize: policy.size,
     backward,
+    allWeights: policy.weights !== undefined,
   });
 }

@@ -36,7 +36,11 @@ const configSchema = ropeKeys.extend({
   max_window_layers: z.int().nullish(),
   layer_types: z.array(z.string()).nullish(),
   quantization_config: z
-    .object({ quant_method: z.string().default("an unnamed method") })
+    .object({
+      quant_method: z.string().default("an unnamed method"),
+      load_in_4bit: z.boolean().default(false),
+      bnb_4bit_quant_type: z.string().default("fp4"),
+    })
     .nullish(),
 });
 
@@ -94,6 +98,7 @@ export function readArchitecture(
     }),
     qkNorm: family.qkNorm,
     ropeFrequencies: ropeFrequencies(place, config, { headDim, context }),
+    ...(config.quantization_config && { quantized: true }),
   };
 }
 
@@ -117,9 +122,16 @@ function familyOf(
   );
 }
 
+function quantization({ quantization_config: method }: Config): string | null {
+  if (!method) return null;
+  if (method.quant_method !== "bitsandbytes") return method.quant_method;
+  return `bitsandbytes ${method.load_in_4bit ? method.bnb_4bit_quant_type : "int8"}`;
+}
+
 function unsupportedFeature(config: Config): string | undefined {
-  if (config.quantization_config) {
-    return `the checkpoint is quantised with ${config.quantization_config.quant_method}, which is not supported. Use the model's bf16, f16 or f32 weights.`;
+  const method = quantization(config);
+  if (method && method !== "bitsandbytes nf4") {
+    return `the checkpoint is quantised with ${method}, which is not supported. Use the model's bf16, f16, f32 or bitsandbytes nf4 weights.`;
   }
   if (!["silu", "swish"].includes(config.hidden_act)) {
     return `hidden_act "${config.hidden_act}" is not supported. Only silu is.`;

@@ -7,6 +7,7 @@ import { InputError } from "../errors.ts";
 import { readJsonFile } from "./json-file.ts";
 import {
   openSafetensors,
+  type RawTensor,
   type SafetensorsFile,
   type StoredTensor,
 } from "./safetensors.ts";
@@ -15,8 +16,10 @@ export const WEIGHTS_FILE = "model.safetensors";
 export const WEIGHTS_INDEX = "model.safetensors.index.json";
 
 export interface Weights {
+  folder: string;
   has(name: string): boolean;
   read(name: string, expectedShape: number[]): StoredTensor;
+  readBytes(name: string): RawTensor;
   close(): void;
 }
 
@@ -74,17 +77,20 @@ export function openWeights(folder: string): Weights {
   const holders = new Map(
     files.flatMap((file) => file.names.map((name) => [name, file] as const)),
   );
+  function holder(name: string): SafetensorsFile {
+    const file = holders.get(name);
+    if (!file) {
+      throw new InputError(
+        `${folder}: the weights have no ${name}, which config.json calls for.`,
+      );
+    }
+    return file;
+  }
   return {
+    folder,
     has: (name) => holders.has(name),
-    read(name, expectedShape): StoredTensor {
-      const file = holders.get(name);
-      if (!file) {
-        throw new InputError(
-          `${folder}: the weights have no ${name}, which config.json calls for.`,
-        );
-      }
-      return file.read(name, expectedShape);
-    },
+    read: (name, expectedShape) => holder(name).read(name, expectedShape),
+    readBytes: (name) => holder(name).readBytes(name),
     close,
   };
 }

@@ -12,6 +12,7 @@
 #include "linear.h"
 #include "rowwise.h"
 #include "softmax.h"
+#include "weight_gradient.h"
 
 namespace xla::ffi {
 __attribute__((visibility("default"))) const XLA_FFI_Api* GetXlaFfiApi();
@@ -59,8 +60,10 @@ void add_all() {
   add<linear<Bf16>>("linear_bf16");
   add<linear<float>>("linear_f32");
   add<linear_backward>("linear_backward");
+  add<add_weight_gradient>("add_weight_gradient");
   add<norm>("norm");
   add<norm_backward>("norm_backward");
+  add<norm_weight_gradient>("norm_weight_gradient");
   add<rotate>("rotate");
   add<swiglu<Bf16>>("swiglu_bf16");
   add<swiglu<float>>("swiglu_f32");

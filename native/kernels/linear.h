@@ -1,4 +1,4 @@
-// A frozen linear map with an optional LoRA pair, forward and backward:
+// A linear map with an optional LoRA pair, forward and backward:
 //
 //   thin = x Aᵀ,   y = start + x Wᵀ + thin Bᵀ
 //
@@ -6,44 +6,46 @@
 // where bf16 would round a small update away.
 #pragma once
 
-#include "product.h"
+#include "nf4.h"
 
 namespace cohort {
 
-inline Scratch wide_scratch, thin_scratch;
+inline Scratch wide_scratch, thin_scratch, slab_scratch;
 
 // (count, x, W, start, [A, B]) -> y, [thin]
-// `start` is a matrix like y, a bias, or empty.
+// W is packed, or the two parts of NF4. `start` is a matrix like y, a bias, or empty.
 template <typename T>
 void linear(Call& call) {
   long count = call.integer();
-  Operands x = operands(call.rows(), count, wide_scratch);
-  Product<T> product{{{x, Packed::of(call.operand())}},
-                     call.result_rows<T>(count)};
-  ffi::AnyBuffer start = call.operand();
-  if (start.element_count() > 0) {
-    long stride = start.dimensions().size() == 2 ? product.y.width : 0;
-    product.start = {start.typed_data<float>(), stride};
-  }
-  if (call.has_more()) {
-    Rows thin = call.result_rows(count);
-    multiply({{{x, Packed::of(call.operand())}}, thin}, count);
-    product.terms[1] = {operands(thin, count, thin_scratch),
-                        Packed::of(call.operand())};
-  }
-  multiply(product, count);
+  Rows inputs = call.rows();
+  Operands x = operands(inputs, count, wide_scratch);
+  Product<T> product{{{x}}, call.result_rows<T>(count)};
+  with_weights(call, product.y.width, inputs.width, [&](const auto& weights) {
+    ffi::AnyBuffer start = call.operand();
+    if (start.element_count() > 0) {
+      long stride = start.dimensions().size() == 2 ? product.y.width : 0;
+      product.start = {start.typed_data<float>(), stride};
+    }
+    if (call.has_more()) {
+      Rows thin = call.result_rows(count);
+      multiply({{{x, Packed::of(call.operand())}}, thin}, count);
+      product.terms[1] = {operands(thin, count, thin_scratch),
+                          Packed::of(call.operand())};
+    }
+    multiply(product, weights, count);
+  });
 }
 
 // dx = dy W + extra. W is transposed a slab at a time, so the scratch stays small
 // even for the output head.
-inline void multiply_transposed(Operands dy, Packed weights, Term extra, Rows dx,
-                                long count) {
+template <typename Weights>
+void multiply_transposed(Operands dy, const Weights& weights, Term extra, Rows dx,
+                         long count) {
   constexpr long kSlabPanels = 96;
-  static Scratch scratch;
   for (long first = 0; first < weights.panels; first += kSlabPanels) {
     long panels = std::min(kSlabPanels, weights.panels - first);
     Term slab{{dy.data + first * kPanel, dy.stride},
-              transposed(weights, first, panels, scratch)};
+              transposed(weights, first, panels, slab_scratch)};
     if (first == 0) {
       multiply({{slab, extra}, dx}, count);
     } else {
@@ -115,33 +117,36 @@ inline Rows outer_product(Rows thin, Rows wide, long count) {
   return sums;
 }
 
+// (A, B, x, thin) -> dA, dB. Returns the adapter's term of dx.
+inline Term lora_backward(Call& call, Rows dy, Operands dy_operands, long count) {
+  static Scratch d_thin_scratch, a_scratch;
+  Packed a = Packed::of(call.operand()), b = Packed::of(call.operand());
+  Rows x = call.rows(), thin = call.rows();
+  Rows da = Call::as_rows(call.result()), db = Call::as_rows(call.result());
+  const long rank = thin.width;
+
+  Rows db_transposed = outer_product(thin, dy, count);
+  for (long i = 0; i < dy.width; i++) {
+    for (long r = 0; r < rank; r++) db[i][r] = db_transposed[r][i];
+  }
+  Rows d_thin{d_thin_scratch.take<float>(count * rank), rank};
+  multiply_transposed(dy_operands, b, {}, d_thin, count);
+  Rows da_padded = outer_product(d_thin, x, count);
+  for (long r = 0; r < rank; r++) std::copy_n(da_padded[r], x.width, da[r]);
+  return {operands(d_thin, count, thin_scratch),
+          transposed(a, 0, a.panels, a_scratch)};
+}
+
 // (count, dy, W, [A, B, x, thin]) -> dx, [dA, dB]
 inline void linear_backward(Call& call) {
-  static Scratch d_thin_scratch, a_scratch;
   long count = call.integer();
-  Rows dy = call.rows();
-  Packed weights = Packed::of(call.operand());
-  Rows dx = call.result_rows(count);
+  Rows dy = call.rows(), dx = call.result_rows(count);
   Operands dy_operands = operands(dy, count, wide_scratch);
-  Term lora;
-  if (call.has_more()) {
-    Packed a = Packed::of(call.operand()), b = Packed::of(call.operand());
-    Rows x = call.rows(), thin = call.rows();
-    Rows da = Call::as_rows(call.result()), db = Call::as_rows(call.result());
-    const long rank = thin.width;
-
-    Rows db_transposed = outer_product(thin, dy, count);
-    for (long i = 0; i < dy.width; i++) {
-      for (long r = 0; r < rank; r++) db[i][r] = db_transposed[r][i];
-    }
-    Rows d_thin{d_thin_scratch.take<float>(count * rank), rank};
-    multiply_transposed(dy_operands, b, {}, d_thin, count);
-    Rows da_padded = outer_product(d_thin, x, count);
-    for (long r = 0; r < rank; r++) std::copy_n(da_padded[r], x.width, da[r]);
-    lora = {operands(d_thin, count, thin_scratch),
-            transposed(a, 0, a.panels, a_scratch)};
-  }
-  multiply_transposed(dy_operands, weights, lora, dx, count);
+  with_weights(call, dy.width, dx.width, [&](const auto& weights) {
+    Term lora;
+    if (call.has_more()) lora = lora_backward(call, dy, dy_operands, count);
+    multiply_transposed(dy_operands, weights, lora, dx, count);
+  });
 }
 
 }  // namespace cohort

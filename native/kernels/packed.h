@@ -16,39 +16,89 @@ struct Packed {
   uint32_t* words = nullptr;
   long panels = 0;
   long pairs = 0;
+  // The panel at `words`, where only the later part of a matrix is there.
+  long first = 0;
 
   static Packed of(ffi::AnyBuffer buffer) {
     auto shape = buffer.dimensions();
     return {static_cast<uint32_t*>(buffer.untyped_data()), shape[0], shape[1]};
   }
   uint32_t* at(long panel, long pair = 0) const {
-    return words + (panel * pairs + pair) * kPanel;
+    return words + ((panel - first) * pairs + pair) * kPanel;
   }
+  // What the calling thread reads panels [first, last) from. See Nf4::view.
+  Packed view(long, long) const { return *this; }
   Bf16 entry(long output, long input) const {
     return at(output / kPanel, input / 2)[output % kPanel] >> input % 2 * 16;
   }
 };
 
-inline Bf16 to_bf16(Bf16 value) { return value; }
-inline Bf16 to_bf16(float value) {
-  uint32_t bits;
-  std::memcpy(&bits, &value, sizeof bits);
-  return round_to_bf16(bits);
+// Eight rows of eight 32-bit words.
+struct Square {
+  __m256 rows[8];
+};
+
+// The transpose of the square at `from`, with zeros past `rows` and `columns`.
+template <typename T>
+INLINE Square transposed_square(const T* from, long stride, long rows,
+                                long columns) {
+  constexpr long kWidth = 32 / sizeof(T);
+  T padded[8 * kWidth];
+  if (rows < 8 || columns < kWidth) {
+    std::fill_n(padded, 8 * kWidth, T{});
+    for (long i = 0; i < std::min(8L, rows); i++) {
+      std::copy_n(from + i * stride, std::min(kWidth, columns), padded + i * kWidth);
+    }
+    from = padded;
+    stride = kWidth;
+  }
+  Square result;
+  UNROLLED for (long half = 0; half < 2; half++) {
+    __m256 in[4];
+    UNROLLED for (long i = 0; i < 4; i++) {
+      __m128 top, bottom;
+      std::memcpy(&top, from + i * stride + half * kWidth / 2, 16);
+      std::memcpy(&bottom, from + (i + 4) * stride + half * kWidth / 2, 16);
+      in[i] = _mm256_set_m128(bottom, top);
+    }
+    __m256 a = _mm256_unpacklo_ps(in[0], in[1]), b = _mm256_unpacklo_ps(in[2], in[3]);
+    __m256 c = _mm256_unpackhi_ps(in[0], in[1]), d = _mm256_unpackhi_ps(in[2], in[3]);
+    __m256* out = result.rows + 4 * half;
+    out[0] = _mm256_shuffle_ps(a, b, 0x44);
+    out[1] = _mm256_shuffle_ps(a, b, 0xee);
+    out[2] = _mm256_shuffle_ps(c, d, 0x44);
+    out[3] = _mm256_shuffle_ps(c, d, 0xee);
+  }
+  return result;
+}
+
+// One panel, from its rows. `rows` may count those of later panels too.
+inline void pack_panel(const Bf16* values, long rows, long inputs, uint32_t* to) {
+  for (long input = 0; input < inputs; input += kPanel) {
+    UNROLLED for (long top = 0; top < kPanel; top += 8) {
+      Square pairs = transposed_square(values + top * inputs + input, inputs,
+                                       rows - top, inputs - input);
+      UNROLLED for (long i = 0; i < 8; i++) {
+        std::memcpy(to + (input / 2 + i) * kPanel + top, &pairs.rows[i], 32);
+      }
+    }
+  }
+}
+
+inline void pack_panel(const float* values, long rows, long inputs, uint32_t* to) {
+  static thread_local Scratch scratch;
+  Bf16* rounded = scratch.take<Bf16>(kPanel * inputs);
+  each_vector(std::min(kPanel, rows) * inputs, [&](long i, long n) INLINE_LAMBDA {
+    store(rounded + i, load(values + i, n), n);
+  });
+  pack_panel(rounded, rows, inputs, to);
 }
 
 template <typename T>
 void pack_values(const T* values, long outputs, long inputs, Packed packed) {
   parallel_for(packed.panels, kPanel * inputs, [&](long panel) {
-    uint32_t* to = packed.at(panel);
-    std::fill_n(to, packed.pairs * kPanel, 0);
-    for (long i = 0; i < std::min(kPanel, outputs - panel * kPanel); i++) {
-      const T* row = values + (panel * kPanel + i) * inputs;
-      for (long pair = 0; pair < inputs / 2; pair++) {
-        to[pair * kPanel + i] =
-            to_bf16(row[2 * pair]) | uint32_t{to_bf16(row[2 * pair + 1])} << 16;
-      }
-      if (inputs % 2) to[inputs / 2 * kPanel + i] = to_bf16(row[inputs - 1]);
-    }
+    const long top = panel * kPanel;
+    pack_panel(values + top * inputs, outputs - top, inputs, packed.at(panel));
   });
 }
 
@@ -105,14 +155,15 @@ INLINE void transpose_block(const uint32_t* from, uint32_t* to) {
 }
 
 // The transpose of `count` panels of a matrix, from panel `first` on.
-inline Packed transposed(Packed matrix, long first, long count,
-                         Scratch& scratch) {
+template <typename Weights>
+Packed transposed(const Weights& matrix, long first, long count, Scratch& scratch) {
   constexpr long kPairs = kPanel / 2;
   Packed result{scratch.take<uint32_t>(count * matrix.pairs * kPanel),
                 matrix.pairs / kPairs, count * kPairs};
   parallel_for(count, matrix.pairs * kPanel, [&](long panel) {
+    const Packed source = matrix.view(first + panel, first + panel + 1);
     for (long block = 0; block < result.panels; block++) {
-      transpose_block(matrix.at(first + panel, block * kPairs),
+      transpose_block(source.at(first + panel, block * kPairs),
                       result.at(block, panel * kPairs));
     }
   });

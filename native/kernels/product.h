@@ -131,6 +131,11 @@ void multiply_group(const Product<T>& product, long first, long last, long panel
   for (long i = 0; i < tiles; i++) {
     const long top = first + (last - first) * i / tiles;
     const long end = first + (last - first) * (i + 1) / tiles;
+    for (long row = top; start.data && row < end; row++) {
+      UNROLLED for (long p = 0; p < kTilePanels; p++) {
+        _mm_prefetch(start[row] + column + p * kPanel, _MM_HINT_T1);
+      }
+    }
     Tile tile;
     with_constant<kTileRows>(end - top, [&](auto rows) {
       with_constant<kTilePanels>(weights.panels - panel, [&](auto panels) {
@@ -148,15 +153,20 @@ void multiply_group(const Product<T>& product, long first, long last, long panel
   }
 }
 
-// A task takes a block of rows that stays in L2, and a range of the weights.
+// How many tiles' rows of x stay in L2 together.
+inline long tiles_per_block(long pairs) {
+  constexpr long kBlockBytes = 192 << 10;
+  const long tile_bytes = kTileRows * 2 * pairs * sizeof(Operand);
+  return std::max(4L, kBlockBytes / tile_bytes);
+}
+
+// A task takes a block of rows, and a range of the weights.
 template <typename T = float>
 void multiply(const Product<T>& product, long count) {
-  constexpr long kBlockBytes = 192 << 10;
   const Packed& weights = product.terms[0].weights;
   const long groups = ceil_div(weights.panels, kTilePanels);
   const long tiles = ceil_div(count, kTileRows);
-  const long tile_bytes = kTileRows * 2 * weights.pairs * sizeof(Operand);
-  long blocks = ceil_div(tiles, std::max(4L, kBlockBytes / tile_bytes));
+  long blocks = ceil_div(tiles, tiles_per_block(weights.pairs));
   if (blocks == 0) return;
   const long wanted = thread_count() * (blocks == 1 ? 2 : 12);
   const long ranges = std::min(groups, ceil_div(wanted, blocks));

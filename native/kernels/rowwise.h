@@ -48,6 +48,36 @@ inline void norm_backward(Call& call) {
   });
 }
 
+// (count, x, epsilon, dy) -> d weight. Blocks of parts are summed apart, and then
+// in their order, so the result does not depend on the threads.
+inline void norm_weight_gradient(Call& call) {
+  constexpr long kBlockParts = 64;
+  static Scratch scratch;
+  long count = call.integer();
+  Rows x = call.rows();
+  float epsilon = call.scalar();
+  Rows dy = call.rows();
+  ffi::AnyBuffer result = call.result();
+  const long width = result.element_count(), parts = count * x.width / width;
+  const long blocks = ceil_div(parts, kBlockParts);
+  Rows sums{scratch.take<float>(blocks * width), width};
+  parallel_for(blocks, kBlockParts * width, [&](long block) {
+    float* sum = sums[block];
+    std::fill_n(sum, width, 0.0f);
+    const long last = std::min(parts, (block + 1) * kBlockParts);
+    for (long part = block * kBlockParts; part < last; part++) {
+      const float *from = x.data + part * width, *d = dy.data + part * width;
+      float scale = inverse_rms(from, width, epsilon);
+      for (long i = 0; i < width; i++) sum[i] += d[i] * from[i] * scale;
+    }
+  });
+  float* total = result.typed_data<float>();
+  std::fill_n(total, width, 0.0f);
+  for (long block = 0; block < blocks; block++) {
+    for (long i = 0; i < width; i++) total[i] += sums[block][i];
+  }
+}
+
 // (count, x, cos, sin, direction) -> y. A direction of -1 is the backward pass.
 inline void rotate(Call& call) {
   long count = call.integer();

@@ -70,22 +70,27 @@ inline void logprobs(Call& call) {
   });
 }
 
-// (count, targets, temperature, log-probs, d log-probs, logits) -> d logits, in place
+// (count, targets, temperature, log-probs, entropies, the gradients of both, logits)
+//   -> d logits, in place
 inline void logprobs_backward(Call& call) {
   long count = call.integer();
   const int32_t* targets = call.integers();
   float scale = 1 / call.scalar();
-  Rows logprob = call.rows(), dy = call.rows();
+  Rows logprob = call.rows(), entropy = call.rows();
+  Rows d_logprob = call.rows(), d_entropy = call.rows();
   Rows logits = call.rows(), dx = call.result_rows(count);
   parallel_for(count, logits.width, [&](long row) {
     // Each probability follows from the target's, with no second sum.
     const float target = logits[row][targets[row]], known = *logprob[row];
-    const float slope = *dy[row] * scale;
+    const float slope = *d_logprob[row] * scale;
+    // d entropy / d logit is -p (log p + entropy) / temperature.
+    const float spread = *d_entropy[row] * scale, centre = *entropy[row];
     each_vector(logits.width, [&](long i, long n) INLINE_LAMBDA {
-      Floats p = exp((load(logits[row] + i, n) - target) * scale + known);
-      store(dx[row] + i, p * -slope, n);
+      Floats log_p = (load(logits[row] + i, n) - target) * scale + known;
+      store(dx[row] + i, exp(log_p) * (-slope - spread * (log_p + centre)), n);
     });
-    dx[row][targets[row]] = -std::expm1(known) * slope;
+    dx[row][targets[row]] =
+        -std::expm1(known) * slope - std::exp(known) * spread * (known + centre);
   });
 }
 

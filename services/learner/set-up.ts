@@ -28,14 +28,15 @@ export async function withEngine<Result>(
   const starting = startEngine({
     folder: model.folder,
     precision: job.precision,
+    quantize: job.model.quantize,
     longestSequence: longestSequence(rows, job, context),
     plan,
     onProgress: progressTo(onEvent),
   });
   // The tokenizer holds this thread, so it loads once the engine is under way.
-  const reading = setImmediate().then(() => {
-    const tokenizer = loadTokenizer(model.folder);
-    return { tokenizer, prompts: fitPrompts(inputs, tokenizer, onEvent) };
+  const reading = setImmediate().then(async () => {
+    const tokenizer = loadTokenizer(model.folder, job.template);
+    return { tokenizer, prompts: await fitPrompts(inputs, tokenizer, onEvent) };
   });
 
   let started: Engine | undefined;

@@ -11,6 +11,7 @@ import { Compiler } from "../../lib/engine/xla/compiler.ts";
 import { loadTensorFlow } from "../../lib/engine/xla/tensorflow.ts";
 import { initialAdapter } from "../../lib/model/adapter.ts";
 import { readArchitecture } from "../../lib/model/config.ts";
+import { lazySpeller } from "../../lib/model/tokenizer.ts";
 import { openWeights } from "../../lib/model/weights.ts";
 import { randomStream } from "../../lib/random.ts";
 import { supportedKernels } from "../../lib/setup/processor.ts";
@@ -27,12 +28,18 @@ export const modelFolder = (family) =>
   join(import.meta.dirname, "../fixtures/models", family);
 
 /** `kernels: "eager"` is the reference: TensorFlow.js ops, one at a time. */
-export function localEngine(family, kernels, precision = "float32", plan = {}) {
+export function localEngine(
+  family,
+  kernels,
+  precision = "float32",
+  { quantize = null, ...plan } = {},
+) {
   const architecture = readArchitecture(modelFolder(family));
   const file = openWeights(modelFolder(family));
   const model = new Model(file, {
     architecture,
     precision,
+    quantize,
     plan: {
       microBatchTokens: 512,
       recompute: false,
@@ -41,6 +48,7 @@ export function localEngine(family, kernels, precision = "float32", plan = {}) {
     },
     executor: kernels === "eager" ? eager : new Compiler(),
     ops: choosePrimitives(kernels === "eager" ? "none" : kernels, precision),
+    spell: lazySpeller(modelFolder(family)),
   });
   file.close();
   const host = new Host(model);

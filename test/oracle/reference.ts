@@ -57,7 +57,7 @@ export interface FamilyReference extends FamilyValues {
   /** [promptIds.length, vocab]. */
   logits(variant: "base" | "adapted"): Float32Array;
   /** The largest relative error of any one matrix, against those at `prefix`. */
-  adapterError(layers: Float32Array[], prefix: string): number;
+  adapterError(layers: Float32Array[], prefix: string, path?: string): number;
 }
 
 export function readValues<Values>(file: string): Values {
@@ -71,8 +71,12 @@ export function readReference(family: string): FamilyReference {
   const adapter = readPeftAdapter(join(folder, "adapter"), architecture);
   const { matrices } = adapterLayout(architecture, adapter);
 
-  function tensor(name: string, shape?: number[]): Float32Array {
-    const file = openSafetensors(join(folder, "reference.safetensors"));
+  function tensor(
+    name: string,
+    shape?: number[],
+    path = join(folder, "reference.safetensors"),
+  ): Float32Array {
+    const file = openSafetensors(path);
     try {
       return toFloat32(file.read(name, shape));
     } finally {
@@ -80,14 +84,18 @@ export function readReference(family: string): FamilyReference {
     }
   }
 
-  function adapterError(layers: Float32Array[], prefix: string): number {
+  function adapterError(
+    layers: Float32Array[],
+    prefix: string,
+    path?: string,
+  ): number {
     if (layers.length !== architecture.layers) return Infinity;
     const errors = layers.flatMap((values, layer) =>
       matrices.map(({ projection, factor, shape, offset, size }) => {
         const module = projectionName(layer, projection);
         const name = `${prefix}/base_model.model.${module}.lora_${factor}.weight`;
         const actual = values.subarray(offset, offset + size);
-        return relativeError(actual, tensor(name, shape));
+        return relativeError(actual, tensor(name, shape, path));
       }),
     );
     return Math.max(...errors);

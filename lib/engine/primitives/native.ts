@@ -3,55 +3,27 @@
  * backward kernel as its gradient. They exist only inside a trace.
  */
 
-import { at } from "../../arrays.ts";
-import type { Kernels, Precision } from "../engine.ts";
-import { type CallOptions, customCall } from "../xla/stablehlo.ts";
-import type { Type } from "../xla/storage.ts";
+import type { Precision } from "../engine.ts";
 import { type Tensor, tf } from "../xla/tensorflow.ts";
-import { tracedTensor, tracedValue } from "../xla/tracer.ts";
+import { tracedValue } from "../xla/tracer.ts";
+import {
+  like,
+  type NativeKernels,
+  nativeCall,
+  roundUp,
+  withGradient,
+} from "./call.ts";
 import { nativeDraw } from "./draw.ts";
 import { portable } from "./portable.ts";
 import type { Heads, Primitives } from "./primitives.ts";
-
-const floats = (shape: number[]): Type => ({ element: "f32", shape });
-const like = (x: Tensor): Type => floats(x.shape);
-const rowsOf = (x: Tensor): number => at(x.shape, 0);
-const roundUp = (n: number, unit: number): number => Math.ceil(n / unit) * unit;
-
-/** `y`, with `backward` giving the gradient of each of `inputs`. */
-function withGradient(
-  y: Tensor,
-  inputs: Tensor[],
-  backward: (dy: Tensor) => Tensor[],
-): Tensor {
-  return tf.customGrad(() => ({
-    value: tracedTensor(tracedValue(y), y.shape),
-    gradFunc: backward,
-  }))(...inputs);
-}
+import { nativeProducts } from "./products.ts";
 
 export function native(
-  kernels: Exclude<Kernels, "none">,
+  kernels: NativeKernels,
   precision: Precision,
 ): Primitives {
   const cached = precision === "bf16" ? "bf16" : "f32";
-
-  function call<const Results extends Type[]>(
-    name: string,
-    operands: Tensor[],
-    results: Results,
-    options: CallOptions = {},
-  ): { -readonly [I in keyof Results]: Tensor } {
-    const values = operands.map(tracedValue);
-    return customCall(
-      `cohort_${kernels}_${name}`,
-      values,
-      results,
-      options,
-    ).map((value) => tracedTensor(value)) as {
-      -readonly [I in keyof Results]: Tensor;
-    };
-  }
+  const call = nativeCall(kernels);
 
   const attentionOperands = (
     { q, k, v, headDim }: Heads,
@@ -59,52 +31,9 @@ export function native(
     count: Tensor,
   ): Tensor[] => [count, tf.scalar(headDim, "int32"), q, k, v, positions];
 
-  const packedProducts: Pick<Primitives, "matrix" | "lookup" | "linear"> = {
-    matrix(values) {
-      const [outputs, inputs] = values.shape as [number, number];
-      const shape = [Math.ceil(outputs / 16), roundUp(inputs, 16) / 2, 32];
-      const [packed] = call("pack", [values], [{ element: "bf16", shape }]);
-      return tracedTensor(tracedValue(packed), values.shape);
-    },
-
-    lookup(matrix, ids, count) {
-      const rows = floats([ids.size, at(matrix.shape, 1)]);
-      return call("lookup", [count, matrix, ids], [rows])[0];
-    },
-
-    linear(x, { weight, bias, lora, residual, forSwiglu }, count) {
-      const start =
-        residual && bias
-          ? tf.add(residual, bias)
-          : (residual ?? bias ?? tf.zeros([0]));
-      const pair = lora ? [lora.a, lora.b] : [];
-      const element = forSwiglu ? "bf16" : "f32";
-      const results: Type[] = [{ element, shape: [rowsOf(x), rowsOf(weight)] }];
-      if (lora) results.push(floats([rowsOf(x), rowsOf(lora.a)]));
-      const [y, ...thin] = call(
-        `linear_${element}`,
-        [count, x, weight, start, ...pair],
-        results,
-        { costly: true },
-      );
-      const saved = lora ? [...pair, x, ...thin] : [];
-      return withGradient(
-        y as Tensor,
-        [x, ...pair, ...(residual ? [residual] : [])],
-        (dy) => [
-          ...call(
-            "linear_backward",
-            [count, dy, weight, ...saved],
-            [x, ...pair].map(like),
-          ),
-          ...(residual ? [dy] : []),
-        ],
-      );
-    },
-  };
   // The packed product is for bf16 weights. XLA's own serves float32.
   const { matrix, lookup, linear } =
-    precision === "bf16" ? packedProducts : portable(precision);
+    precision === "bf16" ? nativeProducts(kernels) : portable(precision);
 
   return {
     allNative: precision === "bf16",
@@ -113,11 +42,17 @@ export function native(
     linear,
 
     norm(x, weight, epsilon, count) {
-      const operands = [count, x, weight, tf.scalar(epsilon)];
+      const steadier = tf.scalar(epsilon);
+      const operands = [count, x, weight, steadier];
       const [y] = call("norm", operands, [like(x)]);
-      return withGradient(y, [x], (dy) =>
-        call("norm_backward", [...operands, dy], [like(x)]),
-      );
+      return withGradient(y, [x, weight], (dy) => [
+        ...call("norm_backward", [...operands, dy], [like(x)]),
+        ...call(
+          "norm_weight_gradient",
+          [count, x, steadier, dy],
+          [like(weight)],
+        ),
+      ]);
     },
 
     rotate(x, { cos, sin }, count) {
@@ -175,19 +110,21 @@ export function native(
 
     logprobs(logits, targets, temperature, count) {
       const operands = [count, targets, temperature];
-      const [y, entropies] = call(
+      const scores = call(
         "logprobs",
         [...operands, logits],
         [like(targets), like(targets)],
       );
-      const logprobs = withGradient(y, [logits], (dy) =>
+      // As one value, so that one pass over the logits serves both gradients.
+      const both = withGradient(tf.concat(scores), [logits], (dy) =>
         call(
           "logprobs_backward",
-          [...operands, y, dy, logits],
+          [...operands, ...scores, ...tf.split(dy, 2), logits],
           [like(logits)],
           { inPlace: true },
         ),
       );
+      const [logprobs, entropies] = tf.split(both, 2) as [Tensor, Tensor];
       return { logprobs, entropies };
     },
 

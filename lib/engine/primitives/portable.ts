@@ -7,6 +7,7 @@ import { at } from "../../arrays.ts";
 import type { Precision } from "../engine.ts";
 import { type Tensor, tf } from "../xla/tensorflow.ts";
 import { portableDraw } from "./draw.ts";
+import { expandNf4, isNf4 } from "./nf4.ts";
 import type { Primitives } from "./primitives.ts";
 import { column, indices, logSoftmax, pick, rowsOf, widthOf } from "./rows.ts";
 
@@ -31,7 +32,7 @@ export function portable(precision: Precision): Primitives {
     lookup: (matrix, ids) => tf.gather(matrix, ids),
 
     linear(x, { weight, bias, lora, residual }) {
-      let y = product(x, weight);
+      let y = product(x, isNf4(weight) ? expandNf4(weight, precision) : weight);
       if (lora) y = tf.add(y, product(product(x, lora.a), lora.b));
       if (bias) y = tf.add(y, bias);
       return residual ? tf.add(residual, y) : y;

@@ -10,13 +10,16 @@ import type { Cell } from "../executor.ts";
 import type { Type } from "../xla/storage.ts";
 import type { Tensor } from "../xla/tensorflow.ts";
 import type { Draws } from "./draw.ts";
+import type { Nf4Matrix } from "./nf4.ts";
 
 export type { Draws };
 
-/** Matrices are [outputs, inputs], in the form that `matrix` gives them. */
-export interface Linear {
-  weight: Tensor;
-  bias?: Tensor;
+/** [outputs, inputs]: in the form that `matrix` gives, or frozen in NF4. */
+export type Matrix = Tensor | Nf4Matrix;
+
+export interface Linear<M = Matrix, Vector = Tensor> {
+  weight: M;
+  bias?: Vector;
 }
 
 /** B already includes the adapter's scale. */
@@ -79,7 +82,7 @@ export interface Primitives {
   cacheType(slots: number, kvHeads: number, headDim: number): Type;
   /** Writes all rows' keys and values to the cache, then attends to it. */
   attendCache(heads: Heads, cache: Cell, paths: Paths, count: Tensor): Tensor;
-  /** The targets' log-probs. Only they have a gradient. */
+  /** The targets' log-probs, and each row's entropy. */
   logprobs(
     logits: Tensor,
     targets: Tensor,

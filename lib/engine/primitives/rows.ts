@@ -3,7 +3,7 @@
 import { at } from "../../arrays.ts";
 import { type Tensor, tf } from "../xla/tensorflow.ts";
 
-export const rowsOf = (x: Tensor): number => at(x.shape, 0);
+export const rowsOf = (x: { shape: number[] }): number => at(x.shape, 0);
 export const widthOf = (x: Tensor): number => at(x.shape, 1);
 export const column = (x: Tensor): Tensor => tf.reshape(x, [-1, 1]);
 export const indices = (length: number): Tensor =>

@@ -14,10 +14,11 @@ import {
 } from "../executor.ts";
 import { registerModule } from "./function.ts";
 import { ancestors, input, moduleText, type Value } from "./graph.ts";
+import { add } from "./stablehlo.ts";
 import { present, storageOf, type Type } from "./storage.ts";
 import { type Tensor, tf } from "./tensorflow.ts";
 import { trace, tracedTensor, tracedValue } from "./tracer.ts";
-import { newVariable } from "./variable.ts";
+import { newVariable, readVariable } from "./variable.ts";
 
 /** A traced result, with the shape that it presents. */
 interface Result {
@@ -72,16 +73,24 @@ export class Compiler implements Executor {
         gradients.map(({ value }) => value),
         isSaved,
       ).filter(isSaved);
+      const given = [...values, ...saved, upstream];
       return {
-        forward: this.#compile(values, [
-          output,
-          ...saved.map((value) => ({ value, shape: value.shape })),
-        ]),
-        backward: this.#compile([...values, ...saved, upstream], gradients),
+        forward: this.#compile(values, [output, ...saved.map(plain)]),
+        backward: once(() => this.#compile(given, gradients)),
+        accumulate: once(() => {
+          const terms = gradients.slice(1);
+          const totals = terms.map(({ value }) => input(value));
+          const sums = terms.map(({ value }, i) => add(at(totals, i), value));
+          return this.#compile(
+            [...given, ...totals],
+            [at(gradients, 0), ...sums.map(plain)],
+            totals.map((_, i) => given.length + i),
+          );
+        }),
       };
     });
     return (primals, constants) => {
-      const { forward, backward } = compiled([primals, constants]);
+      const { forward, backward, accumulate } = compiled([primals, constants]);
       const inputs = tensorsOf([primals, constants]);
       const results = forward(inputs);
       const saved = results.slice(1);
@@ -89,9 +98,18 @@ export class Compiler implements Executor {
         output: at(results, 0),
         saved,
         backward: (gradient) =>
-          withTensors(primals, backward([...inputs, ...saved, gradient])),
+          withTensors(primals, backward()([...inputs, ...saved, gradient])),
+        accumulate: (gradient, totals) =>
+          at(
+            accumulate()([...inputs, ...saved, gradient, ...tensorsOf(totals)]),
+            0,
+          ),
       };
     };
+  }
+
+  read(cell: Cell): Tensor {
+    return readVariable(cell.value);
   }
 
   cell(type: Type): { cell: Cell; dispose(): void } {
@@ -125,6 +143,11 @@ export class Compiler implements Executor {
       );
     };
   }
+}
+
+function once<T>(make: () => T): () => T {
+  let made: T | undefined;
+  return () => (made ??= make());
 }
 
 function bySignature<In, Out>(make: (inputs: In) => Out): (inputs: In) => Out {
@@ -162,6 +185,10 @@ function symbolic<T>(tree: T): {
     return cell;
   });
   return { traced, values, cells };
+}
+
+function plain(value: Value): Result {
+  return { value, shape: value.shape };
 }
 
 function resultOf(tensor: Tensor): Result {

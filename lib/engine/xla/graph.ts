@@ -22,6 +22,8 @@ export interface Operation {
   details?: string;
   /** Too costly to do again: a backward pass keeps its results instead. */
   costly?: boolean;
+  /** Does the same, but adds its result to `total` in place. */
+  onto?: (total: Value) => Value;
 }
 
 let nextId = 0;
@@ -55,7 +57,7 @@ export function ancestors(
 }
 
 export function typeText({ element, shape }: Type): string {
-  return `tensor<${[...shape, element].join("x")}>`;
+  return `tensor<${[...shape, element === "u8" ? "ui8" : element].join("x")}>`;
 }
 
 export function moduleText(inputs: Value[], outputs: Value[]): string {

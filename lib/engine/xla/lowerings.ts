@@ -18,7 +18,8 @@ export type Attributes = Core.ReshapeAttrs &
   Core.BatchMatMulAttrs &
   Core.CastAttrs &
   Core.SumAttrs & { axis: number } & Core.SplitVAttrs &
-  Core.RangeAttrs & { value: number };
+  Core.RangeAttrs &
+  Core.UnsortedSegmentSumAttrs & { value: number };
 
 type Lowering = (operands: Value[], attributes: Attributes) => Value | Value[];
 
@@ -66,13 +67,14 @@ const unary =
     lower(at(operands, 0), attributes);
 
 export const LOWERINGS: Record<string, Lowering> = {
-  Add: elementwise("add"),
+  Add: (operands) => hlo.add(...(aligned(operands) as [Value, Value])),
   Sub: elementwise("subtract"),
   Multiply: elementwise("multiply"),
   RealDiv: elementwise("divide"),
   Pow: elementwise("power"),
   Minimum: elementwise("minimum"),
   Neg: elementwise("negate"),
+  Floor: elementwise("floor"),
   Exp: elementwise("exponential"),
   Log: elementwise("log"),
   Sqrt: elementwise("sqrt"),
@@ -114,6 +116,8 @@ export const LOWERINGS: Record<string, Lowering> = {
   Range: (_, { stop }) => hlo.iota(stop),
   GatherV2: (operands) =>
     wide(hlo.gatherRows(at(operands, 0), at(operands, 1))),
+  UnsortedSegmentSum: (operands, { numSegments }) =>
+    hlo.sumRows(at(operands, 0), at(operands, 1), numSegments),
   TensorScatterUpdate: (operands) => {
     const [x, indices, rows] = operands as [Value, Value, Value];
     return hlo.scatterRows(x, indices, hlo.convert(rows, x.element));

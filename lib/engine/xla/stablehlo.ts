@@ -1,7 +1,7 @@
 /** The StableHLO operations that the tracer emits, with their result types. */
 
 import { at, range } from "../../arrays.ts";
-import { emit, emitAll, typeText, type Value } from "./graph.ts";
+import { emit, type Operation, typeText, type Value } from "./graph.ts";
 import type { ElementType, Type } from "./storage.ts";
 
 function op(name: string, inputs: Value[], type: Type, details = ""): Value {
@@ -81,6 +81,11 @@ export function elementwise(name: string, ...operands: Value[]): Value {
   return op(name, operands, at(operands, operands.length - 1));
 }
 
+/** A gradient as large as its matrix is added to a total without being stored. */
+export function add(a: Value, b: Value): Value {
+  return b.source?.onto?.(a) ?? elementwise("add", a, b);
+}
+
 export function compare(direction: string, a: Value, b: Value): Value {
   const details = `{comparison_direction = #stablehlo<comparison_direction ${direction}>}`;
   return op("compare", [a, b], { element: "i1", shape: a.shape }, details);
@@ -118,6 +123,10 @@ export function cumulativeSum(x: Value, axis: number): Value {
   return op("reduce_window", [x, zero], x, details);
 }
 
+/** Of float32 operands, a GPU takes this to mean TF32. A CPU rounds nothing. */
+const TF32 =
+  "precision_config = [#stablehlo<precision HIGH>, #stablehlo<precision HIGH>], ";
+
 /** A matrix product over the last two axes, summed in float32. */
 export function dot(a: Value, b: Value, axisA: number, axisB: number): Value {
   const batch = range(a.shape.length - 2);
@@ -125,7 +134,7 @@ export function dot(a: Value, b: Value, axisA: number, axisB: number): Value {
     ...a.shape.toSpliced(axisA, 1),
     ...b.shape.toSpliced(axisB, 1).slice(-1),
   ];
-  const details = `{dot_dimension_numbers = #stablehlo.dot<lhs_batching_dimensions = [${batch}], rhs_batching_dimensions = [${batch}], lhs_contracting_dimensions = [${axisA}], rhs_contracting_dimensions = [${axisB}]>}`;
+  const details = `{${a.element === "f32" ? TF32 : ""}dot_dimension_numbers = #stablehlo.dot<lhs_batching_dimensions = [${batch}], rhs_batching_dimensions = [${batch}], lhs_contracting_dimensions = [${axisA}], rhs_contracting_dimensions = [${axisB}]>}`;
   // Batched products are attention's, and their results grow with length squared.
   const costly = batch.length === 0;
   return emit(
@@ -144,11 +153,33 @@ export function gatherRows(x: Value, indices: Value): Value {
   return op("gather", [x, indices], type, details);
 }
 
+function scatter(
+  name: string | null,
+  inputs: [Value, Value, Value],
+): Operation {
+  const [x] = inputs;
+  const window = range(x.shape.length).slice(1);
+  const details = `${combiner(name, x.element)} {scatter_dimension_numbers = #stablehlo.scatter<update_window_dims = [${window}], inserted_window_dims = [0], scatter_dims_to_operand_dims = [0], index_vector_dim = 1>}`;
+  return { name: "stablehlo.scatter", inputs, details };
+}
+
 /** x with x[indices[i, 0]] replaced by rows[i]. */
 export function scatterRows(x: Value, indices: Value, rows: Value): Value {
-  const window = range(x.shape.length).slice(1);
-  const details = `${combiner(null, x.element)} {scatter_dimension_numbers = #stablehlo.scatter<update_window_dims = [${window}], inserted_window_dims = [0], scatter_dims_to_operand_dims = [0], index_vector_dim = 1>}`;
-  return op("scatter", [x, indices, rows], x, details);
+  return emit(scatter(null, [x, indices, rows]), x);
+}
+
+/** A result of `type` that `addTo` adds to zeros, or by way of `add` to a total. */
+export function term(type: Type, addTo: (total: Value) => Operation): Value {
+  const onto = (total: Value): Value => emit(addTo(total), type);
+  return emit({ ...addTo(constant([0], type)), onto }, type);
+}
+
+/** Row i of the result is the sum of the rows whose index is i. */
+export function sumRows(rows: Value, indices: Value, count: number): Value {
+  return term(
+    { element: rows.element, shape: rows.shape.with(0, count) },
+    (total) => scatter("add", [total, indices, rows]),
+  );
 }
 
 export interface CallOptions {
@@ -160,15 +191,12 @@ export interface CallOptions {
 export function customCall(
   target: string,
   inputs: Value[],
-  types: Type[],
+  results: number,
   { costly, inPlace }: CallOptions,
-): Value[] {
+): Operation {
   const aliases = inPlace
-    ? `, output_operand_aliases = [#stablehlo.output_operand_alias<output_tuple_indices = [${types.length > 1 ? types.length - 1 : ""}], operand_index = ${inputs.length - 1}, operand_tuple_indices = []>]`
+    ? `, output_operand_aliases = [#stablehlo.output_operand_alias<output_tuple_indices = [${results > 1 ? results - 1 : ""}], operand_index = ${inputs.length - 1}, operand_tuple_indices = []>]`
     : "";
   const details = `{call_target_name = "${target}", api_version = 4 : i32${aliases}}`;
-  return emitAll(
-    { name: "stablehlo.custom_call", inputs, details, costly },
-    types,
-  );
+  return { name: "stablehlo.custom_call", inputs, details, costly };
 }

@@ -1,7 +1,7 @@
 /**
  * How a tensor is stored. TensorFlow.js knows only float32, int32 and bool, so a
- * bf16 or packed matrix presents itself as the float32 matrix that it stands for.
- * Only compiled programs can read one.
+ * bf16 or packed matrix presents itself as the float32 matrix that it stands for,
+ * and bytes as int32. Only compiled programs can read one.
  */
 
 import { at } from "../../arrays.ts";
@@ -15,11 +15,10 @@ import {
   type Handle,
   type Tensor,
   tf,
-  UINT8,
 } from "./tensorflow.ts";
 
-/** TensorFlow's code for each element type, under its StableHLO name. */
-export const TYPE_CODES = { f32: 1, i32: 3, i1: 10, bf16: 14, f16: 19 };
+/** TensorFlow's code for each element type, named much as in StableHLO. */
+export const TYPE_CODES = { f32: 1, i32: 3, u8: 4, i1: 10, bf16: 14, f16: 19 };
 
 export type ElementType = keyof typeof TYPE_CODES;
 
@@ -36,7 +35,7 @@ export function elementOf(dtype: string): ElementType {
 }
 
 export function dtypeOf(element: ElementType): "float32" | "int32" | "bool" {
-  if (element === "i32") return "int32";
+  if (element === "i32" || element === "u8") return "int32";
   return element === "i1" ? "bool" : "float32";
 }
 
@@ -68,24 +67,32 @@ export function executeAs(
   return present(handle, { element, shape: handle.shape }, handle.shape);
 }
 
+/** The tensor's values as `element`. It shares their memory if they are that already. */
+export function castTo(tensor: Tensor, element: ElementType): Tensor {
+  const types = [
+    attribute.type("SrcT", TYPE_CODES[storageOf(tensor).element]),
+    attribute.type("DstT", TYPE_CODES[element]),
+  ];
+  return executeAs(element, "Cast", types, [tensor]);
+}
+
+export function uploadBytes(bytes: Uint8Array, shape: number[]): Tensor {
+  const handle = fromBytes(bytes, shape, TYPE_CODES.u8);
+  return present(handle, { element: "u8", shape }, shape);
+}
+
 /** Copies a checkpoint's tensor to the device, as `element`. */
-export function upload(stored: StoredTensor, element: "f32" | "bf16"): Tensor {
+export function upload(stored: StoredTensor, element: ElementType): Tensor {
   const { dtype, shape, bytes } = stored;
   const source = ({ F32: "f32", BF16: "bf16", F16: "f16" } as const)[dtype];
   const width = source === "f32" ? 4 : 2;
+  const types = [
+    attribute.type("T", TYPE_CODES.u8),
+    attribute.type("type", TYPE_CODES[source]),
+  ];
   return tf.tidy(() => {
-    const raw = fromBytes(bytes, [...shape, width]);
-    const values = executeAs(
-      source,
-      "Bitcast",
-      [attribute.type("T", UINT8), attribute.type("type", TYPE_CODES[source])],
-      [raw],
-    );
-    if (source === element) return values;
-    const types = [
-      attribute.type("SrcT", TYPE_CODES[source]),
-      attribute.type("DstT", TYPE_CODES[element]),
-    ];
-    return executeAs(element, "Cast", types, [values]);
+    const raw = uploadBytes(bytes, [...shape, width]);
+    const values = executeAs(source, "Bitcast", types, [raw]);
+    return source === element ? values : castTo(values, element);
   });
 }

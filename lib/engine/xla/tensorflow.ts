@@ -91,11 +91,16 @@ export function adopt(handle: Handle): Tensor {
   return backend.createOutputTensor(handle);
 }
 
-export const UINT8 = 4;
-
-export function fromBytes(bytes: Uint8Array, shape: number[]): Tensor {
-  const id = backend.binding.createTensor(shape, UINT8, bytes);
-  return adopt({ id, shape, dtype: UINT8 });
+export function fromBytes(
+  bytes: Uint8Array,
+  shape: number[],
+  dtype: number,
+): Handle {
+  return {
+    id: backend.binding.createTensor(shape, dtype, bytes),
+    shape,
+    dtype,
+  };
 }
 
 export function platform(): "CPU" | "CUDA" {

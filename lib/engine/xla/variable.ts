@@ -4,6 +4,7 @@ import { at } from "../../arrays.ts";
 import {
   executeAs,
   present,
+  storageOf,
   TYPE_CODES,
   type Type,
   upload,
@@ -25,7 +26,7 @@ export function newVariable(type: Type): { handle: Tensor; dispose(): void } {
   const handle = tf.tidy(() => {
     const zero = upload(
       { dtype: "F32", shape: [], bytes: new Uint8Array(4) },
-      element === "bf16" ? "bf16" : "f32",
+      element,
     );
     const operands = [tf.tensor1d(shape, "int32"), zero];
     const zeros = executeAs(
@@ -46,4 +47,11 @@ export function newVariable(type: Type): { handle: Tensor; dispose(): void } {
       handle.dispose();
     },
   };
+}
+
+/** Shares the variable's memory, so its next update is a copy while this is alive. */
+export function readVariable(handle: Tensor): Tensor {
+  const { element } = storageOf(handle);
+  const dtype = attribute.type("dtype", TYPE_CODES[element]);
+  return executeAs(element, "ReadVariableOp", [dtype], [handle]);
 }

@@ -17,6 +17,13 @@ export const model = z.strictObject({
     .nullable()
     .default(null)
     .describe("The most tokens of prompt plus reply. Null takes the model's."),
+  quantize: z
+    .enum(["nf4"])
+    .nullable()
+    .default(null)
+    .describe(
+      "`nf4` keeps the layers' matrices at 4 bits, under LoRA. A bitsandbytes checkpoint needs no setting.",
+    ),
 });
 
 const engine = z
@@ -38,6 +45,6 @@ export const modelOptions = {
   precision: z
     .enum(["bf16", "float32"])
     .default("bf16")
-    .describe("Of the base weights. Sums are always float32."),
+    .describe("Of the weights in products. Sums are always float32."),
   engine: engine.prefault({}),
 };

@@ -1,0 +1,129 @@
+// A matrix in NF4, laid out as lib/model/nf4.ts describes. A product expands a few
+// panels at a time to bf16, in its thread's cache, and then runs as on any others.
+#pragma once
+
+#include "product.h"
+
+namespace cohort {
+
+class Nf4 {
+ public:
+  const long panels, pairs;
+
+  Nf4(ffi::AnyBuffer blocks, ffi::AnyBuffer scales, long outputs, long inputs)
+      : panels(ceil_div(outputs, kPanel)),
+        pairs(round_up(inputs, kPanel) / 2),
+        outputs_(outputs),
+        inputs_(inputs),
+        blocks_(blocks.reinterpret_data<uint8_t>()),
+        levels_(scales.typed_data<float>()),
+        steps_(levels_ + 16),
+        offset_(steps_[256]),
+        groups_(steps_ + 257) {
+    const long groups = levels_ + scales.element_count() - groups_;
+    group_shift_ = groups == blocks.dimensions()[0] ? 0 : 8;
+  }
+
+  // Panels [first, last), until the calling thread's next view.
+  Packed view(long first, long last) const {
+    static thread_local Scratch row_scratch, panel_scratch;
+    Bf16* rows = row_scratch.take<Bf16>(kPanel * inputs_ + 2 * kBlock);
+    Packed result{panel_scratch.take<uint32_t>((last - first) * pairs * kPanel),
+                  last, pairs, first};
+    for (long panel = first; panel < last; panel++) {
+      const long top = panel * kPanel, count = std::min(kPanel, outputs_ - top);
+      // Blocks run on across the ends of rows.
+      const long begin = top * inputs_, end = begin + count * inputs_;
+      Bf16* to = rows;
+      for (long block = begin / kBlock; block * kBlock < end; block++, to += kBlock) {
+        expand(block, to);
+      }
+      pack_panel(rows + begin % kBlock, count, inputs_, result.at(panel));
+    }
+    return result;
+  }
+
+ private:
+  static constexpr long kBlock = 64, kBlockBytes = kBlock / 2 + 1;
+  typedef uint32_t Eight __attribute__((vector_size(32)));
+
+  // Eight levels, scaled and rounded. Each half of the result starts with the low
+  // bytes of four, and then their high bytes.
+  INLINE __m256i level_bytes(long first, float scale) const {
+    Eight bits = Eight(_mm256_loadu_ps(levels_ + first) * scale);
+    bits += 0x7fff + (bits >> 16 & 1);
+    return _mm256_shuffle_epi8(__m256i(bits), _mm256_set1_epi64x(0x0f0b07030e0a0602));
+  }
+
+  // A block has only 16 values, so byte shuffles can look its weights up.
+  INLINE void expand(long block, Bf16* to) const {
+    const uint8_t* from = blocks_ + block * kBlockBytes;
+    _mm_prefetch(from + 1024, _MM_HINT_T0);
+    const float scale =
+        steps_[from[kBlock / 2]] * groups_[block >> group_shift_] + offset_;
+    const __m256i both =
+        _mm256_unpacklo_epi32(level_bytes(0, scale), level_bytes(8, scale));
+    const __m256i order = _mm256_setr_epi32(0, 4, 1, 5, 0, 4, 1, 5);
+    const __m256i low = _mm256_permutevar8x32_epi32(both, order);
+    const __m256i high = _mm256_permutevar8x32_epi32(both, __m256i(Eight(order) + 2));
+
+    const Eight codes = Eight(_mm256_loadu_si256(reinterpret_cast<const __m256i*>(from)));
+    const auto even = __m256i(codes >> 4 & 0x0f0f0f0f), odd = __m256i(codes & 0x0f0f0f0f);
+    const __m256i indices[] = {_mm256_unpacklo_epi8(even, odd),
+                               _mm256_unpackhi_epi8(even, odd)};
+    auto* eights = reinterpret_cast<__m128i*>(to);
+    UNROLLED for (long i = 0; i < 2; i++) {
+      const __m256i lows = _mm256_shuffle_epi8(low, indices[i]);
+      const __m256i highs = _mm256_shuffle_epi8(high, indices[i]);
+      _mm256_storeu2_m128i(eights + 2 * i + 4, eights + 2 * i,
+                           _mm256_unpacklo_epi8(lows, highs));
+      _mm256_storeu2_m128i(eights + 2 * i + 5, eights + 2 * i + 1,
+                           _mm256_unpackhi_epi8(lows, highs));
+    }
+  }
+
+  const long outputs_, inputs_;
+  const uint8_t* const blocks_;
+  const float *const levels_, *const steps_;
+  const float offset_;
+  const float* const groups_;
+  long group_shift_;
+};
+
+// The product with `weights` in its first term. Each panel is expanded once.
+template <typename T>
+void multiply(Product<T> product, const Nf4& weights, long count) {
+  constexpr long kViewBytes = 128 << 10;
+  const long groups = ceil_div(weights.panels, kTilePanels);
+  const long bytes = weights.panels * weights.pairs * kPanel * 4;
+  const long tasks = std::min(
+      groups, round_up(ceil_div(bytes, kViewBytes), 2 * thread_count()));
+  const long block = tiles_per_block(weights.pairs) * kTileRows;
+  parallel_tasks(tasks, [&](long task) {
+    const long first = groups * task / tasks * kTilePanels;
+    const long last = std::min(weights.panels, groups * (task + 1) / tasks * kTilePanels);
+    Product<T> part = product;
+    part.terms[0].weights = weights.view(first, last);
+    for (long row = 0; row < count; row += block) {
+      for (long panel = first; panel < last; panel += kTilePanels) {
+        multiply_group(part, row, std::min(count, row + block), panel);
+      }
+    }
+  });
+}
+
+template <typename T>
+void multiply(Product<T> product, Packed weights, long count) {
+  product.terms[0].weights = weights;
+  multiply(product, count);
+}
+
+// Calls body with the next operand as Packed, or the next two as Nf4.
+template <typename Body>
+void with_weights(Call& call, long outputs, long inputs, Body body) {
+  ffi::AnyBuffer first = call.operand();
+  if (first.element_type() == ffi::BF16) return body(Packed::of(first));
+  body(Nf4(first, call.operand(), outputs, inputs));
+}
+
+}  // namespace cohort
