@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 /** The `cohort` command: its flags and exit codes. A command loads when it is run. */
 
-import { readFileSync } from "node:fs";
+import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { Command, CommanderError, Option } from "commander";
 import { CohortError, InputError } from "../lib/errors.ts";
@@ -44,6 +44,7 @@ program
     "score the job's rewardChecks, with no model, and stop",
   )
   .option("--json", JSON_RESULT)
+  .hook("preAction", loadDotEnv)
   .action(async (job, flags) =>
     (await import("./train.ts")).run(await presetOf(job, flags), flags),
   );
@@ -86,6 +87,16 @@ program
   .action(async (flags) => (await import("./generate.ts")).run(flags));
 
 program
+  .command("init")
+  .description("print a job file to start from")
+  .option(
+    "--from-trl <file>",
+    "convert a TRL YAML config, and list what is not carried over",
+  )
+  .option("--json", JSON_RESULT)
+  .action(async (flags) => (await import("./init.ts")).run(flags));
+
+program
   .command("recipes")
   .description("list the built-in recipes, or print one")
   .argument("[name]", "a recipe or a preset, such as gsm8k/small")
@@ -96,6 +107,13 @@ program
 
 addServeCommand(program);
 addRemoteCommands(program);
+
+/** For tokens and keys. A variable that is already set keeps its value. */
+function loadDotEnv(): void {
+  if (!statSync(".env", { throwIfNoEntry: false })?.isFile()) return;
+  process.loadEnvFile();
+  process.stderr.write("Read variables from .env\n");
+}
 
 async function presetOf(
   job: string,

@@ -9,6 +9,7 @@
 
 import { isMapping, show } from "../data/values.ts";
 import { dataProblems, placeData } from "./admit/data.ts";
+import { environmentProblems } from "./admit/environment.ts";
 import { adapterProblems, modelProblems, placeAdapter } from "./admit/model.ts";
 import { AdmissionError, problem, type Registry } from "./admit/registry.ts";
 import { rewardProblems } from "./admit/rewards.ts";
@@ -36,6 +37,7 @@ export function admitJob(
     ...job.rewards.flatMap((reward, index) =>
       rewardProblems(reward, index, registry),
     ),
+    ...environmentProblems(job, registry),
     ...excessDemands(job),
   ];
   if (problems.length > 0) throw new AdmissionError(problems);

@@ -32,7 +32,7 @@ export function contradictions(job: Job): Problem[] {
     [
       steps === 0 && job.sft === null,
       "steps",
-      "must be at least 1, not 0, unless the job has an sft stage to run alone.",
+      "must be at least 1, not 0. Only a job with an sft stage can do without.",
     ],
     [
       (lengthPenalty?.tokens ?? 0) > sampling.maxTokens,

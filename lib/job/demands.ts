@@ -21,10 +21,33 @@ const REWARD_LIMITS = {
   concurrency: 64,
 };
 
+/** The most tokens that one reply or episode brings. */
+function replyLength({
+  sampling,
+  environment,
+}: Job): [blamed: OptionPath, formula: string, tokens: number] {
+  if (!environment) {
+    return [
+      ["sampling", "maxTokens"],
+      "sampling.maxTokens",
+      sampling.maxTokens,
+    ];
+  }
+  const { maxTokens, maxTurns, history } = environment;
+  const path = ["environment", "maxTokens"];
+  return history
+    ? [path, "environment.maxTokens", maxTokens]
+    : [
+        path,
+        "environment.maxTokens x environment.maxTurns",
+        maxTokens * maxTurns,
+      ];
+}
+
 function demandsOf(job: Job): Demand[] {
   const inFlight = job.batch.prompts * (job.rollouts.maxStaleness + 1);
-  const groupTokens = job.batch.replies * job.sampling.maxTokens;
-  const { environment } = job;
+  const [lengthPath, length, tokens] = replyLength(job);
+  const groupTokens = job.batch.replies * tokens;
   return [
     {
       path: ["batch", "prompts"],
@@ -33,22 +56,21 @@ function demandsOf(job: Job): Demand[] {
       limit: 4096,
     },
     {
-      path: ["sampling", "maxTokens"],
-      formula: "batch.replies x sampling.maxTokens",
+      path: lengthPath,
+      formula: `batch.replies x ${length}`,
       amount: groupTokens,
       limit: 2 ** 19,
     },
     {
       path: ["batch"],
-      formula:
-        "batch.prompts x (rollouts.maxStaleness + 1) x batch.replies x sampling.maxTokens",
+      formula: `batch.prompts x (rollouts.maxStaleness + 1) x batch.replies x ${length}`,
       amount: inFlight * groupTokens,
       limit: 2 ** 25,
     },
     {
       path: ["eval", "replies"],
-      formula: "eval.replies x sampling.maxTokens",
-      amount: job.eval.replies * job.sampling.maxTokens,
+      formula: `eval.replies x ${length}`,
+      amount: job.eval.replies * tokens,
       limit: 2 ** 19,
     },
     { path: ["steps"], amount: job.steps, limit: 1_000_000 },
@@ -72,12 +94,6 @@ function demandsOf(job: Job): Demand[] {
       path: ["engine", "microBatchTokens"],
       amount: job.engine.microBatchTokens,
       limit: 2 ** 17,
-    },
-    {
-      path: ["environment", "maxTokens"],
-      formula: "batch.replies x environment.maxTokens",
-      amount: environment && job.batch.replies * environment.maxTokens,
-      limit: 2 ** 19,
     },
     ...job.rewards.flatMap((reward, index) => [
       ...Object.entries(REWARD_LIMITS).map(([key, limit]) => ({

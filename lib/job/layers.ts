@@ -14,8 +14,6 @@ import { expandType } from "./sections/forms.ts";
 import { expandModel } from "./sections/model.ts";
 import { expandReward, expandRewards } from "./sections/rewards.ts";
 
-export { stacked } from "./stacking.ts";
-
 export type Options = Record<string, unknown>;
 export type OptionPath = readonly PropertyKey[];
 

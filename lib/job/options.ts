@@ -53,7 +53,34 @@ const OTHER_NAMES: Record<string, string[]> = {
   rewards: ["reward_funcs", "reward_function"],
   "rewards.weight": ["reward_weights"],
   "rewards.timeoutSeconds": ["timeout"],
-  steps: ["max_steps", "num_train_epochs", "epochs", "total_training_steps"],
+  steps: ["max_steps", "total_training_steps"],
+  "data.passes": ["num_train_epochs", "epochs", "total_epochs"],
+  "data.shuffle": ["shuffle_dataset"],
+  "batch.passes": ["num_iterations", "ppo_epochs"],
+  "batch.minibatchReplies": ["ppo_mini_batch_size", "steps_per_generation"],
+  "sampling.temperature": ["temperature"],
+  "sampling.stop": ["stop_strings"],
+  "sampling.stopIds": ["stop_token_ids", "eos_token_id"],
+  "template.arguments": ["chat_template_kwargs"],
+  "template.path": ["chat_template_path"],
+  "eval.every": ["eval_steps", "test_freq"],
+  "eval.replies": ["num_generations_eval"],
+  "eval.metric": ["metric_for_best_model"],
+  "advantages.scale": ["scale_rewards"],
+  "advantages.type": ["multi_objective_aggregation", "adv_estimator"],
+  "loss.ratio": ["importance_sampling_level"],
+  "loss.maskCutOff": ["mask_truncated_completions"],
+  "loss.entropyBonus": ["entropy_coef", "entropy_coeff"],
+  "loss.topEntropyShare": ["top_entropy_quantile"],
+  "loss.offPolicyThreshold": ["off_policy_mask_threshold"],
+  "loss.refreshEvery": ["sync_ref_model", "ref_model_sync_steps"],
+  "loss.weightedKl": ["use_bias_correction_kl"],
+  "lora.targets": ["target_modules", "lora_target_modules"],
+  "lora.rslora": ["use_rslora"],
+  "model.quantize": ["load_in_4bit"],
+  "optimizer.schedule": ["lr_scheduler_type"],
+  "optimizer.warmupShare": ["warmup_ratio"],
+  "checkpoint.best": ["load_best_model_at_end"],
   "batch.prompts": [
     "batch_size",
     "train_batch_size",
@@ -99,7 +126,9 @@ export function nearestOption(section: string[], key: string): string {
         : Math.min(...names.map((name) => distance(word, folded(name))));
       const sibling = parts.slice(0, -1).join(".") === section.join(".");
       // Another section must be clearly the better match.
-      return { path, cost: sibling ? edits : 2 * edits + 0.5 };
+      const cost = sibling ? edits : 2 * edits + 0.5;
+      // Among equals, a known name wins, and then the least nested.
+      return { path, cost: cost + (other ? 0 : parts.length / 100) };
     })
     .sort((a, b) => a.cost - b.cost);
   return at(ranked, 0).path;

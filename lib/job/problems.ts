@@ -55,7 +55,7 @@ function dotted(path: OptionPath): string {
 
 function fault(issue: z.core.$ZodIssue, value: unknown): string {
   if (issue.code === "custom") return issue.message;
-  const choices = choicesOf(issue)?.join(" or ");
+  const choices = listed(choicesOf(issue));
   if (value === undefined) {
     return choices ? `is missing. It can be ${choices}.` : "is missing.";
   }
@@ -95,4 +95,8 @@ function choicesOf(issue: z.core.$ZodIssue): unknown[] | undefined {
     return issue.options;
   }
   return undefined;
+}
+
+function listed(choices: unknown[] | undefined): string | undefined {
+  return choices?.join(", ").replace(/, (?=[^,]*$)/, " or ");
 }

@@ -4,45 +4,60 @@
  */
 
 import { z } from "zod";
-import { recipeNames } from "../../lib/job/load.ts";
+import { recipeNames } from "../../lib/job/recipes.ts";
 import { jobSchema } from "../../lib/job/schema.ts";
 
 type Schema = z.core.JSONSchema.JSONSchema;
 
-const DATA_PATH = "The `path` of an upload, or a registered file's name.";
+const SOURCE = text(
+  "The `path` of an upload, a registered file's name, or `hub:NAME`.",
+);
+const PLUG_IN = {
+  ...text("A registered plug-in's file."),
+  pattern: "[./\\\\]",
+};
+
+interface ShortForm {
+  /** Of the option, in which a list's items are `*`. */
+  path: RegExp;
+  /** What may stand in place of its long form. */
+  forms(long: Schema): Schema[];
+  /** The members of its union that need give neither their type nor a name. */
+  implied?: string[];
+}
+
+const SHORT_FORMS: ShortForm[] = [
+  { path: /^model$/, forms: () => [text("`model.name`.")] },
+  { path: /^data$/, forms: () => [SOURCE] },
+  {
+    path: /^(data\.(train|eval)|sft\.data)$/,
+    forms: () => [SOURCE, { type: "array", items: SOURCE }],
+    implied: ["file", "mix"],
+  },
+  { path: /\.sources\.\*$/, forms: () => [SOURCE], implied: ["file"] },
+  {
+    path: /^(data\.heldOut|eval\.(every|passAt))$/,
+    forms: () => [{ type: "number" }],
+  },
+  { path: /^sampling\.stop$/, forms: () => [text("One string.")] },
+  { path: /\.server$/, forms: () => [text("A registered server's name.")] },
+  { path: /^rewards$/, forms: ({ items }) => [items as Schema] },
+  {
+    path: /^(rewards\.\*|environment)$/,
+    forms: (long) => [types(long), PLUG_IN],
+    implied: ["module", "python", "recipe"],
+  },
+  {
+    path: /^(loss|advantages|(sft\.)?optimizer)$/,
+    forms: (long) => [types(long)],
+    implied: ["dapo", "grpo", "adamw"],
+  },
+];
 
 export function jobInputDocument(): Schema {
   const long = z.toJSONSchema(jobSchema, { io: "input" });
-  const optionsOf = (needs: boolean): Record<string, Schema> => {
-    const relaxed = (schema: Schema): Schema =>
-      needs ? schema : { ...schema, required: [] };
-    const data = option(long, "data");
-    const source = orShort(option(data, "train"), "file", text(DATA_PATH));
-    const reward = orShort(
-      option(long, "rewards").items as Schema,
-      "module",
-      { ...text("A registered plug-in's file."), pattern: "[./\\\\]" },
-      "number",
-    );
-    const sources = {
-      train: source,
-      eval: { anyOf: [source, { type: "null" as const }] },
-    };
-    const withSources = {
-      ...data,
-      properties: { ...data.properties, ...sources },
-    };
-    return {
-      ...(long.properties as Record<string, Schema>),
-      model: { anyOf: [text("`model.name`."), relaxed(option(long, "model"))] },
-      data: { anyOf: [text(DATA_PATH), relaxed(withSources)] },
-      rewards: {
-        anyOf: [{ ...option(long, "rewards"), items: reward }, reward],
-      },
-      loss: orType(option(long, "loss"), "dapo"),
-      optimizer: orType(option(long, "optimizer"), "adamw"),
-    };
-  };
+  const { properties: partial } = written(long, "", true);
+  const { properties: whole } = written(long, "", false);
   const job = { type: "object", additionalProperties: false } as const;
   const recipe = {
     enum: recipeNames(),
@@ -53,54 +68,58 @@ export function jobInputDocument(): Schema {
       {
         ...job,
         title: "A job that extends a recipe",
-        properties: { extends: recipe, ...optionsOf(false) },
+        properties: { extends: recipe, ...partial },
         required: ["extends"],
       },
-      {
-        ...job,
-        title: "A whole job",
-        properties: optionsOf(true),
-        required: ["model", "data"],
-      },
+      { ...job, title: "A whole job", properties: whole, required: ["model"] },
     ],
     examples: [{ extends: "quickstart", steps: 20 }],
   };
+}
+
+/** With `partial`, a recipe may supply any key of a mapping that is not in a list. */
+function written(long: Schema, path: string, partial: boolean): Schema {
+  const short = SHORT_FORMS.find((form) => form.path.test(path));
+  const inner = (schema: Schema): Schema => {
+    const { oneOf, anyOf = oneOf, properties, items, ...rest } = schema;
+    if (anyOf) return { ...rest, anyOf: anyOf.map(inner) };
+    if (items && !Array.isArray(items)) {
+      return { ...rest, items: written(items as Schema, `${path}.*`, false) };
+    }
+    if (!properties) return schema;
+    const implied = short?.implied?.includes(tagOf(schema) ?? "");
+    const entries = Object.entries(properties).map(([key, value]) => [
+      key,
+      written(value as Schema, path ? `${path}.${key}` : key, partial),
+    ]);
+    return {
+      ...rest,
+      properties: Object.fromEntries(entries),
+      required: schema.required?.filter(
+        (key) => !partial && !(implied && ["type", "name"].includes(key)),
+      ),
+    };
+  };
+  const { description, ...result } = inner(long);
+  return short
+    ? { description, anyOf: [...short.forms(result), result] }
+    : { description, ...result };
 }
 
 function text(description: string): Schema {
   return { type: "string", minLength: 1, description };
 }
 
-function option(section: Schema, key: string): Schema {
-  return section.properties?.[key] as Schema;
+function tagOf({ properties }: Schema): string | undefined {
+  return (properties?.type as Schema | undefined)?.const as string | undefined;
 }
 
-/** A union's members, of which `usual` need not give its type or a name. */
-function membersOf(union: Schema, usual: string): Schema[] {
-  return (union.oneOf ?? union.anyOf ?? []).map((member) => {
-    if (option(member, "type").const !== usual) return member;
-    const implied = ["type", "name"];
-    const required = member.required?.filter((key) => !implied.includes(key));
-    return { ...member, required };
-  });
-}
-
-/** A union in which a path alone means the `usual` member, and `words` are types. */
-function orShort(
-  union: Schema,
-  usual: string,
-  path: Schema,
-  ...words: string[]
-): Schema {
-  const types = words.length > 0 ? [{ enum: words }] : [];
-  const { description } = union;
-  return { description, anyOf: [...types, path, ...membersOf(union, usual)] };
-}
-
-/** A union in which a type alone means its member. */
-function orType(union: Schema, usual: string): Schema {
-  const members = membersOf(union, usual);
-  const types = members.map((member) => String(option(member, "type").const));
-  const { description } = union;
-  return { description, anyOf: [{ enum: types }, ...members] };
+/** The types that are a whole member of the union by themselves. */
+function types(union: Schema): Schema {
+  const members = (schema: Schema): Schema[] =>
+    schema.anyOf?.flatMap(members) ?? [schema];
+  const whole = members(union).filter(({ required = [] }) =>
+    required.every((key) => key === "type"),
+  );
+  return { enum: whole.flatMap((member) => tagOf(member) ?? []) };
 }

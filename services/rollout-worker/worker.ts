@@ -9,7 +9,7 @@ import { messageOf, OutageError } from "../../lib/errors.ts";
 import { pause } from "../../lib/service/pause.ts";
 import type { Queues } from "../../lib/transport/transport.ts";
 import { answerBatch, type BatchParts } from "./batch.ts";
-import type { GradingParts } from "./grading.ts";
+import type { EpisodeParts } from "./episodes.ts";
 import { type CacheParts, PolicyCache } from "./policy-cache.ts";
 
 export type { WorkerEvent } from "./events.ts";
@@ -21,7 +21,7 @@ const BATCH_LIMIT = 128;
 const FIRST_PAUSE_MS = 100;
 const LONGEST_PAUSE_MS = 5000;
 
-export interface WorkerParts extends CacheParts, GradingParts {
+export interface WorkerParts extends CacheParts, EpisodeParts {
   queues: Pick<Queues, "take">;
   /** The most rollouts in a batch. The default is 128. */
   batchLimit?: number;

@@ -54,7 +54,10 @@ test.each([
   ["batch: {replies: 1}", "line 4: batch.replies must be at least 2, not 1."],
   ["batch.prompts: 2", "nest each part of batch.prompts"],
   ["eval: null", "line 4: eval must be a mapping of options, not null."],
-  ["loss: ppo", 'line 4: loss.type must be dapo or grpo, not "ppo".'],
+  [
+    "loss: ppo",
+    'line 4: loss.type must be dapo, grpo, bnpo, dr_grpo, gspo, luspo, action_mean, cispo, sapo or vespo, not "ppo".',
+  ],
   ["precision: fp16", 'precision must be bf16 or float32, not "fp16".'],
   ["rewards: []", "line 4: rewards must list at least 1."],
   ["rewards:\n- number\n- maths", "line 6: rewards.1.type must be number or"],

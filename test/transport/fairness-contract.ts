@@ -19,6 +19,15 @@ export function fairnessContract(connect) {
     }
   });
 
+  it("has a batch to spare only while one waits for every worker", async () => {
+    const { roster, queues } = connect();
+    for (const id of ["a", "b"]) await roster.join(member(id));
+    expect(await queues.takeSpare(2)).toBeNull();
+    await (await queues.open(LINE)).push(rollouts(5));
+    expect((await queues.takeSpare(2)).rollouts).toEqual(rollouts(2));
+    expect(await queues.takeSpare(2)).toBeNull();
+  });
+
   it("keeps no share for a worker that has left", async () => {
     const { roster, queues } = connect();
     await roster.join(member("staying"));
