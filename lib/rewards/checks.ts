@@ -29,7 +29,7 @@ const MEANINGS: Record<(typeof RELATIONS)[number], Relation> = {
 
 /** Rejects with an `InputError` if a reward cannot be loaded, or a check fails. */
 export async function checkRewards(
-  grader: Grader,
+  grader: Pick<Grader, "check" | "grade">,
   job: Pick<Job, "rewards"> & { rewardChecks: RewardCheck[] },
   notify: (message: string) => void = () => {},
 ): Promise<CheckResult[]> {
@@ -54,7 +54,7 @@ export async function checkRewards(
 
 async function scored(
   { name, reply, prompt, gold, row }: RewardCheck,
-  grader: Grader,
+  grader: Pick<Grader, "check" | "grade">,
   rewards: Job["rewards"],
 ): Promise<CheckResult> {
   const place = `The reward check "${name}"`;
