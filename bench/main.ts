@@ -78,7 +78,8 @@ async function measureWorkload(
   const { name, job, rows, targetSpeedup } = workload;
   console.error(`Running Cohort on ${name}`);
   const cohort = figuresOf(await runCohort(job));
-  if (!python) return { name, steps: job.steps, cohort, peer: null };
+  const steps = rows.length / job.batch.prompts;
+  if (!python) return { name, steps, cohort, peer: null };
 
   const tuning = await findFastestTrl(python, workload, !trials);
   // The data and rewards are keyed by what they are, not by their paths.
@@ -95,7 +96,7 @@ async function measureWorkload(
   const trl = trlFigures(workload, run);
   const comparison = compare(cohort, trl, targetSpeedup);
   const peer = { trl, measuredAt, tuning, comparison };
-  return { name, steps: job.steps, cohort, peer };
+  return { name, steps, cohort, peer };
 }
 
 try {

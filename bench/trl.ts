@@ -70,10 +70,10 @@ export function runTrl(
 }
 
 function checkSameWork({ job, rows }: Workload, steps: TrlStep[]): void {
-  const { prompts, replies } = job.batch;
+  const { replies } = job.batch;
   const seen = steps.flatMap((step) => step.promptIds);
   const samePrompts =
-    seen.length === job.steps * prompts * replies &&
+    seen.length === rows.length * replies &&
     seen.every(
       (ids, index) =>
         ids.join() === at(rows, Math.floor(index / replies)).promptIds.join(),

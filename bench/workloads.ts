@@ -51,7 +51,7 @@ export async function prepareWorkload(
   });
   const tokenizer = loadTokenizer(folder);
   const rowAt = dataOrder((await loadData(job)).train, job.seed);
-  const rows = range(job.steps * job.batch.prompts).map((place) => {
+  const rows = range((job.steps ?? 0) * job.batch.prompts).map((place) => {
     const { messages, gold } = rowAt(place);
     return { messages, gold, promptIds: tokenizer.encodeChat(messages) };
   });

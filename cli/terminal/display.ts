@@ -7,15 +7,19 @@ import { createLogUpdate } from "log-update";
 import { sum } from "../../lib/arrays.ts";
 import type { Progress } from "../../lib/progress.ts";
 import { type RunEvent, STEP_TASKS } from "../../lib/telemetry/events.ts";
-import type { EvalMetrics, StepMetrics } from "../../lib/telemetry/metrics.ts";
+import type {
+  EvalMetrics,
+  SftMetrics,
+  StepMetrics,
+} from "../../lib/telemetry/metrics.ts";
 import { shortPath } from "./output.ts";
 import { counted, duration, inert, percent, score, size } from "./text.ts";
 
 const REDRAW_MS = 250;
 /** Without a terminal, a task in hand breaks a silence this long. */
 const SILENCE_MS = 15_000;
-/** The time left goes by this many of the latest steps. */
-const RECENT_STEPS = 5;
+/** A supervised stage may have thousands of short steps. About so many get a line. */
+const SFT_LINES = 20;
 const BAR_WIDTH = 20;
 
 export class Display {
@@ -28,7 +32,7 @@ export class Display {
   #task: { progress: Progress; since: number } | null = null;
   #spokeAt = performance.now();
   #run = { step: 0, steps: 0 };
-  #recentSeconds: number[] = [];
+  #sftLosses: number[] = [];
   #closed = false;
 
   readonly show = (event: RunEvent): void => {
@@ -38,6 +42,8 @@ export class Display {
       this.say(event.message);
     } else if (event.type === "start") {
       this.begin(event, `Training in ${shortPath(event.folder)}`);
+    } else if (event.type === "sft") {
+      this.#sftStep(event.metrics);
     } else if (event.type === "step") {
       this.finishTask(this.#stepLine(event.metrics));
     } else if (event.type === "evaluation") {
@@ -84,7 +90,7 @@ export class Display {
     const { progress, since } = this.#task;
     const now = performance.now();
     const parts = [progress.task, duration((now - since) / 1000)];
-    if (Object.values(STEP_TASKS).includes(progress.task)) {
+    if ([STEP_TASKS.sampling, STEP_TASKS.updating].includes(progress.task)) {
       const { step, steps } = this.#run;
       parts.unshift(stepLabel(step + 1, steps), this.#bar(step / steps));
     } else if (progress.done !== undefined && progress.total) {
@@ -104,21 +110,33 @@ export class Display {
     return "█".repeat(filled).padEnd(BAR_WIDTH, "░");
   }
 
+  /** A line's loss is the mean since the line before. */
+  #sftStep({ step, steps, loss, learningRate }: SftMetrics): void {
+    const losses = this.#sftLosses;
+    losses.push(loss);
+    const stride = Math.ceil(steps / SFT_LINES);
+    if (step > 1 && step < steps && step % stride > 0) return;
+    const mean = sum(losses) / losses.splice(0).length;
+    const rate = learningRate.toExponential(1);
+    const line = `SFT ${stepLabel(step, steps)}  loss ${score(mean)}  rate ${rate}`;
+    if (step < steps) this.say(line);
+    else this.finishTask(line);
+  }
+
+  /** It leads with the reward: on policy, the loss stays near 0 however it goes. */
   #stepLine(metrics: StepMetrics): string {
-    const { step, seconds, compileSeconds } = metrics;
-    const { steps } = this.#run;
-    this.#run = { step, steps };
-    // Compiling is soon over, so it says nothing of the steps to come.
-    const recent = [...this.#recentSeconds, seconds - compileSeconds];
-    this.#recentSeconds = recent.slice(1 - RECENT_STEPS);
-    const left = Math.max(0, ((steps - step) * sum(recent)) / recent.length);
+    // An earlier release's steps do not say what is left.
+    const { step, seconds, stepsLeft = this.#run.steps - step } = metrics;
+    const { secondsLeft = stepsLeft * seconds } = metrics;
+    this.#run = { step, steps: step + stepsLeft };
     return [
-      stepLabel(step, steps),
+      stepLabel(step, step + stepsLeft),
       `reward ${score(metrics.reward)}`,
+      `flat ${percent(metrics.flatShare).padStart(4)}`,
       `cut off ${percent(metrics.cutOffShare).padStart(4)}`,
       `${metrics.tokensPerSecond.toFixed(0).padStart(5)} tokens/s`,
       duration(seconds).padStart(5),
-      ...(step < steps ? [`${duration(left).padStart(6)} left`] : []),
+      ...(stepsLeft > 0 ? [`${duration(secondsLeft).padStart(6)} left`] : []),
     ].join("  ");
   }
 }
@@ -128,6 +146,12 @@ function stepLabel(step: number, steps: number): string {
 }
 
 function evaluationLine(metrics: EvalMetrics): string {
-  const { step, accuracy, cutOffShare, prompts, seconds } = metrics;
-  return `Held out, at step ${step}: accuracy ${percent(accuracy, 1)}, cut off ${percent(cutOffShare, 1)} (${counted(prompts, "prompt")}, ${duration(seconds)})`;
+  const { step, sftSteps, accuracy, reward, cutOffShare, prompts } = metrics;
+  const when = step === 0 && sftSteps ? "after SFT" : `at step ${step}`;
+  const figures = [
+    `accuracy ${percent(accuracy, 1)}`,
+    ...(reward === accuracy ? [] : [`reward ${score(reward)}`]),
+    `cut off ${percent(cutOffShare, 1)}`,
+  ];
+  return `Held out, ${when}: ${figures.join(", ")} (${counted(prompts, "prompt")}, ${duration(metrics.seconds)})`;
 }

@@ -29,9 +29,6 @@ export function exampleLines(
   { prompt, gold }: SampleRecord,
   replies: Record<string, SampleRecord | null>,
 ): string[] {
-  const width = Math.max(40, (process.stdout.columns || 100) - LABEL_WIDTH);
-  const line = (label: string, text: string, note: string): string =>
-    labelled(label, excerpt(text, width - note.length) + note);
   const lines = [
     line(
       "Prompt",
@@ -43,6 +40,22 @@ export function exampleLines(
     if (sample) lines.push(line(`  ${label}`, sample.reply, verdict(sample)));
   }
   return lines;
+}
+
+export function probeLines(probe: {
+  prompt: string;
+  reply: string | null;
+}): string[] {
+  const note = probe.reply === null ? "[could not be sampled]" : "";
+  return [
+    line("Probe", probe.prompt, ""),
+    line("  reply", probe.reply ?? "", note),
+  ];
+}
+
+function line(label: string, text: string, note: string): string {
+  const width = Math.max(40, (process.stdout.columns || 100) - LABEL_WIDTH);
+  return labelled(label, excerpt(text, width - note.length) + note);
 }
 
 function verdict({ correct, finished, error }: SampleRecord): string {

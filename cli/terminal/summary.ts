@@ -1,61 +1,115 @@
 /** A finished run's results, as `train` and `watch` print them. */
 
-import type { Summary } from "../../lib/telemetry/metrics.ts";
-import { exampleLines, labelled } from "./output.ts";
-import { counted, duration, percent, size } from "./text.ts";
+import type { Results } from "../../lib/telemetry/metrics.ts";
+import { exampleLines, labelled, probeLines } from "./output.ts";
+import { counted, duration, percent, score, size } from "./text.ts";
 
-export function summaryLines(
-  summary: Omit<Summary, "format" | "folder" | "adapter">,
-): string[] {
-  const { steps, secondsPerStep, peakMemoryBytes, evalPrompts } = summary;
-  const change = (before: number | null, after: number | null): string =>
-    `${percent(before ?? 0, 1)} before, ${percent(after ?? 0, 1)} after`;
-  const accuracy =
-    summary.accuracyAfter === null
-      ? [labelled("Accuracy", "not measured: the job has no data.eval")]
-      : [
-          labelled(
-            "Accuracy",
-            `${change(summary.accuracyBefore, summary.accuracyAfter)} (${counted(evalPrompts, "held-out prompt")}, greedy)`,
-          ),
-          labelled(
-            "Cut off",
-            change(summary.cutOffShareBefore, summary.cutOffShareAfter),
-          ),
-        ];
-  const faults = [
-    counted(
-      summary.skippedPrompts,
-      "prompt that was too long",
-      "prompts that were too long",
-    ),
-    counted(
-      summary.setAsidePrompts,
-      "prompt that failed every try",
-      "prompts that failed every try",
-    ),
-    counted(
-      summary.rewardErrors,
-      "reply whose reward failed",
-      "replies whose reward failed",
-    ),
-    counted(
-      summary.nonFiniteUpdates,
-      "update that was not finite",
-      "updates that were not finite",
-    ),
-  ].filter((text) => !text.startsWith("0 "));
+export function summaryLines(summary: Results): string[] {
   return [
     ...summary.examples.flatMap(({ before, after }) => [
       "",
       ...exampleLines(after, before ? { before, after } : { reply: after }),
     ]),
+    ...(summary.probes ?? []).flatMap((probe) => ["", ...probeLines(probe)]),
     "",
-    ...accuracy,
-    labelled(
-      "Training",
-      `${counted(steps, "step")} in ${duration(steps * secondsPerStep)}, peak memory ${size(peakMemoryBytes)}`,
-    ),
-    ...faults.map((fault) => labelled("Left out", fault)),
+    ...heldOutLines(summary),
+    ...trainingLines(summary),
+    ...faultsOf(summary).map((fault) => labelled("Left out", fault)),
   ];
+}
+
+function heldOutLines(summary: Results): string[] {
+  const { steps, sft, evalPrompts, evalTemperature, bestEvaluation } = summary;
+  if (summary.accuracyAfter === null) {
+    return [labelled("Accuracy", "not measured: the job has no data.eval")];
+  }
+  function change(
+    name: "accuracy" | "cutOffShare" | "reward",
+    show: (value: number | null) => string,
+  ): string {
+    const stages = [`${show(summary[`${name}Before`])} before`];
+    if (sft)
+      stages.push(`${show(summary[`${name}AfterSft`] ?? null)} after SFT`);
+    if (steps > 0 || !sft) {
+      stages.push(
+        `${show(summary[`${name}After`])} after${sft ? " GRPO" : ""}`,
+      );
+    }
+    return stages.join(", ");
+  }
+  const share = (value: number | null): string => percent(value ?? 0, 1);
+  const drawn = evalTemperature ? `temperature ${evalTemperature}` : "greedy";
+  const lines = [
+    labelled(
+      "Accuracy",
+      `${change("accuracy", share)} (${counted(evalPrompts, "held-out prompt")}, ${drawn})`,
+    ),
+    labelled("Reward", change("reward", score)),
+    labelled("Cut off", change("cutOffShare", share)),
+  ];
+  if (!bestEvaluation || bestEvaluation.step === steps) return lines;
+  const { metric, value, step } = bestEvaluation;
+  return [
+    ...lines,
+    labelled("Highest", `${metric} ${score(value)}, at step ${step}`),
+  ];
+}
+
+function trainingLines(summary: Results): string[] {
+  const { steps, secondsPerStep, sft, training, stoppedEarly } = summary;
+  const memory = `peak memory ${size(summary.peakMemoryBytes)}`;
+  const lines: string[] = [];
+  if (sft) {
+    const taken = `${counted(sft.steps, "step")} in ${duration(sft.seconds)}`;
+    const loss = `loss ${score(sft.firstLoss)} first, ${score(sft.lastLoss)} last`;
+    const end = steps > 0 ? [] : [memory];
+    lines.push(labelled("SFT", [taken, loss, ...end].join(", ")));
+  }
+  if (steps > 0 || !sft) {
+    const { updates = steps } = training ?? {};
+    const also = updates === steps ? "" : ` (${counted(updates, "update")})`;
+    const taken = `${counted(steps, "step")}${also} in ${duration(steps * secondsPerStep)}`;
+    lines.push(labelled("Training", `${taken}, ${memory}`));
+  }
+  if (training) {
+    const { firstReward, lastReward, firstLoss, lastLoss } = training;
+    const ends = `reward ${score(firstReward)} first, ${score(lastReward)} last; loss ${score(firstLoss)} first, ${score(lastLoss)} last`;
+    lines.push(labelled("Steps", ends));
+  }
+  if (stoppedEarly) lines.push(labelled("Stopped", stoppedEarly));
+  return lines;
+}
+
+function faultsOf(summary: Results): string[] {
+  const faults: [count: number | undefined, one: string, many: string][] = [
+    [
+      summary.skippedPrompts,
+      "prompt that was too long",
+      "prompts that were too long",
+    ],
+    [
+      summary.sft?.skippedRows,
+      "SFT row that was too long",
+      "SFT rows that were too long",
+    ],
+    [summary.training?.filteredPrompts, "flat group", "flat groups"],
+    [
+      summary.setAsidePrompts,
+      "prompt that failed every try",
+      "prompts that failed every try",
+    ],
+    [
+      summary.rewardErrors,
+      "reply whose reward failed",
+      "replies whose reward failed",
+    ],
+    [
+      summary.nonFiniteUpdates,
+      "update that was not finite",
+      "updates that were not finite",
+    ],
+  ];
+  return faults.flatMap(([count, ...names]) =>
+    count ? counted(count, ...names) : [],
+  );
 }

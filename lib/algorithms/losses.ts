@@ -1,146 +1,201 @@
 /**
- * The policy losses, with their derivatives by each token's log-prob.
+ * The losses, with their derivatives by each token's log-prob and entropy.
  *
- * A step's loss is the sum of its replies' shares. A share depends on the rest
- * of the step only through `StepSize`, so no way of batching can change it.
+ * An update's loss is the sum of its replies' shares. A share depends on the rest
+ * of the update only through `UpdateSize`, so no way of batching can change it.
  */
 
-import { at } from "../arrays.ts";
+import { at, sum } from "../arrays.ts";
 import type { Job } from "../job/schema.ts";
+import { klTerm } from "./kl.ts";
+import {
+  type CorrectionSettings,
+  correctionWeights,
+  isOffPolicy,
+  logRatios,
+} from "./ratios.ts";
+import {
+  cispo,
+  clipped,
+  type PolicyInput,
+  type PolicyTerm,
+  sapo,
+  vespo,
+} from "./surrogates.ts";
 
 export type LossSettings = Job["loss"];
 
-/** Counts every reply of the step, whether or not it needs a backward pass. */
-export interface StepSize {
-  replies: number;
-  tokens: number;
+export interface Objective {
+  loss: LossSettings;
+  correction: CorrectionSettings | null;
+  /** `sampling.maxTokens`. */
+  maxTokens: number;
 }
 
-/** Each array has one value for each of the reply's trained tokens. */
+/** Counts every reply of the update, whether or not it needs a backward pass. */
+export interface UpdateSize {
+  replies: number;
+  tokens: number;
+  /** Those that the entropy mask leaves. */
+  keptTokens: number;
+  /** By the group's index. */
+  actions: Map<number, number>;
+}
+
+/** Each array but `actions` has one value for each of the reply's tokens. */
 export interface LossInput {
+  group: number;
   advantage: number;
+  /** The number of tokens in each action. */
+  actions: number[];
   logprobs: ArrayLike<number>;
-  /** Of the step's starting weights. Left out: `logprobs`, held constant. */
+  entropies: ArrayLike<number>;
+  samplerLogprobs: ArrayLike<number>;
+  /** Left out: `logprobs`, held constant. */
   oldLogprobs?: ArrayLike<number>;
-  /** Of the base model. Left out: no KL term. */
+  /** Left out: no KL term. */
   referenceLogprobs?: ArrayLike<number>;
-  /** The sampler's log-probs, and the cap on a weight. Left out: no correction. */
-  sampler?: { logprobs: ArrayLike<number>; maxWeight: number };
+  /** The entropy mask. Left out: all 1. */
+  kept?: number[];
 }
 
 export interface ReplyLoss {
-  /** This reply's share of the step's loss. */
-  loss: number;
-  /** d loss / d log-prob. */
-  gradient: number[];
-  /** The KL estimate, summed over the tokens. */
-  klSum: number;
-  /** Tokens whose policy gradient the clip removed. */
-  clippedTokens: number;
-  /** Tokens whose correction the cap cut. */
-  cappedTokens: number;
+  /** This reply's share of each term of the loss. */
+  terms: { policy: number; kl: number; entropy: number };
+  /** d loss / d log-prob, and d loss / d entropy. */
+  gradient: { logprobs: number[]; entropies: number[] };
+  /** Over its tokens, for the metrics. */
+  sums: Record<"kl" | "ratio" | "clipped" | "capped" | "offPolicy", number>;
 }
 
-/** A token's term, and its derivative by the token's log-prob. */
-interface Term {
-  value: number;
-  slope: number;
+/** What each of a reply's terms is divided by. */
+type Denominator = (
+  size: UpdateSize,
+  reply: LossInput,
+  objective: Objective,
+) => number;
+
+const byToken: Denominator = ({ tokens }) => tokens;
+const byReply: Denominator = ({ replies }, { logprobs }) =>
+  replies * logprobs.length;
+const byCap: Denominator = ({ replies }, _, { maxTokens }) =>
+  replies * maxTokens;
+const byAction: Denominator = ({ actions }, { group }) =>
+  actions.size * (actions.get(group) ?? 0);
+
+interface Loss<Type = string> {
+  surrogate(
+    input: PolicyInput,
+    settings: LossSettings & { type: Type },
+  ): PolicyTerm;
+  denominator: Denominator;
+  /** By default, the entropy bonus is a mean over tokens. */
+  entropyDenominator?: Denominator;
 }
 
-interface Loss {
-  term(ratio: number, advantage: number, settings: LossSettings): Term;
-  /** What the terms of a reply with `tokens` tokens are divided by. */
-  denominator(tokens: number, step: StepSize): number;
-}
-
-const LOSSES: Record<string, Loss> = {
-  dapo: {
-    term: clippedSurrogate,
-    denominator: (_, step) => Math.max(step.tokens, 1),
-  },
-  grpo: {
-    term: clippedSurrogate,
-    denominator: (tokens, step) => Math.max(tokens, 1) * step.replies,
+const LOSSES: { [Type in LossSettings["type"]]: Loss<Type> } = {
+  dapo: { surrogate: clipped, denominator: byToken },
+  bnpo: { surrogate: clipped, denominator: byToken },
+  grpo: { surrogate: clipped, denominator: byReply },
+  gspo: { surrogate: clipped, denominator: byReply },
+  dr_grpo: { surrogate: clipped, denominator: byCap },
+  luspo: { surrogate: clipped, denominator: ({ replies }) => replies },
+  cispo: { surrogate: cispo, denominator: byToken },
+  sapo: { surrogate: sapo, denominator: byReply },
+  vespo: { surrogate: vespo, denominator: byToken },
+  action_mean: {
+    surrogate: clipped,
+    denominator: byAction,
+    entropyDenominator: byAction,
   },
 };
 
-/** PPO's −min(ρ A, clip(ρ, 1 − ε, 1 + ε) A). */
-function clippedSurrogate(
-  ratio: number,
-  advantage: number,
-  { epsilon }: LossSettings,
-): Term {
-  const plain = -ratio * advantage;
-  const clipped =
-    -Math.min(Math.max(ratio, 1 - epsilon), 1 + epsilon) * advantage;
-  return clipped > plain
-    ? { value: clipped, slope: 0 }
-    : { value: plain, slope: plain };
-}
-
-/**
- * ρ (eˣ − x − 1) with x = log π_ref − log π: the k3 estimator, weighted by the
- * ratio so that its gradient is unbiased too. The exponentials cancel in the
- * slope, so one very unlikely token cannot swamp the step.
- */
-function klPenalty(ratio: number, x: number): Term {
-  const k3 = x > MAX_EXPONENT ? cappedExp(x) : Math.expm1(x) - x;
-  return { value: ratio * k3, slope: -ratio * x };
-}
-
-/** Keeps a gradient's square, and so its norm, well inside float32. */
-const MAX_EXPONENT = 20;
-
-function cappedExp(x: number): number {
-  return Math.exp(Math.min(x, MAX_EXPONENT));
+/** A reply that is masked whole has no actions, and still counts as a reply. */
+export function updateSize(
+  replies: Pick<LossInput, "group" | "actions" | "kept">[],
+): UpdateSize {
+  const size = { tokens: 0, keptTokens: 0, actions: new Map<number, number>() };
+  for (const { group, actions, kept } of replies) {
+    size.tokens += sum(actions);
+    size.keptTokens += sum(kept ?? actions);
+    size.actions.set(group, (size.actions.get(group) ?? 0) + actions.length);
+  }
+  return { ...size, replies: replies.length };
 }
 
 /** False when the reply's share and its gradient are 0 at any weights. */
-export function hasGradient(
-  settings: LossSettings,
-  advantage: number,
-): boolean {
-  return advantage !== 0 || settings.beta > 0;
+export function hasGradient(loss: LossSettings, advantage: number): boolean {
+  return advantage !== 0 || loss.beta > 0 || loss.entropyBonus !== 0;
 }
 
 /**
- * A reply from older weights is corrected as in decoupled PPO: each token's policy
- * term, but not its KL term, is weighted by π_old / π_sampler up to a cap.
+ * True when a token's gradient depends on the log-probs of its reply's other
+ * tokens. Without old ones, every ratio is 1 and only the correction can vary.
  */
+export function couplesTokens(
+  { loss, correction }: Objective,
+  { advantage, oldLogprobs }: Pick<LossInput, "advantage" | "oldLogprobs">,
+): boolean {
+  if (advantage === 0) return false;
+  if (loss.offPolicyThreshold !== null && advantage < 0) return true;
+  const pooled = loss.ratio !== "token" || loss.type === "vespo";
+  if (oldLogprobs) return pooled;
+  return correction !== null && (pooled || correction.level === "sequence");
+}
+
+/** The correction and the masks apply to the policy term, and not to the KL. */
 export function replyLoss(
-  settings: LossSettings,
-  step: StepSize,
+  objective: Objective,
+  size: UpdateSize,
   input: LossInput,
 ): ReplyLoss {
-  const { advantage, logprobs, referenceLogprobs, sampler } = input;
+  const { loss: settings, correction } = objective;
+  const { advantage, logprobs, samplerLogprobs, referenceLogprobs } = input;
   const { oldLogprobs = logprobs } = input;
-  const { term, denominator } = LOSSES[settings.type] as Loss;
-  const weight = 1 / denominator(logprobs.length, step);
-  const result: ReplyLoss = {
-    loss: 0,
-    gradient: [],
-    klSum: 0,
-    clippedTokens: 0,
-    cappedTokens: 0,
+  const loss: Loss = LOSSES[settings.type];
+  const weight = 1 / loss.denominator(size, input, objective);
+  const ones = Array.from(logprobs, () => 1);
+  const { kept = ones } = input;
+
+  const { weights: corrections, capped } = correction
+    ? correctionWeights(correction, logRatios(oldLogprobs, samplerLogprobs))
+    : { weights: ones, capped: 0 };
+  const limit = settings.offPolicyThreshold;
+  const dropped = isOffPolicy(limit, advantage, logprobs, samplerLogprobs);
+  const moves = logRatios(logprobs, oldLogprobs);
+  const weights = kept.map((keep) => (dropped ? 0 : keep * weight));
+  const policy = loss.surrogate(
+    { ...input, logRatios: moves, corrections, weights },
+    settings,
+  );
+
+  const kl = logRatios(referenceLogprobs ?? [], logprobs).map((x, token) =>
+    klTerm(settings, x, at(moves, token)),
+  );
+  const klSum = sum(kl.map(({ value }) => value));
+  const klWeight = weight * settings.beta;
+
+  const among = loss.entropyDenominator?.(size, input, objective);
+  const bonus = -settings.entropyBonus / (among ?? size.keptTokens);
+  const entropies = kept.map((keep) => keep * bonus);
+  return {
+    terms: {
+      policy: policy.value,
+      kl: klWeight * klSum,
+      entropy: sum(entropies.map((slope, t) => slope * at(input.entropies, t))),
+    },
+    gradient: {
+      logprobs: policy.gradient.map(
+        (slope, token) => slope + klWeight * (kl[token]?.slope ?? 0),
+      ),
+      entropies,
+    },
+    sums: {
+      kl: klSum,
+      ratio: policy.ratioSum,
+      clipped: policy.clippedTokens,
+      capped,
+      offPolicy: dropped ? logprobs.length : 0,
+    },
   };
-  for (let token = 0; token < logprobs.length; token++) {
-    const logprob = at(logprobs, token);
-    const old = at(oldLogprobs, token);
-    const ratio = cappedExp(logprob - old);
-    const drift = sampler ? cappedExp(old - at(sampler.logprobs, token)) : 1;
-    const correction = Math.min(drift, sampler?.maxWeight ?? 1);
-    const policy = term(ratio, advantage, settings);
-    const kl = referenceLogprobs
-      ? klPenalty(ratio, at(referenceLogprobs, token) - logprob)
-      : { value: 0, slope: 0 };
-    result.loss +=
-      weight * (correction * policy.value + settings.beta * kl.value);
-    result.gradient.push(
-      weight * (correction * policy.slope + settings.beta * kl.slope),
-    );
-    result.klSum += kl.value;
-    if (policy.slope === 0 && policy.value !== 0) result.clippedTokens++;
-    if (correction < drift) result.cappedTokens++;
-  }
-  return result;
 }

@@ -29,6 +29,7 @@ import { SERVICES } from "../transport/transport.ts";
 import {
   evalMetricsSchema,
   sampleSchema,
+  sftMetricsSchema,
   stepMetricsSchema,
   summarySchema,
 } from "./measures.ts";
@@ -95,7 +96,9 @@ export const jobViewSchema = z.object({
   priority: z.int(),
   ...statusShape,
   step: z.int().describe("The last step that was logged, or 0."),
-  steps: z.int(),
+  steps: z
+    .int()
+    .describe("In all. Until its first, 0 for a job without `steps`."),
   createdAt: time,
   startedAt: time.nullable().describe("When a learner first took it up."),
   updatedAt: time.describe("When its state or learner last changed."),
@@ -113,6 +116,7 @@ export const eventSchema = z.discriminatedUnion("type", [
   z
     .object({ type: z.literal("start"), step: z.int(), steps: z.int() })
     .describe("A learner goes on from `step`, so later steps come again."),
+  z.object({ type: z.literal("sft"), metrics: sftMetricsSchema }),
   z.object({ type: z.literal("step"), metrics: stepMetricsSchema }),
   z.object({ type: z.literal("evaluation"), metrics: evalMetricsSchema }),
   z.object({ type: z.literal("checkpoint"), step: z.int() }),

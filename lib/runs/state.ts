@@ -1,6 +1,13 @@
 /** What a checkpoint records of a run, apart from its tensors. */
 
-import type { EvalMetrics, SampleRecord } from "../telemetry/metrics.ts";
+import type { Clock } from "../algorithms/clock.ts";
+import type { Standing } from "../algorithms/evaluation-standing.ts";
+import type {
+  EvalMetrics,
+  SampleRecord,
+  SftSummary,
+} from "../telemetry/metrics.ts";
+import { NO_TRENDS, type Trends } from "../telemetry/trends.ts";
 
 export interface Evaluation {
   metrics: EvalMetrics;
@@ -8,21 +15,61 @@ export interface Evaluation {
   samples: SampleRecord[];
 }
 
-/** How far a run has come, apart from its tensors. */
+/** How far a run has come. SFT's steps and updates count only in `sft`. */
 export interface RunState {
   step: number;
-  /** Every earlier place in the data order has been applied or set aside. */
+  /** Whether or not they were applied. */
+  updates: number;
+  /** Every earlier place in the data order has been applied or left out. */
   position: number;
-  /** The sum of the steps' `seconds`. */
+  sft: Omit<SftSummary, "skippedRows"> | null;
+  /** The sum of the steps' `seconds`, and that of the evaluations'. */
   seconds: number;
+  evalSeconds: number;
   /** Places of the order that were set aside, and the error of each such row. */
   setAsidePrompts: number;
   setAside: [place: string, error: string][];
+  filteredPrompts: number;
+  /** In all, and since the last update that was applied. */
   nonFiniteUpdates: number;
+  nonFiniteStreak: number;
   rewardErrors: number;
   peakMemoryBytes: number;
+  trends: Trends;
   firstEvaluation: Evaluation | null;
+  sftEvaluation: EvalMetrics | null;
   lastEvaluation: Evaluation | null;
+  evaluatedAt: Clock;
+  standing: Standing | null;
+  bestAccuracy: number | null;
   /** A few replies of the last step, to show. */
   lastSamples: SampleRecord[];
+}
+
+/** Fills in what a new run, or a checkpoint of an earlier release, does not have. */
+export function runState(saved: Partial<RunState> = {}): RunState {
+  return {
+    step: 0,
+    updates: saved.step ?? 0,
+    position: 0,
+    sft: null,
+    seconds: 0,
+    evalSeconds: 0,
+    setAsidePrompts: 0,
+    setAside: [],
+    filteredPrompts: 0,
+    nonFiniteUpdates: 0,
+    nonFiniteStreak: 0,
+    rewardErrors: 0,
+    peakMemoryBytes: 0,
+    trends: NO_TRENDS,
+    firstEvaluation: null,
+    sftEvaluation: null,
+    lastEvaluation: null,
+    evaluatedAt: { steps: 0, updates: 0, prompts: 0, passes: 0 },
+    standing: null,
+    bestAccuracy: saved.lastEvaluation?.metrics.accuracy ?? null,
+    lastSamples: [],
+    ...saved,
+  };
 }

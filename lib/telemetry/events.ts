@@ -1,10 +1,14 @@
 /** What a run says while it works, for a terminal, a log or a caller to show. */
 
 import type { OnProgress, Progress } from "../progress.ts";
-import type { EvalMetrics, StepMetrics } from "./metrics.ts";
+import type { EvalMetrics, SftMetrics, StepMetrics } from "./metrics.ts";
 
-/** The tasks that every step goes through. */
-export const STEP_TASKS = { sampling: "Sampling", updating: "Updating" };
+/** The tasks that steps go through. */
+export const STEP_TASKS = {
+  sampling: "Sampling",
+  updating: "Updating",
+  sft: "SFT",
+};
 
 export type RunEvent =
   | ({ type: "progress" } & Progress)
@@ -12,6 +16,7 @@ export type RunEvent =
   | { type: "notice"; message: string; groups?: string[] }
   /** Set-up is over. `step` steps of `steps` were taken in earlier sittings. */
   | { type: "start"; folder: string; step: number; steps: number }
+  | { type: "sft"; metrics: SftMetrics }
   | { type: "step"; metrics: StepMetrics }
   | { type: "evaluation"; metrics: EvalMetrics }
   | { type: "checkpoint"; step: number };

@@ -3,28 +3,55 @@
 import { isScored } from "../algorithms/advantages.ts";
 import { sum } from "../arrays.ts";
 import type { Row } from "../data/dataset.ts";
+import type { Grade } from "../rewards/grading.ts";
 import type { GradedReply, Group } from "../transport/messages.ts";
 import type { ReplyMetrics, SampleRecord } from "./metrics.ts";
+
+/** Reasons may be free text, so only the start of the commonest few is kept. */
+const REASONS = { count: 5, characters: 80 };
 
 export function replyMetrics(groups: Group[]): ReplyMetrics {
   const replies = groups.flatMap((group) => group.replies);
   const grades = replies.map((reply) => reply.grade);
-  const count = (test: (reply: GradedReply) => boolean): number =>
-    replies.filter(test).length;
+  const total = (value: (reply: GradedReply) => number | boolean): number =>
+    sum(replies.map((reply) => Number(value(reply))));
+  const mean: typeof total = (value) => total(value) / (replies.length || 1);
   const names = new Set(grades.flatMap(({ parts }) => Object.keys(parts)));
   const parts = [...names].map((name) => [
     name,
     meanScore(grades.map((grade) => grade.parts[name] ?? null)),
   ]);
   return {
+    replies: replies.length,
     reward: meanScore(grades.map((grade) => grade.reward)),
     rewardParts: Object.fromEntries(parts),
-    accuracy: count(({ grade }) => grade.correct) / replies.length,
-    cutOffShare: count(({ finished }) => !finished) / replies.length,
-    replyTokens: sum(replies.map(({ ids }) => ids.length)) / replies.length,
-    unscored: count(({ grade }) => !isScored(grade.reward)),
-    rewardErrors: count(({ grade }) => grade.error !== undefined),
+    rewardReasons: reasonCounts(grades),
+    accuracy: mean(({ grade }) => grade.correct),
+    cutOffShare: mean(({ finished }) => !finished),
+    replyTokens: mean(({ logprobs }) => logprobs.length),
+    ...(replies.some(({ actions }) => actions) && {
+      turns: mean(({ actions = [] }) => actions.length),
+    }),
+    unscored: total(({ grade }) => !isScored(grade.reward)),
+    rewardErrors: total(({ grade }) => grade.error !== undefined),
   };
+}
+
+function reasonCounts(grades: Grade[]): ReplyMetrics["rewardReasons"] {
+  const byReward = new Map<string, Map<string, number>>();
+  for (const { reasons = {} } of grades) {
+    for (const [name, text] of Object.entries(reasons)) {
+      const counts = byReward.get(name) ?? new Map<string, number>();
+      const reason = [...text].slice(0, REASONS.characters).join("");
+      byReward.set(name, counts.set(reason, (counts.get(reason) ?? 0) + 1));
+    }
+  }
+  return Object.fromEntries(
+    [...byReward].map(([name, counts]) => {
+      const ranked = [...counts].sort(([, a], [, b]) => b - a);
+      return [name, Object.fromEntries(ranked.slice(0, REASONS.count))];
+    }),
+  );
 }
 
 /** `advantages` is null for an evaluation. */
@@ -34,16 +61,18 @@ export function sampleRecords(
   group: Group,
   advantages: number[] | null,
 ): SampleRecord[] {
-  return group.replies.map(({ text, finished, grade }, index) => ({
+  return group.replies.map((reply, index) => ({
     step,
     split: advantages ? "train" : "eval",
     group: group.id,
     place: row.place,
     prompt: row.messages.at(-1)?.content ?? "",
     gold: row.gold,
-    reply: text,
-    finished,
-    ...grade,
+    reply: reply.text,
+    ...(reply.actions && { turns: reply.actions.length }),
+    ...(reply.transcript && { transcript: reply.transcript }),
+    finished: reply.finished,
+    ...reply.grade,
     advantage: advantages?.[index] ?? null,
   }));
 }

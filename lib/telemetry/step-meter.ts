@@ -1,16 +1,8 @@
 /** What a step costs in time and arithmetic, and what a run costs in memory. */
 
+import { totalmem } from "node:os";
 import type { EngineUsage } from "../engine/engine.ts";
-import type { StepMetrics } from "./metrics.ts";
-
-export type StepCost = Pick<
-  StepMetrics,
-  | "seconds"
-  | "sampleSeconds"
-  | "updateSeconds"
-  | "compileSeconds"
-  | "usefulFlops"
->;
+import type { StepCost } from "./metrics.ts";
 
 /** Runs from when it is made. */
 export class StepMeter {
@@ -29,12 +21,19 @@ export class StepMeter {
 
   stop(usage: EngineUsage): StepCost {
     const now = performance.now();
+    const peak = peakMemoryBytes(usage);
+    const memory = Math.min(
+      totalmem(),
+      process.constrainedMemory() || Infinity,
+    );
     return {
       seconds: (now - this.#started) / 1000,
       sampleSeconds: (this.#sampled - this.#started) / 1000,
       updateSeconds: (now - this.#sampled) / 1000,
       compileSeconds: usage.compileSeconds - this.#usage.compileSeconds,
       usefulFlops: usage.usefulFlops - this.#usage.usefulFlops,
+      peakMemoryBytes: peak,
+      memoryShare: peak / memory,
     };
   }
 }

@@ -22,7 +22,7 @@ import { withoutPaths, withPlainError } from "./server-paths.ts";
 
 export const jobParamsSchema = z.object({ id: z.string() });
 
-const stepSchema = z.object({ step: z.int() });
+const stepSchema = z.object({ step: z.int(), stepsLeft: z.int().optional() });
 
 export function noSuchJob(): Refusal {
   return new Refusal(
@@ -80,6 +80,8 @@ export function viewOf(
   const { store, registry } = context;
   const metrics = join(store.runFolder(id), logName("metrics"));
   const read = <T>(part: () => T): T | null => unlessDamaged(part, id, log);
+  const last = read(() => readLastLine(metrics, stepSchema));
+  const { step = 0, stepsLeft } = last ?? {};
   return {
     id,
     name: job.name,
@@ -89,8 +91,8 @@ export function viewOf(
     error: status.error && withoutPaths(status.error, registry),
     learner: status.learner,
     epoch: status.epoch,
-    step: read(() => readLastLine(metrics, stepSchema))?.step ?? 0,
-    steps: job.steps,
+    step,
+    steps: stepsLeft === undefined ? (job.steps ?? step) : step + stepsLeft,
     createdAt,
     startedAt: read(() => startOf(stored, store)),
     updatedAt: status.at,

@@ -17,7 +17,7 @@ import { Refusal } from "./refusals.ts";
 /** A page ends here even if it is short of its limit, unless one line is longer. */
 const PAGE_BYTES = 2 ** 20;
 const HASHED_BYTES = 4096;
-/** Several lines of `metrics.jsonl`, with the most rewards that a job may have. */
+/** Several lines of `metrics.jsonl`, unless their steps made many updates. */
 const TAIL_BYTES = 2 ** 15;
 
 interface OpenLog {
@@ -55,12 +55,14 @@ export function readLastLine<Line>(
   file: string,
   schema: z.ZodType<Line>,
 ): Line | null {
-  const tail = withLog(file, ({ size, read }) =>
-    read(Math.max(0, size - TAIL_BYTES), Math.min(size, TAIL_BYTES)),
-  );
-  for (const text of tail.toString().split("\n").slice(0, -1).reverse()) {
-    const line = parseLine(text, schema);
-    if (line !== null) return line;
+  for (const length of [TAIL_BYTES, PAGE_BYTES]) {
+    const tail = withLog(file, ({ size, read }) =>
+      read(Math.max(0, size - length), Math.min(size, length)),
+    );
+    for (const text of tail.toString().split("\n").slice(0, -1).reverse()) {
+      const line = parseLine(text, schema);
+      if (line !== null) return line;
+    }
   }
   return null;
 }

@@ -1,107 +1,112 @@
 /**
- * The gradient of one step's loss. Each step makes one update, so the "old"
- * policy of the PPO ratio is the current one held constant, and needs no pass.
+ * The gradient of one update's loss, which is defined on all its replies at once.
+ *
+ * The backward pass hands over one sequence at a time. That is enough for most
+ * losses. Where a term looks further, a scoring pass comes first.
  */
 
-import type { GroupAdvantages } from "../../lib/algorithms/advantages.ts";
 import {
+  couplesTokens,
   hasGradient,
+  type Objective,
   type ReplyLoss,
   replyLoss,
+  updateSize,
 } from "../../lib/algorithms/losses.ts";
-import { at, sum } from "../../lib/arrays.ts";
-import type {
-  Engine,
-  Sequence,
-  TokenScores,
-  Trainer,
-} from "../../lib/engine/engine.ts";
+import { correctionOf, entropyMasks } from "../../lib/algorithms/ratios.ts";
+import { at } from "../../lib/arrays.ts";
+import type { TokenScores, Trainer } from "../../lib/engine/engine.ts";
 import type { Job } from "../../lib/job/schema.ts";
-import type { UpdateMetrics } from "../../lib/telemetry/metrics.ts";
-import type { Group } from "../../lib/transport/messages.ts";
+import {
+  blankScores,
+  fillIn,
+  piecesOf,
+  scoreReplies,
+  type TrainingReply,
+} from "./training-replies.ts";
 
-export type LossMetrics = Omit<UpdateMetrics, "gradNorm" | "applied">;
-
-interface TrainingReply {
-  /** The prompt and the reply. */
-  sequence: Sequence;
-  advantage: number;
-  samplerLogprobs: number[];
+export interface Gradient {
+  /** Of the replies that had a backward pass. */
+  shares: (ReplyLoss & TokenScores & { reply: TrainingReply })[];
+  /** The loss's tokens, whether or not they had one. */
+  tokens: number;
+  microBatches: number;
 }
 
-type Result = TrainingReply & TokenScores & ReplyLoss;
+/** A reply without a gradient skips the passes, but counts in the denominators. */
+export function needsPass({ loss }: Job, reply: TrainingReply): boolean {
+  return reply.sequences.length > 0 && hasGradient(loss, reply.advantage);
+}
 
-/** Adds the step's gradient to the trainer's. `advantages` has one for each group. */
+/** Adds the gradient of these replies' loss to the trainer's. */
 export async function accumulateGradient(
-  { engine, trainer }: { engine: Engine; trainer: Trainer },
-  { loss, rollouts, correction, sampling: { temperature } }: Job,
-  groups: Group[],
-  advantages: GroupAdvantages[],
-): Promise<LossMetrics> {
-  const all = groups.flatMap((group, index) =>
-    trainingReplies(group, at(advantages, index)),
-  );
-  // A reply without a gradient skips the passes, but counts in the denominator.
-  const step = {
-    replies: all.length,
-    tokens: sum(all.map(({ samplerLogprobs }) => samplerLogprobs.length)),
-  };
-  const replies = all.filter(({ advantage }) => hasGradient(loss, advantage));
-  if (replies.length === 0) return lossMetrics([], false);
+  trainer: Trainer,
+  job: Job,
+  minibatch: TrainingReply[],
+  dropoutSeed?: number,
+): Promise<Gradient> {
+  const { loss, sampling } = job;
+  const { maxTokens, temperature } = sampling;
+  const objective = { loss, correction: correctionOf(job), maxTokens };
+  // A failed episode has no tokens, and counts nowhere.
+  const all = minibatch.filter((reply) => reply.samplerLogprobs.length > 0);
+  const replies = all.filter((reply) => needsPass(job, reply));
+  if (replies.length === 0) {
+    return { shares: [], tokens: updateSize(all).tokens, microBatches: 0 };
+  }
 
-  const sequences = replies.map(({ sequence }) => sequence);
-  const reference =
-    loss.beta > 0 ? await engine.score(null, sequences, temperature) : null;
-  const results: Result[] = [];
-  await trainer.backward(sequences, temperature, (scores, index) => {
-    const reply = at(replies, index);
-    const share = replyLoss(loss, step, {
-      advantage: reply.advantage,
-      logprobs: scores.logprobs,
-      referenceLogprobs: reference?.[index]?.logprobs,
-      sampler:
-        rollouts.maxStaleness > 0
-          ? {
-              logprobs: reply.samplerLogprobs,
-              maxWeight: correction.max ?? Infinity,
-            }
-          : undefined,
-    });
-    results[index] = { ...reply, ...scores, ...share };
-    return share.gradient;
-  });
-  return lossMetrics(results, reference !== null);
-}
-
-function trainingReplies(
-  { promptIds, replies }: Group,
-  { advantages }: GroupAdvantages,
-): TrainingReply[] {
-  return replies.map(({ ids, mask, logprobs }, index) => ({
-    sequence: {
-      ids: promptIds.concat(ids),
-      mask: promptIds.map(() => 0).concat(mask),
+  const { whole, kept } = await lookAhead(trainer, job, objective, all);
+  const size = updateSize(all.map((one) => ({ ...one, kept: kept.get(one) })));
+  const scores = replies.map((reply) => whole.get(reply) ?? blankScores(reply));
+  const pieces = piecesOf(replies);
+  const shares: Gradient["shares"] = [];
+  const microBatches = await trainer.backward(
+    pieces.map(({ sequence }) => sequence),
+    temperature,
+    (part, piece) => {
+      const { reply: index, start, end } = at(pieces, piece);
+      const reply = at(replies, index);
+      if (!whole.has(reply)) fillIn(at(scores, index), part, start);
+      // Tokens still to come do not bear on this piece, and the last share is whole.
+      const input = { ...reply, ...at(scores, index), kept: kept.get(reply) };
+      const share = replyLoss(objective, size, input);
+      shares[index] = { ...share, ...at(scores, index), reply };
+      const logprobs = share.gradient.logprobs.slice(start, end);
+      if (loss.entropyBonus === 0) return logprobs;
+      return {
+        logprobs,
+        entropies: share.gradient.entropies.slice(start, end),
+      };
     },
-    advantage: at(advantages, index),
-    samplerLogprobs: logprobs,
-  }));
+    { dropoutSeed, entropyGradient: loss.entropyBonus !== 0 },
+  );
+  return { shares, tokens: size.tokens, microBatches };
 }
 
-function lossMetrics(results: Result[], hasKl: boolean): LossMetrics {
-  const gaps = results.flatMap(({ samplerLogprobs, logprobs }) =>
-    samplerLogprobs.map((value, token) =>
-      Math.abs(value - at(logprobs, token)),
-    ),
+/**
+ * The scores of each reply that is several sequences under a loss that pools them,
+ * and the entropy masks, which rank all the update's tokens.
+ */
+async function lookAhead(
+  trainer: Trainer,
+  job: Job,
+  objective: Objective,
+  replies: TrainingReply[],
+): Promise<{
+  whole: Map<TrainingReply, TokenScores>;
+  kept: Map<TrainingReply, number[]>;
+}> {
+  const share = job.loss.topEntropyShare;
+  const pooled = ({ sequences, ...reply }: TrainingReply): boolean =>
+    sequences.length > 1 && couplesTokens(objective, reply);
+  const wanted = replies.filter(
+    (reply) => pooled(reply) || (share < 1 && reply.sequences.length > 0),
   );
-  const perToken = (sums: number[]): number | null =>
-    gaps.length > 0 ? sum(sums) / gaps.length : null;
+  const scored = [...(await scoreReplies(trainer, job, "policy", wanted))];
+  const entropies = scored.map(([, { entropies }]) => entropies);
+  const masks = share < 1 ? entropyMasks(share, entropies) : [];
   return {
-    loss: sum(results.map(({ loss }) => loss)),
-    kl: hasKl ? perToken(results.map(({ klSum }) => klSum)) : null,
-    entropy: perToken(results.map(({ entropies }) => sum(entropies))),
-    logprobGapMean: perToken(gaps),
-    logprobGapMax:
-      gaps.length > 0 ? gaps.reduce((a, b) => Math.max(a, b)) : null,
-    cappedShare: perToken(results.map(({ cappedTokens }) => cappedTokens)),
+    whole: new Map(scored.filter(([reply]) => pooled(reply))),
+    kept: new Map(masks.map((mask, index) => [at(wanted, index), mask])),
   };
 }

@@ -38,6 +38,11 @@ export function reportTo(log: Logger, lease: Lease): OnEvent {
         log.warn({ step, groups: event.groups }, event.message);
         return record(event);
       }
+      case "sft": {
+        const { step, loss, seconds } = event.metrics;
+        log.info({ sftStep: step, loss, seconds }, "Took an SFT step");
+        return record(event);
+      }
       case "step": {
         const { step, reward, stalenessMax, seconds } = event.metrics;
         taken = step;

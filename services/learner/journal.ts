@@ -1,198 +1,214 @@
-/** The learner's account of a run: its logs, its events, its state and its summary. */
+/** The learner's account of a run: its logs, its events, its state and what is due. */
 
-import type { GroupAdvantages } from "../../lib/algorithms/advantages.ts";
-import { at, sum } from "../../lib/arrays.ts";
+import { type Clock, crossed } from "../../lib/algorithms/clock.ts";
+import {
+  reasonToStop,
+  standingAfter,
+} from "../../lib/algorithms/evaluation-standing.ts";
+import { type Remaining, remaining } from "../../lib/algorithms/remaining.ts";
 import type { Job } from "../../lib/job/schema.ts";
-import type { Adapter } from "../../lib/model/adapter.ts";
-import type {
-  Evaluation,
-  RunState,
-  Snapshot,
-} from "../../lib/runs/checkpoints.ts";
+import {
+  type Evaluation,
+  type RunState,
+  runState,
+} from "../../lib/runs/state.ts";
 import type { RunWriter } from "../../lib/runs/writer.ts";
 import type { OnEvent } from "../../lib/telemetry/events.ts";
 import type {
-  Example,
-  Summary,
-  UpdateMetrics,
+  OptimizerMetrics,
+  SftMetrics,
+  StepMetrics,
 } from "../../lib/telemetry/metrics.ts";
-import { replyMetrics, sampleRecords } from "../../lib/telemetry/replies.ts";
-import type { StepCost } from "../../lib/telemetry/step-meter.ts";
-import { type Settled, withGroups } from "./dispatcher.ts";
+import { scorecard } from "../../lib/telemetry/trends.ts";
 import { watchForHints } from "./hints.ts";
+import {
+  clockOf,
+  type StepOutcome,
+  stepLines,
+  versionOf,
+} from "./step-lines.ts";
 
-/** The summary shows a few replies, out of an evaluation's first. */
-const EXAMPLES = 3;
+/** The summary's examples are chosen from an evaluation's first prompts. */
 const CANDIDATES = 32;
 
-const START: RunState = {
-  step: 0,
-  position: 0,
-  seconds: 0,
-  setAsidePrompts: 0,
-  setAside: [],
-  nonFiniteUpdates: 0,
-  rewardErrors: 0,
-  peakMemoryBytes: 0,
-  firstEvaluation: null,
-  lastEvaluation: null,
-  lastSamples: [],
-};
-
-export interface StepOutcome {
-  /** Every place that the step used up, in the data order. */
-  places: Settled[];
-  /** One for each place that has a group. */
-  advantages: GroupAdvantages[];
-  update: UpdateMetrics;
-  cost: StepCost;
+interface JournalParts {
+  job: Job;
+  /** How many there are to train on. */
+  rows: number;
+  run: RunWriter;
+  onEvent: OnEvent;
 }
 
 export class Journal {
-  readonly state: RunState;
+  state: RunState;
   /** Something has been recorded since the last checkpoint. */
   unsaved = false;
-  readonly #job: Job;
-  readonly #run: RunWriter;
-  readonly #onEvent: OnEvent;
+  /** False while the weights have had an update that is not yet recorded. */
+  inStep = true;
+  /** The state in the newest checkpoint. */
+  saved: RunState | null;
+  readonly #parts: JournalParts;
   readonly #hints: ReturnType<typeof watchForHints>;
   #savedAt = performance.now();
 
-  constructor(job: Job, run: RunWriter, onEvent: OnEvent, state = START) {
-    this.state = { ...state };
-    this.#job = job;
-    this.#run = run;
-    this.#onEvent = onEvent;
-    this.#hints = watchForHints(job);
+  constructor(parts: JournalParts, resumed?: RunState) {
+    this.#parts = parts;
+    this.state = runState(resumed);
+    this.saved = resumed ? this.state : null;
+    this.#hints = watchForHints(parts.job);
   }
 
-  recordStep({ places, advantages, update, cost }: StepOutcome): void {
-    const { state } = this;
-    const step = state.step + 1;
-    const { epoch } = this.#run;
-    const trained = withGroups(places);
-    const groups = trained.map(({ group }) => group);
-    const samples = trained.map(({ order, group }, index) =>
-      sampleRecords(step, order.row, group, at(advantages, index).advantages),
+  get version(): number {
+    return versionOf(this.state);
+  }
+
+  get left(): Remaining {
+    return remaining(this.#parts.job, this.#parts.rows, this.#clock());
+  }
+
+  /** Why the run should take no more steps, or null. */
+  get earlyStop(): string | null {
+    return reasonToStop(this.#parts.job.eval, this.state.standing);
+  }
+
+  /** The last evaluation was of these very weights. */
+  get evaluated(): boolean {
+    const last = this.state.lastEvaluation?.metrics;
+    return !!last && last.step + (last.sftSteps ?? 0) === this.version;
+  }
+
+  get evaluationDue(): boolean {
+    const { every } = this.#parts.job.eval;
+    return crossed(every, this.state.evaluatedAt, this.#clock());
+  }
+
+  /**
+   * Also true if waiting one more step, as long as the mean, would make it late.
+   * Never while updates are failing: that would push out older, sound weights.
+   */
+  get checkpointDue(): boolean {
+    const { everySeconds, everySteps, every } = this.#parts.job.checkpoint;
+    const { step, seconds, sft, nonFiniteStreak } = this.state;
+    if (nonFiniteStreak > 0) return false;
+    const stage = step === 0 && sft ? sft : { steps: step, seconds };
+    const age = (performance.now() - this.#savedAt) / 1000;
+    return (
+      (everySteps !== null && stage.steps % everySteps === 0) ||
+      crossed(every, this.#clock(this.saved ?? runState()), this.#clock()) ||
+      age + stage.seconds / stage.steps >= everySeconds
     );
-    const lags = groups.map(({ policy }) => state.step - policy.version);
-    const replies = replyMetrics(groups);
-    const tokens = replies.replyTokens * samples.flat().length;
-    const metrics = {
-      step,
-      epoch,
-      ...replies,
-      flatShare: advantages.filter(({ flat }) => flat).length / groups.length,
-      stalenessMean: sum(lags) / lags.length,
-      stalenessMax: lags.reduce((a, b) => Math.max(a, b)),
-      reissued: sum(places.map(({ issues }) => Math.max(0, issues - 1))),
-      setAside: places.length - trained.length,
-      ...update,
-      ...cost,
-      tokensPerSecond: tokens / cost.seconds,
-    };
-    this.#run.append({
-      samples: samples.flat(),
-      groups: places.map(({ order, group, issues, error }, offset) => ({
-        step,
-        epoch,
-        position: state.position + offset,
-        group: order.id,
-        place: order.row.place,
-        version: group?.policy.version ?? null,
-        issues,
-        setAside: error,
-      })),
-      metrics: [metrics],
-    });
+  }
 
-    state.step = step;
-    state.position += places.length;
-    state.setAsidePrompts += metrics.setAside;
-    const setAside = new Map(state.setAside);
-    for (const { order, error } of places) {
-      if (error !== null) setAside.set(order.row.place, error);
-    }
-    state.setAside = [...setAside];
-    state.seconds += cost.seconds;
-    state.rewardErrors += replies.rewardErrors;
-    state.nonFiniteUpdates += update.applied ? 0 : 1;
-    state.lastSamples = samples.slice(0, EXAMPLES).map((list) => at(list, 0));
-    this.unsaved = true;
+  recordStep(outcome: StepOutcome): StepMetrics {
+    const { job, rows, run, onEvent } = this.#parts;
+    const before = this.#clock();
+    const context = { job, rows, epoch: run.epoch };
+    const { state, metrics, ...lines } = stepLines(
+      context,
+      this.state,
+      outcome,
+    );
+    run.append({ ...lines, metrics: [metrics] });
+    this.state = state;
+    onEvent({ type: "step", metrics });
+    this.#noteUpdates(`Step ${state.step}`, outcome.updates);
 
-    this.#onEvent({ type: "step", metrics });
-    const notices = this.#hints(metrics);
-    if (!update.applied) {
-      notices.push(
-        `Step ${step}: the gradient was not finite, so the weights were left as they were (${state.nonFiniteUpdates} so far).`,
+    const dropped = new Set(outcome.updates.flatMap((one) => one.dropped));
+    for (const place of dropped) {
+      this.#notify(
+        `Step ${state.step}: the loss of its group ${place + 1} was not finite, so an update was made without that group.`,
       );
     }
-    for (const message of notices) this.#onEvent({ type: "notice", message });
+    for (const hint of this.#hints(metrics)) this.#notify(hint);
+    if (crossed({ passes: 1 }, before, this.#clock())) {
+      const card = scorecard(state.trends, Math.floor(metrics.passes));
+      if (job.data.passes !== null) this.#notify(card);
+      state.trends = { ...state.trends, pass: {} };
+    }
+    return metrics;
   }
 
-  recordEvaluation({ metrics, samples }: Evaluation): void {
-    this.#run.append({ samples, evals: [metrics] });
-    const kept = { metrics, samples: samples.slice(0, CANDIDATES) };
-    this.state.firstEvaluation ??= kept;
-    this.state.lastEvaluation = kept;
-    this.state.rewardErrors += metrics.rewardErrors;
-    this.unsaved = true;
-    this.#onEvent({ type: "evaluation", metrics });
+  recordSft(measured: Omit<SftMetrics, "step" | "epoch">): void {
+    const { run, onEvent } = this.#parts;
+    const { sft } = this.state;
+    const step = (sft?.steps ?? 0) + 1;
+    const metrics = { step, epoch: run.epoch, ...measured };
+    run.append({ sft: [metrics] });
+    const stage = {
+      steps: step,
+      seconds: (sft?.seconds ?? 0) + metrics.seconds,
+      firstLoss: sft ? sft.firstLoss : metrics.loss,
+      lastLoss: metrics.loss,
+    };
+    this.state = { ...this.state, sft: stage };
+    onEvent({ type: "sft", metrics });
+    this.#noteUpdates(`SFT step ${step}`, [metrics]);
   }
 
-  /** True if waiting one more step, as long as the mean, would make it late. */
-  get checkpointDue(): boolean {
-    const { everySeconds, everySteps } = this.#job.checkpoint;
-    const { step, seconds } = this.state;
-    const age = (performance.now() - this.#savedAt) / 1000;
-    const onCount = everySteps !== null && step % everySteps === 0;
-    return onCount || age + seconds / step >= everySeconds;
-  }
-
-  checkpoint(tensors: Omit<Snapshot, "state">, peakMemoryBytes: number): void {
+  recordEvaluation(measured: Evaluation): void {
+    const { job, run, onEvent } = this.#parts;
     const { state } = this;
-    state.peakMemoryBytes = Math.max(state.peakMemoryBytes, peakMemoryBytes);
-    this.#run.checkpoint({ ...tensors, state });
+    const at = { step: state.step, sftSteps: state.sft?.steps };
+    const metrics = { ...measured.metrics, ...at };
+    const samples = measured.samples.map((sample) => ({ ...sample, ...at }));
+    run.append({ samples, evals: [metrics] });
+
+    const firsts = samples.filter(
+      (one, i) => one.group !== samples[i - 1]?.group,
+    );
+    const kept = { metrics, samples: firsts.slice(0, CANDIDATES) };
+    const standing = standingAfter(job.eval, state.standing, metrics);
+    const afterSft = state.step === 0 && state.sft !== null;
+    this.state = {
+      ...state,
+      firstEvaluation: state.firstEvaluation ?? kept,
+      sftEvaluation: afterSft ? metrics : state.sftEvaluation,
+      lastEvaluation: kept,
+      evaluatedAt: this.#clock(),
+      // GRPO's patience starts where GRPO does.
+      standing: afterSft
+        ? { ...standing, lastGain: standing.value, stalled: 0 }
+        : standing,
+      bestAccuracy: Math.max(state.bestAccuracy ?? 0, metrics.accuracy),
+      rewardErrors: state.rewardErrors + metrics.rewardErrors,
+      evalSeconds: state.evalSeconds + metrics.seconds,
+    };
+    this.unsaved = true;
+    onEvent({ type: "evaluation", metrics });
+  }
+
+  async checkpoint(
+    peak: number,
+    save: (state: RunState) => Promise<void>,
+  ): Promise<void> {
+    const peakMemoryBytes = Math.max(this.state.peakMemoryBytes, peak);
+    this.state = { ...this.state, peakMemoryBytes };
+    await save(this.state);
+    this.saved = this.state;
     this.unsaved = false;
     this.#savedAt = performance.now();
-    this.#onEvent({ type: "checkpoint", step: state.step });
+    this.#parts.onEvent({ type: "checkpoint", step: this.state.step });
   }
 
-  finish(adapter: Adapter, skippedPrompts: number): Summary {
+  #noteUpdates(label: string, updates: OptimizerMetrics[]): void {
     const { state } = this;
-    const { firstEvaluation: first, lastEvaluation: last } = state;
-    return this.#run.finish(adapter, {
-      steps: state.step,
-      accuracyBefore: first?.metrics.accuracy ?? null,
-      accuracyAfter: last?.metrics.accuracy ?? null,
-      cutOffShareBefore: first?.metrics.cutOffShare ?? null,
-      cutOffShareAfter: last?.metrics.cutOffShare ?? null,
-      rewardBefore: first?.metrics.reward ?? null,
-      rewardAfter: last?.metrics.reward ?? null,
-      evalPrompts: last?.metrics.prompts ?? 0,
-      secondsPerStep: state.seconds / state.step,
-      peakMemoryBytes: state.peakMemoryBytes,
-      skippedPrompts,
-      setAsidePrompts: state.setAsidePrompts,
-      nonFiniteUpdates: state.nonFiniteUpdates,
-      rewardErrors: state.rewardErrors,
-      examples: examplesOf(state),
-    });
+    for (const { applied } of updates) {
+      state.nonFiniteStreak = applied ? 0 : state.nonFiniteStreak + 1;
+      if (!applied) state.nonFiniteUpdates++;
+    }
+    this.unsaved = true;
+    this.inStep = true;
+    if (updates.every(({ applied }) => applied)) return;
+    this.#notify(
+      `${label}: the gradient was not finite, so that update was skipped (${state.nonFiniteUpdates} so far).`,
+    );
   }
-}
 
-/** Prompts whose verdict changed come first, whichever way it went. */
-function examplesOf(state: RunState): Example[] {
-  const { firstEvaluation, lastEvaluation, lastSamples } = state;
-  const changed = ({ before, after }: Example): number =>
-    Number(before !== null && before.correct !== after.correct);
-  return (lastEvaluation?.samples ?? lastSamples)
-    .map((after) => ({
-      before:
-        firstEvaluation?.samples.find(({ place }) => place === after.place) ??
-        null,
-      after,
-    }))
-    .sort((a, b) => changed(b) - changed(a))
-    .slice(0, EXAMPLES);
+  #clock(state = this.state): Clock {
+    return clockOf(state, this.#parts.rows);
+  }
+
+  #notify(message: string): void {
+    this.#parts.onEvent({ type: "notice", message });
+  }
 }

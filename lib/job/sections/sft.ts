@@ -3,7 +3,7 @@
 import { z } from "zod";
 import { source } from "./data.ts";
 import { count } from "./forms.ts";
-import { weightOptions } from "./weights.ts";
+import { optimizer } from "./optimizer.ts";
 
 const sft = z.strictObject({
   data: source.describe("Rows that end with the assistant's reply."),
@@ -21,7 +21,7 @@ const sft = z.strictObject({
     .nullable()
     .default(null)
     .describe("Rows with more tokens in all are left out, and counted."),
-  optimizer: weightOptions.optimizer.describe("As `optimizer`, for SFT."),
+  optimizer: optimizer.describe("As `optimizer`, for SFT."),
 });
 
 export const sftOptions = {

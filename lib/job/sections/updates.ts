@@ -7,7 +7,7 @@ import { sftOptions } from "./sft.ts";
 
 const scale = z
   .enum(["group", "batch", "none"])
-  .describe("Whose deviation of rewards an advantage is divided by.");
+  .describe("Whose deviation an advantage is divided by.");
 
 const shared = {
   deviation: z
@@ -74,6 +74,7 @@ export const updateOptions = {
   steps: z
     .int()
     .min(0)
+    .nullable()
     .default(20)
     .describe("Batches to train on. Null sets no limit, and 0 is SFT alone."),
   maxUpdates: count

@@ -1,0 +1,96 @@
+/** The supervised stage's rows, all known to be usable before its first step. */
+
+import { setImmediate } from "node:timers/promises";
+import { picked, type Row, type Rows } from "../../lib/data/rows.ts";
+import type { Sequence } from "../../lib/engine/engine.ts";
+import { InputError } from "../../lib/errors.ts";
+import type { Job } from "../../lib/job/schema.ts";
+import type { Tokenizer } from "../../lib/model/tokenizer.ts";
+import type { OnEvent } from "../../lib/telemetry/events.ts";
+
+export interface Examples {
+  /** The rows that fit. */
+  rows: Rows;
+  /** How many were too long. */
+  skipped: number;
+  encode(row: Row): Sequence;
+}
+
+type Encoder = Pick<Tokenizer, "encode" | "encodeSupervised">;
+
+/** Leases and signals get a turn this often. */
+const TURN_MS = 50;
+/** Nearly all text has fewer characters to a token than this. */
+const CHARACTERS = 6;
+/** More tokens than cutting a text short can add to it. */
+const CUT_TOKENS = 64;
+
+/** Null for a job without `sft`. */
+export async function fitExamples(
+  { sft, data }: Job,
+  rows: Rows,
+  tokenizer: Encoder,
+  context: number,
+  onEvent: OnEvent,
+): Promise<Examples | null> {
+  if (!sft) return null;
+  const limit = Math.min(sft.maxTokens ?? context, context);
+  const maySkip = limit === sft.maxTokens || data.tooLong === "skip";
+  const encode = (row: Row): Sequence => encodeRow(tokenizer, row, sft.loss);
+
+  const fitting: number[] = [];
+  let index = 0;
+  let turnAt = performance.now();
+  for (const row of rows) {
+    const hopeless = maySkip && isFarOver(tokenizer, row, limit);
+    const tokens = hopeless ? Infinity : encode(row).ids.length;
+    if (tokens <= limit) {
+      fitting.push(index);
+    } else if (!maySkip) {
+      throw new InputError(
+        `${row.place}: the row has ${tokens} tokens, but the context is ${context}. Shorten it, or set sft.maxTokens to leave such rows out.`,
+      );
+    }
+    index++;
+    if (performance.now() - turnAt < TURN_MS) continue;
+    const task = "Reading the SFT rows";
+    onEvent({ type: "progress", task, done: index, total: rows.length });
+    await setImmediate();
+    turnAt = performance.now();
+  }
+
+  if (fitting.length === 0) {
+    throw new InputError(
+      `Every row of sft.data has more than ${limit} tokens. Raise ${limit === sft.maxTokens ? "sft.maxTokens" : "model.context"}, or use shorter rows.`,
+    );
+  }
+  const skipped = rows.length - fitting.length;
+  if (skipped > 0) {
+    const message = `Skipping ${skipped} of ${rows.length} SFT rows that have more than ${limit} tokens.`;
+    onEvent({ type: "notice", message });
+  }
+  return { rows: picked(rows, fitting), skipped, encode };
+}
+
+/** Tells from its start alone, since worked solutions can be many times the limit. */
+function isFarOver(tokenizer: Encoder, row: Row, limit: number): boolean {
+  const text = row.messages.at(-1)?.content ?? "";
+  const start = text.slice(0, CHARACTERS * (limit + CUT_TOKENS));
+  if (start.length === text.length) return false;
+  return tokenizer.encode(start).length > limit + CUT_TOKENS;
+}
+
+function encodeRow(
+  tokenizer: Encoder,
+  { messages, place }: Row,
+  on: "replies" | "text",
+): Sequence {
+  try {
+    const { ids, mask } = tokenizer.encodeSupervised(messages, on);
+    if (mask.includes(1)) return { ids, mask };
+    throw new InputError("the row has no tokens to train on.");
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    throw new InputError(`${place}: ${error.message}`);
+  }
+}
