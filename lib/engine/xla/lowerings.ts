@@ -18,6 +18,7 @@ export type Attributes = Core.ReshapeAttrs &
   Core.BatchMatMulAttrs &
   Core.CastAttrs &
   Core.SumAttrs & { axis: number } & Core.SplitVAttrs &
+  Core.MaxAttrs &
   Core.RangeAttrs &
   Core.UnsortedSegmentSumAttrs & { value: number };
 
@@ -87,7 +88,11 @@ export const LOWERINGS: Record<string, Lowering> = {
   Less: comparison("LT"),
   LessEqual: comparison("LE"),
   Sum: reduction("add"),
-  Max: reduction("maximum"),
+  Max: (operands, attributes) =>
+    reduction("maximum")(operands, {
+      ...attributes,
+      axis: attributes.reductionIndices,
+    }),
   ZerosLike: filled(0),
   OnesLike: filled(1),
   Identity: unary((x) => x),
