@@ -44,7 +44,6 @@ export async function playRollouts(
 ): Promise<Ungraded[][]> {
   // A batch is of one job.
   const { template, inStep } = at(rollouts, 0).episodes;
-  // @ts-ignore
   const tokenizer = loaded.model.tokenizer.withTemplate(template);
   // A raw prompt's author writes the control tokens.
   const controlTokens = template.raw ? [] : tokenizer.controlTokens;

@@ -84,7 +84,6 @@ export class Turns {
 
   async #sample(turns: Turn[], ended: string[]): Promise<void> {
     const { model, adapter } = this.#loaded;
-    // @ts-ignore
     if (ended.length > 0) await model.engine.release(adapter, ended);
     if (turns.length === 0) return;
     const requests = turns.map(({ request }) => request);
