@@ -1,109 +1,113 @@
-/** Picks the prompt and the gold out of a row's columns. */
+/**
+ * Finds a row's prompt, gold and reply among its columns: where the job's `fields`
+ * say, or else under the usual names, those of TRL and verl among them.
+ */
 
 import { InputError } from "../errors.ts";
-import type { Job } from "../job/schema.ts";
-import type { Message } from "../model/tokenizer.ts";
-import type { RawRow } from "./formats.ts";
+import type { Columns } from "./define.ts";
+import type { RawRow } from "./formats/format.ts";
+import { parseJson } from "./formats/json-values.ts";
+import type { Fields } from "./source.ts";
 import { isMapping, show } from "./values.ts";
 
-type Field = "prompt" | "gold";
+type Field = keyof Fields;
 
 /** In order of preference: MATH has both an `answer` and a worked `solution`. */
 const USUAL_NAMES: Record<Field, string[]> = {
   prompt: ["prompt", "messages", "question", "problem"],
   gold: ["gold", "answer", "ground_truth", "solution"],
+  reply: ["completion", "response", "reply", "solution", "answer", "gold"],
 };
 
-export function promptOf(row: RawRow, data: Job["data"]): Message[] {
-  const value = fieldOf(row, "prompt", data);
-  if (value === undefined) throw missingColumn(row, "prompt", data);
-  if (value === null || (typeof value === "string" && value.trim() === "")) {
-    throw new InputError(`${row.place}: the prompt is empty.`);
-  }
-  if (Array.isArray(value)) return messagesOf(value, row.place);
-  if (typeof value !== "string") {
-    throw new InputError(
-      `${row.place}: the prompt must be text or a list of messages, not ${show(value)}.`,
-    );
-  }
-  const user = { role: "user", content: value };
-  return data.system
-    ? [{ role: "system", content: data.system }, user]
-    : [user];
+/** Where verl keeps a row's gold. */
+export const VERL_GOLD = "reward_model.ground_truth";
+
+export const NO_FIELDS: Fields = { prompt: null, gold: null, reply: null };
+
+export interface Found {
+  /** The column or path, as the row spells it. */
+  name: string;
+  value: unknown;
 }
 
-/** A worked solution gives what follows its last `####`. */
-export function goldOf(row: RawRow, data: Job["data"]): string | null {
-  const value = fieldOf(row, "gold", data);
-  if (value === undefined && data.fields.gold !== null) {
-    throw missingColumn(row, "gold", data);
-  }
-  if (value === undefined || value === null) return null;
-  if (typeof value !== "string") return JSON.stringify(value);
-  return value.split(/#{4,}/).at(-1)?.trim() || null;
+/** What a header might call the columns that matter, in lower case. */
+export function knownColumns(fields: Fields): Set<string> {
+  const mapped = Object.values(fields).flatMap((name) =>
+    name ? [name, name.replace(/[.[].*/, "")] : [],
+  );
+  const names = [...Object.values(USUAL_NAMES).flat(), VERL_GOLD, ...mapped];
+  return new Set(names.map((name) => name.toLowerCase()));
 }
 
-export function missingGold(row: RawRow, data: Job["data"]): InputError {
-  return fieldOf(row, "gold", data) === undefined
-    ? missingColumn(row, "gold", data)
-    : new InputError(`${row.place}: the gold is empty.`);
-}
-
-function namesOf(field: Field, { fields }: Job["data"]): string[] {
-  const mapped = fields[field];
-  return mapped ? [mapped] : USUAL_NAMES[field];
-}
-
-/** Undefined if the row has no such column, and null if it is there but null. */
-function fieldOf(
-  { columns }: RawRow,
+/** The first of the field's columns that is not null, or else one that is. */
+export function findField(
+  columns: Columns,
   field: Field,
-  data: Job["data"],
-): unknown {
-  const keys = Object.keys(columns);
-  let value: unknown;
-  for (const name of namesOf(field, data)) {
-    const key = keys.includes(name)
-      ? name
-      : keys.find((key) => key.trim().toLowerCase() === name.toLowerCase());
-    if (key !== undefined) value ??= columns[key];
+  fields: Fields,
+): Found | undefined {
+  let found: Found | undefined;
+  for (const name of namesOf(field, fields)) {
+    found = findColumn(columns, name) ?? found;
+    if (found && found.value !== null) break;
   }
-  return value;
+  return found;
 }
 
-function missingColumn(
-  row: RawRow,
-  field: Field,
-  data: Job["data"],
-): InputError {
-  const wanted = namesOf(field, data).map(show).join(" or ");
-  const found = Object.keys(row.columns).slice(0, 20).map(show).join(", ");
-  return new InputError(
-    `${row.place}: there is no ${field} column (${wanted}). The row has ${found || "no columns"}. Name the right one in data.fields.${field}.`,
+/** `path` is a column's name, or one such as `a.b.0` or `a.b[-1]`. */
+export function findColumn(columns: Columns, path: string): Found | undefined {
+  const key = keyOf(columns, path);
+  if (key !== undefined) return { name: key, value: columns[key] };
+  if (!/[.[]/.test(path)) return undefined;
+  const steps = path.split(/[.[\]]+/).filter(Boolean);
+  const value = steps.reduce<unknown>(within, columns);
+  return value === undefined ? undefined : { name: path, value };
+}
+
+function within(parent: unknown, step: string): unknown {
+  if (parent === null) return null;
+  if (Array.isArray(parent)) {
+    return /^-?\d+$/.test(step) ? parent.at(Number(step)) : undefined;
+  }
+  if (isMapping(parent)) {
+    const key = keyOf(parent, step);
+    return key === undefined ? undefined : parent[key];
+  }
+  // A table's cell holds a nested value as JSON.
+  if (typeof parent !== "string" || !/^[[{]/.test(parent)) return undefined;
+  try {
+    return within(parseJson(parent, step, ""), step);
+  } catch {
+    return undefined;
+  }
+}
+
+function keyOf(columns: Columns, name: string): string | undefined {
+  if (Object.hasOwn(columns, name)) return name;
+  const wanted = name.toLowerCase();
+  return Object.keys(columns).find(
+    (key) => key.length >= name.length && key.trim().toLowerCase() === wanted,
   );
 }
 
-function messagesOf(items: unknown[], place: string): Message[] {
-  const messages = items.map((item, index) => {
-    if (isMessage(item)) return item;
-    throw new InputError(
-      `${place}: message ${index + 1} of the prompt needs a "role" and a "content" that are text.`,
-    );
-  });
-  const last = messages.at(-1);
-  if (!last) throw new InputError(`${place}: the prompt is empty.`);
-  if (last.role === "assistant") {
-    throw new InputError(
-      `${place}: the prompt ends with an assistant message, so the model would see a reply before it writes its own. Remove that message.`,
-    );
-  }
-  return messages;
+function namesOf(field: Field, fields: Fields): string[] {
+  const mapped = fields[field];
+  if (mapped === null) return USUAL_NAMES[field];
+  return mapped === false ? [] : [mapped];
 }
 
-function isMessage(value: unknown): value is Message {
-  return (
-    isMapping(value) &&
-    typeof value.role === "string" &&
-    typeof value.content === "string"
+export function missingColumn(
+  { columns, place }: RawRow,
+  field: Field,
+  fields: Fields,
+): InputError {
+  if (fields[field] === false) {
+    return new InputError(
+      `${place}: this job needs a ${field}, but data.fields.${field} is false.`,
+    );
+  }
+  const wanted = namesOf(field, fields).map(show).join(" or ");
+  const found = Object.keys(columns).slice(0, 20).map(show).join(", ");
+  return new InputError(
+    `${place}: there is no ${field} column (${wanted}). The row has ${found || "no columns"}. Name the right one in data.fields.${field}.`,
   );
 }

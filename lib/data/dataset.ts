@@ -1,80 +1,187 @@
-/** A job's rows, read whole and checked before the first step. */
+/** A job's rows, all read and checked before the first step. */
 
 import { createHash } from "node:crypto";
 import { InputError } from "../errors.ts";
 import type { Job } from "../job/schema.ts";
-import { readGold } from "../rewards/number.ts";
-import { goldOf, missingGold, promptOf } from "./columns.ts";
-import { type RawRow, readRows } from "./formats.ts";
-import type { Row } from "./rows.ts";
-import { smallSums } from "./small-sums.ts";
-import { show } from "./values.ts";
+import { deriveSeed } from "../random.ts";
+import { findField, NO_FIELDS } from "./columns.ts";
+import type { Split } from "./define.ts";
+import type { GoldNeeds } from "./golds.ts";
+import type { Revisions } from "./hub/set.ts";
+import { goldText } from "./layouts.ts";
+import { textBytes } from "./messages.ts";
+import { type Following, forEachRow, Pace } from "./pace.ts";
+import { EMPTY, first, holdOut, type Pool, where } from "./pool.ts";
+import { type Reading, readSource } from "./reading.ts";
+import { type Row, type Rows, rowAt } from "./rows.ts";
 
 export type { Row };
 
-export interface Dataset {
-  train: Row[];
-  /** Empty when the job has no `data.eval`. */
-  eval: Row[];
+/** A split that the job does not use is empty. */
+export interface Dataset extends Record<Split, Rows> {
   /** SHA-256 of the rows' contents, however and wherever they were saved. */
   hash: string;
+  /** The most bytes of text in a row of each split. */
+  longest: Record<Split, number>;
+  revisions: Revisions;
 }
 
-type Split = "train" | "eval";
+export interface LoadOptions extends Following {
+  /** Those of an earlier sitting, which the Hub's sets are read at again. */
+  revisions?: Revisions;
+  onNotice?(message: string): void;
+  /** Reads no more than evaluation needs. */
+  heldOutOnly?: boolean;
+}
 
-const MAX_ROWS = 2_000_000;
+const SPLITS = ["train", "eval", "sft"] as const;
 
-export async function loadData(job: Job): Promise<Dataset> {
-  const splits = {
-    train: await loadSplit(job, "train", null),
-    eval: await loadSplit(job, "eval", job.eval.limit),
-  };
+/** The built-in rewards that compare a reply with its gold. */
+const NEED_GOLD = ["number", "math", "exact", "choice"];
+
+export function hasHeldOut({ data }: Job): boolean {
+  return data.eval !== null || data.heldOut.share > 0 || !!data.heldOut.rows;
+}
+
+export async function loadData(
+  job: Job,
+  options: LoadOptions = {},
+): Promise<Dataset> {
+  const revisions = { ...options.revisions };
+  const pools = await loadPools(job, { ...options, revisions });
   const hash = createHash("sha256");
-  for (const [split, rows] of Object.entries(splits)) {
+  const longest = { train: 0, eval: 0, sft: 0 };
+  for (const split of SPLITS) {
+    if (split === "sft" && !job.sft) continue;
     hash.update(split);
-    for (const { messages, gold, columns } of rows) {
+    const pace = new Pace("Hashing the rows", options);
+    await forEachRow(pools[split].rows, pace, ({ messages, columns }) => {
+      // Stored hashes cover a gold only from its own column. Others are in `columns`.
+      const gold = goldText(findField(columns, "gold", job.data.fields)?.value);
       hash.update(JSON.stringify([messages, gold, columns]));
-    }
+      longest[split] = Math.max(longest[split], textBytes(messages));
+    });
   }
-  return { ...splits, hash: hash.digest("hex") };
+  return {
+    train: pools.train.rows,
+    eval: pools.eval.rows,
+    sft: pools.sft.rows,
+    hash: hash.digest("hex"),
+    longest,
+    revisions,
+  };
 }
 
+/** The rows of one source, as the job would check them. */
 export async function loadSplit(
   job: Job,
   split: Split,
-  limit: number | null,
-): Promise<Row[]> {
-  const source = job.data[split];
-  if (source === null) return [];
-  const raws =
-    source.type === "file" ? readRows(source.path) : smallSums(split, job.seed);
-  const rows: Row[] = [];
-  for await (const raw of raws) {
-    if (rows.length === MAX_ROWS) {
-      throw new InputError(
-        `${raw.place}: there are more rows than the limit of ${MAX_ROWS.toLocaleString("en")}. Train on a part of them.`,
-      );
-    }
-    rows.push(rowOf(raw, job));
-    if (rows.length === limit) break;
-  }
-  if (rows.length === 0) {
-    const name = source.type === "file" ? source.path : source.type;
-    throw new InputError(`${name} (data.${split}) has no rows.`);
-  }
-  return rows;
+  _?: null,
+): Promise<Rows> {
+  const limits = { train: job.data.limit, eval: job.eval.limit, sft: null };
+  return (await read(job, split, { limit: limits[split] })).rows;
 }
 
-function rowOf(raw: RawRow, { data, rewards }: Job): Row {
-  const messages = promptOf(raw, data);
-  const gold = goldOf(raw, data);
-  if (rewards.some(({ type }) => type === "number")) {
-    if (gold === null) throw missingGold(raw, data);
-    if (readGold(gold) === null) {
-      throw new InputError(
-        `${raw.place}: the gold ${show(gold)} is not a number such as 1234, 1,234.5 or 3/4, which the number reward needs. Correct it, name another column in data.fields.gold, or use a reward of your own.`,
-      );
-    }
+async function loadPools(
+  job: Job,
+  options: LoadOptions,
+): Promise<Record<Split, Pool>> {
+  const { data } = job;
+  const splitting = data.eval === null && hasHeldOut(job);
+  if (!splitting && hasHeldOut({ ...job, data: { ...data, eval: null } })) {
+    options.onNotice?.("data.heldOut is not used, because data.eval is set.");
   }
-  return { messages, gold, columns: raw.columns, place: raw.place };
+  const { train: whole, eval: split } = splitting
+    ? splitOff(await read(job, "train", options), data.heldOut, job.seed)
+    : {
+        train: null,
+        eval: await read(job, "eval", { ...options, limit: job.eval.limit }),
+      };
+  const heldOut = first(split, job.eval.limit);
+
+  const keys = new Set(heldOut.keys);
+  const apart = async (split: Split, limit: number | null): Promise<Pool> => {
+    // Two draws from one generator meet by chance, which nobody intends.
+    const made = [sourceOf(job, split), data.eval].every(
+      (source) => source?.type === "generator",
+    );
+    const exclude = made || data.overlap === "drop" ? keys : undefined;
+    const pool = await read(job, split, { ...options, limit, exclude });
+    const shared = keys.size > 0 ? where(pool, (key) => keys.has(key)) : EMPTY;
+    if (shared.rows.length > 0) {
+      options.onNotice?.(overlapNotice(shared, heldOut, split));
+    }
+    return pool;
+  };
+  // A limit by percentile is taken from the training rows, for evaluation too.
+  const trains = options.heldOutOnly
+    ? typeof data.maxPromptTokens === "object" && data.maxPromptTokens !== null
+    : job.steps > 0 || data.passes !== null;
+  const train = !trains
+    ? EMPTY
+    : first(whole ?? (await apart("train", data.limit)), data.limit);
+  const sft = options.heldOutOnly ? EMPTY : await apart("sft", null);
+  return { train, eval: heldOut, sft };
+}
+
+function sourceOf(job: Job, split: Split): Job["data"]["eval"] {
+  return split === "sft" ? (job.sft?.data ?? null) : job.data[split];
+}
+
+async function read(
+  job: Job,
+  split: Split,
+  options: LoadOptions & Pick<Reading, "limit" | "exclude">,
+): Promise<Pool> {
+  const source = sourceOf(job, split);
+  if (source === null) return EMPTY;
+  const { environment } = job;
+  // Rows that are split off for evaluation are first read as training rows.
+  const played = !!environment && (!environment.evalOnly || split === "eval");
+  const supervised = split === "sft";
+  return readSource(source, {
+    revisions: {},
+    onNotice: () => {},
+    ...options,
+    split,
+    option: supervised ? "sft.data" : `data.${split}`,
+    seed: job.seed,
+    system: job.data.system,
+    fields: supervised ? NO_FIELDS : job.data.fields,
+    needs: supervised ? "example" : played ? "nothing" : "prompt",
+    gold: goldNeeds(supervised ? [] : job.rewards, played),
+  });
+}
+
+function goldNeeds(rewards: Job["rewards"], played: boolean): GoldNeeds {
+  const compares = (reward: Job["rewards"][number]): boolean =>
+    "matchGold" in reward ? reward.matchGold : NEED_GOLD.includes(reward.type);
+  return {
+    present: !played && rewards.some(compares),
+    number: rewards.some(({ type }) => type === "number"),
+  };
+}
+
+/** A share is rounded, but never down to no rows. */
+export function splitOff(
+  pool: Pool,
+  { share, rows, seed }: Job["data"]["heldOut"],
+  jobSeed: number,
+): { train: Pool; eval: Pool } {
+  const size = (prompts: number): number => {
+    const wanted = rows ?? Math.max(1, Math.round(share * prompts));
+    if (wanted < prompts) return wanted;
+    throw new InputError(
+      `Holding out ${wanted} of ${prompts} distinct prompts would leave none to train on. Hold out fewer.`,
+    );
+  };
+  return holdOut(pool, size, deriveSeed(seed ?? jobSeed, "held-out"));
+}
+
+function overlapNotice(shared: Pool, heldOut: Pool, split: Split): string {
+  const keys = new Set(shared.keys);
+  const seen = where(heldOut, (key) => keys.has(key));
+  const twin = where(shared, (key) => key === rowAt(seen.keys, 0));
+  const kind = split === "sft" ? "SFT" : "training";
+  return `${seen.rows.length} of ${heldOut.rows.length} held-out prompts are also ${kind} prompts, so evaluation will flatter the model. One is ${rowAt(seen.rows, 0).place}, which is also ${rowAt(twin.rows, 0).place}. Set data.overlap: drop to leave them out of ${kind}.`;
 }

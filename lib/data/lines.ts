@@ -1,20 +1,11 @@
 /**
- * Bytes to lines of text, however an editor saved them: UTF-8 or UTF-16, with or
- * without a byte order mark, and with any line ending. Bytes that are neither
- * are an error, never a replacement character.
+ * Bytes to text, however an editor saved them: UTF-8 or UTF-16, with or without a
+ * byte order mark, and with any line ending. Bytes that are neither are an error,
+ * never a replacement character.
  */
 
 import { TextDecoder } from "node:util";
 import { InputError, messageOf } from "../errors.ts";
-
-const MAX_LINE_LENGTH = 2 ** 24;
-const LINE_FEED = 0x0a;
-
-export interface Line {
-  text: string;
-  /** Such as "problems.jsonl, line 40". */
-  place: string;
-}
 
 /** Without a mark, UTF-16 shows in the zero byte of a first, ASCII character. */
 function encodingOf([first, second]: Uint8Array): string {
@@ -23,11 +14,11 @@ function encodingOf([first, second]: Uint8Array): string {
   return "utf-8";
 }
 
-export class LineSplitter {
+/** Decodes a file chunk by chunk, and makes each line ending a line feed. */
+export class TextStream {
   readonly #name: string;
   #decoder: TextDecoder | undefined;
   #line = 1;
-  #pending = "";
   #afterReturn = false;
 
   /** `name` stands for the file in messages. */
@@ -35,70 +26,60 @@ export class LineSplitter {
     this.#name = name;
   }
 
-  /** The lines that `chunk` completes. */
-  *push(chunk: Uint8Array): Generator<Line> {
-    this.#decoder ??= new TextDecoder(encodingOf(chunk), { fatal: true });
-    // A line at a time, so that a bad byte is blamed on its own line.
-    for (let start = 0; start < chunk.length; ) {
-      const end = chunk.indexOf(LINE_FEED, start) + 1 || chunk.length;
-      yield* this.#split(this.#decode(chunk.subarray(start, end)));
-      start = end;
+  push(chunk: Uint8Array): string {
+    const raw = this.#decode(chunk);
+    if (raw === "") return raw;
+    const splitPair = this.#afterReturn && raw.startsWith("\n");
+    this.#afterReturn = raw.endsWith("\r");
+    const text = raw.slice(splitPair ? 1 : 0).replace(/\r\n?/g, "\n");
+    this.#line += lineFeedsIn(text);
+    return text;
+  }
+
+  end(): void {
+    try {
+      this.#decoder?.decode();
+    } catch {
+      throw this.#notText("");
     }
   }
 
-  /** The last line, which is empty if the file ends with a line ending. */
-  end(): Line {
-    this.#decode(undefined);
-    return this.#take();
-  }
-
-  get #place(): string {
-    return `${this.#name}, line ${this.#line}`;
-  }
-
-  #decode(bytes: Uint8Array | undefined): string {
+  #decode(chunk: Uint8Array): string {
+    this.#decoder ??= new TextDecoder(encodingOf(chunk), { fatal: true });
     try {
-      const text = this.#decoder?.decode(bytes, { stream: !!bytes }) ?? "";
+      const text = this.#decoder.decode(chunk, { stream: true });
       if (!text.includes("\0")) return text;
     } catch {
       // A fatal decoder's only error is the one reported below.
     }
-    throw new InputError(
-      `${this.#place}: this is not UTF-8 or UTF-16 text. Save the file as UTF-8.`,
+    const lossy = new TextDecoder(this.#decoder.encoding).decode(chunk);
+    // The chunk may begin in the middle of a sound character.
+    const [before = ""] = lossy.replace(/^\uFFFD+/, "").split(/\0|\uFFFD/, 1);
+    throw this.#notText(before.replace(/\r\n?/g, "\n"));
+  }
+
+  #notText(before: string): InputError {
+    return new InputError(
+      `${this.#name}, line ${this.#line + lineFeedsIn(before)}: this is not UTF-8 or UTF-16 text. Save the file as UTF-8.`,
     );
-  }
-
-  *#split(text: string): Generator<Line> {
-    if (text === "") return;
-    const splitPair = this.#afterReturn && text.startsWith("\n");
-    this.#afterReturn = text.endsWith("\r");
-    const pieces = text.slice(splitPair ? 1 : 0).split(/\r\n?|\n/);
-    for (const [index, piece] of pieces.entries()) {
-      if (index > 0) yield this.#take();
-      this.#pending += piece;
-      if (this.#pending.length > MAX_LINE_LENGTH) {
-        throw new InputError(
-          `${this.#place}: the line is over the limit of ${MAX_LINE_LENGTH.toLocaleString("en")} characters.`,
-        );
-      }
-    }
-  }
-
-  #take(): Line {
-    // Files that were joined end to end have marks in the middle.
-    const text = this.#pending.replace(/^\uFEFF/, "");
-    const line = { text, place: this.#place };
-    this.#pending = "";
-    this.#line++;
-    return line;
   }
 }
 
-/** A whole small file, with each line ending made a line feed. */
+export function lineFeedsIn(text: string): number {
+  let count = 0;
+  for (let at = text.indexOf("\n"); at >= 0; at = text.indexOf("\n", at + 1)) {
+    count++;
+  }
+  return count;
+}
+
+/** A whole small file. */
 export function decodeText(bytes: Uint8Array, name: string): string {
-  const splitter = new LineSplitter(name);
-  const lines = [...splitter.push(bytes), splitter.end()];
-  return lines.map(({ text }) => text).join("\n");
+  const stream = new TextStream(name);
+  const text = stream.push(bytes);
+  stream.end();
+  // Files that were joined end to end have marks in the middle.
+  return text.replace(/^\uFEFF/gm, "");
 }
 
 const REASONS: Record<string, string> = {
@@ -106,6 +87,8 @@ const REASONS: Record<string, string> = {
   ENOTDIR: "there is no such file",
   EISDIR: "it is a folder, not a file",
   EACCES: "you do not have permission to read it",
+  Z_BUF_ERROR: "its gzip stream is cut short. Copy or download it again",
+  Z_DATA_ERROR: "its gzip stream is damaged. Copy or download it again",
 };
 
 /** The user's version of an error from opening or reading `path`. */

@@ -9,7 +9,7 @@ import { isMapping } from "./values.ts";
 /** Before a Hub set's name, in the short form. */
 export const HUB = "hub:";
 
-export const SMALL_SUMS = "small-sums";
+export const GENERATOR_NAMES = ["small-sums", ...Object.keys(GENERATORS)];
 
 const MAX_MIXED = 64;
 
@@ -46,13 +46,17 @@ const reading = {
     .optional()
     .describe("A recipe's converter, which rewrites or drops each row."),
   fields: fields.optional().describe("As `data.fields`, for this source."),
+  decimalMark: z
+    .enum(["point", "comma"])
+    .optional()
+    .describe("With `comma`, the gold 1.234,5 is read as 1234.5."),
   limit: count.optional().describe("Read only the first so many rows."),
 };
 
 const file = z.strictObject({
   type: z.literal("file").describe("Rows from a file."),
   path: text.describe(
-    "A JSON Lines, JSON, CSV, TSV or Parquet file, which may be gzipped, or a generator's input.",
+    "A JSON Lines, JSON, CSV, TSV or Parquet file, which may be gzipped.",
   ),
   ...reading,
 });
@@ -75,14 +79,12 @@ const hub = z.strictObject({
 
 const generator = z.strictObject({
   type: z.literal("generator").describe("Rows made from a seed."),
-  name: z
-    .enum([SMALL_SUMS, ...Object.keys(GENERATORS)])
-    .describe("The generator."),
+  name: z.enum(GENERATOR_NAMES).describe("The generator."),
   options: z
     .record(z.string(), z.unknown())
     .optional()
     .describe("The generator's own options."),
-  path: file.shape.path.optional().describe(file.shape.path.description ?? ""),
+  path: text.optional().describe("A file that the generator reads."),
   seed: z.int().min(0).optional().describe("In place of the job's seed."),
   cache: z
     .boolean()

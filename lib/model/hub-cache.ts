@@ -5,6 +5,9 @@
  *                         blobs/CHECKSUM          a file's contents
  *                         snapshots/COMMIT/FILE   a link to a blob
  *                         .no_exist/COMMIT/FILE   the commit has no such file
+ *                         .cohort/COMMIT.json     a data set's paths (ours alone)
+ *
+ * A data set's folder is `datasets--OWNER--NAME`.
  */
 
 import { randomUUID } from "node:crypto";
@@ -21,7 +24,14 @@ import { dirname, join, relative } from "node:path";
 import { pathFromEnvironment, userCacheFolder } from "../setup/cache.ts";
 import type { Store } from "../setup/disk.ts";
 
+/** Before a data set's id, in the Hub's URLs and as a `repo` here. */
+export const DATASETS = "datasets/";
+
 export const COMMIT = /^[0-9a-f]{40}$/;
+
+export function isDataset(repo: string): boolean {
+  return repo.startsWith(DATASETS);
+}
 
 export function hubHome(): string {
   return (
@@ -37,7 +47,10 @@ export class RepoCache {
     const folder =
       pathFromEnvironment("HF_HUB_CACHE") ?? join(hubHome(), "hub");
     this.store = { folder, variable: "HF_HUB_CACHE" };
-    this.#name = `models--${repo.replace("/", "--")}`;
+    this.#name = (isDataset(repo) ? repo : `models/${repo}`).replaceAll(
+      "/",
+      "--",
+    );
   }
 
   snapshot(commit: string): string {
@@ -46,6 +59,10 @@ export class RepoCache {
 
   blob(checksum: string): string {
     return this.#path("blobs", checksum);
+  }
+
+  listing(commit: string): string {
+    return this.#path(".cohort", `${commit}.json`);
   }
 
   blobLock(checksum: string): string {
@@ -76,16 +93,20 @@ export class RepoCache {
     );
   }
 
+  recordListing(commit: string, listing: object): void {
+    const text = JSON.stringify(listing);
+    replace(this.listing(commit), (file) => writeFileSync(file, text));
+  }
+
   recordAbsent(commit: string, name: string): void {
     const marker = this.#path(".no_exist", commit, name);
     replace(marker, (file) => writeFileSync(file, ""));
   }
 
   recordFile(commit: string, name: string, checksum: string): void {
-    const snapshot = this.snapshot(commit);
-    replace(join(snapshot, name), (file) => {
+    replace(join(this.snapshot(commit), name), (file) => {
       try {
-        symlinkSync(relative(snapshot, this.blob(checksum)), file);
+        symlinkSync(relative(dirname(file), this.blob(checksum)), file);
       } catch {
         // Some mounted file systems have no symbolic links.
         copyFileSync(this.blob(checksum), file);

@@ -1,11 +1,23 @@
-/** Asks the Hugging Face Hub, or the mirror in `HF_ENDPOINT`, about a file. */
+/** Asks the Hugging Face Hub, or the mirror in `HF_ENDPOINT`, about a repository. */
 
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { CohortError, InputError } from "../errors.ts";
+import type { z } from "zod";
+import { CohortError, InputError, messageOf } from "../errors.ts";
 import { pathFromEnvironment } from "../setup/cache.ts";
-import { type Patience, type Reply, retrying, send } from "../setup/http.ts";
-import { COMMIT, hubHome } from "./hub-cache.ts";
+import {
+  NetworkError,
+  type Patience,
+  type Reply,
+  retrying,
+  send,
+} from "../setup/http.ts";
+import { COMMIT, DATASETS, hubHome, isDataset } from "./hub-cache.ts";
+
+/** The Hub has no such repository, or will not let this user read it. */
+export class HubRefusal extends InputError {
+  override name = "HubRefusal";
+}
 
 export interface RemoteFile {
   name: string;
@@ -59,11 +71,48 @@ export async function describeFile(
   // Both become file names in the cache.
   if (!COMMIT.test(commit) || !/^([0-9a-f]{40}|[0-9a-f]{64})$/.test(checksum)) {
     throw new CohortError(
-      `${endpoint().host} gave no commit and checksum for ${name} of ${repo}, as a Hub does. Check HF_ENDPOINT and any proxy, or download the model yourself and name its folder.`,
+      `${endpoint().host} gave no commit and checksum for ${name} of ${repo}, as a Hub does. Check HF_ENDPOINT and any proxy, or download it yourself and name your copy.`,
     );
   }
   const url = fileUrl(repo, commit, name);
   return { name, url, commit, checksum, size: Number(size) || 0 };
+}
+
+/** One page of the API's `route` for a data set, and the query for the next page. */
+export function askHub<Value>(
+  repo: string,
+  revision: string,
+  route: string,
+  schema: z.ZodType<Value>,
+  patience: Patience,
+): Promise<{ value: Value; nextQuery: string | null }> {
+  const url = hubUrl(`api/${repo}/${route}`);
+  return retrying(patience, async () => {
+    const { stallMs } = patience;
+    const reply = await send({
+      url,
+      method: "GET",
+      token: hubToken(),
+      stallMs,
+    });
+    if (reply.status >= 400) {
+      await reply.body.dump();
+      throw refusal(repo, revision, reply);
+    }
+    const text = await reply.body.text().catch((error: unknown) => {
+      throw new NetworkError(`the connection broke: ${messageOf(error)}`);
+    });
+    // A mirror may link to the Hub itself, so only the link's query is followed.
+    const link = /<[^>?]*(\?[^>]*)>\s*;\s*rel="?next\b/;
+    const [, nextQuery = null] = link.exec(reply.header("link") ?? "") ?? [];
+    try {
+      return { value: schema.parse(JSON.parse(text)), nextQuery };
+    } catch {
+      throw new CohortError(
+        `${endpoint().host} does not describe ${repo} as a Hub does. Check HF_ENDPOINT and any proxy, or download it yourself and name your copy.`,
+      );
+    }
+  });
 }
 
 function refusal(repo: string, revision: string, reply: Reply): CohortError {
@@ -72,19 +121,23 @@ function refusal(repo: string, revision: string, reply: Reply): CohortError {
     ? "check that your token (HF_TOKEN) is valid and may read it"
     : "set HF_TOKEN to a token that may read it";
   const code = reply.header("x-error-code");
+  const set = isDataset(repo) ? repo.slice(DATASETS.length) : null;
   if (code === "GatedRepo") {
-    return new InputError(
-      `${repo} is gated. Accept its terms at ${origin}/${repo}, and ${signIn}.`,
+    return new HubRefusal(
+      `${set ?? repo} is gated. Accept its terms at ${origin}/${repo}, and ${signIn}.`,
     );
   }
   if (code === "RevisionNotFound") {
     return new InputError(
-      `${repo} has no revision "${revision}". Set model.revision to one of its branches, tags or commits.`,
+      `${set ?? repo} has no revision "${revision}". Set ${set ? "the source's " : "model."}revision to one of its branches, tags or commits.`,
     );
   }
   if ([401, 403, 404].includes(reply.status)) {
-    return new InputError(
-      `${repo} is neither a folder here nor a model that ${host} will serve (HTTP ${reply.status}). Check the spelling. If the model is private or gated, ${signIn}.`,
+    const fault = set
+      ? `${set} is not a data set`
+      : `${repo} is neither a folder here nor a model`;
+    return new HubRefusal(
+      `${fault} that ${host} will serve (HTTP ${reply.status}). Check the spelling. If the ${set ? "set" : "model"} is private or gated, ${signIn}.`,
     );
   }
   return new CohortError(`${host} answered HTTP ${reply.status} for ${repo}.`);
@@ -97,6 +150,10 @@ function endpoint(): URL {
 }
 
 function fileUrl(repo: string, revision: string, name: string): string {
-  const file = [revision, name].map(encodeURIComponent).join("/");
-  return `${endpoint().href.replace(/\/+$/, "")}/${repo}/resolve/${file}`;
+  const file = [revision, ...name.split("/")].map(encodeURIComponent);
+  return hubUrl(`${repo}/resolve/${file.join("/")}`);
+}
+
+function hubUrl(path: string): string {
+  return `${endpoint().href.replace(/\/+$/, "")}/${path}`;
 }

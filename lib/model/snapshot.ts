@@ -107,7 +107,7 @@ async function missingWeights(
 }
 
 /** False if the commit has no such file. */
-async function ensureFile(
+export async function ensureFile(
   transfer: Transfer,
   commit: string,
   name: string,

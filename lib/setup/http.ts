@@ -7,6 +7,8 @@ import { CohortError, messageOf } from "../errors.ts";
 /** The server could not be reached, or may answer better another time. */
 export class NetworkError extends CohortError {
   override name = "NetworkError";
+  /** How long the server asked us to wait. */
+  waitMs = 0;
 }
 
 export interface Patience {
@@ -43,6 +45,8 @@ export interface Reply {
 }
 
 const MAX_REDIRECTS = 10;
+/** The Hub counts requests in windows of this length. */
+const MAX_WAIT_SECONDS = 300;
 
 let dispatcher: Dispatcher | undefined;
 
@@ -56,7 +60,8 @@ export async function send(request: Request): Promise<Reply> {
     hops.unshift(headers);
     if (status === 408 || status === 429 || status >= 500) {
       await body.dump();
-      throw new NetworkError(`${url.host} answered HTTP ${status}`);
+      const error = new NetworkError(`${url.host} answered HTTP ${status}`);
+      throw Object.assign(error, { waitMs: waitAsked(response) });
     }
     const redirected = status >= 300 && status < 400 && headers.location;
     if (!redirected || (request.stopAt && request.stopAt in headers)) {
@@ -87,9 +92,17 @@ export async function retrying<T>(
       if (!(error instanceof NetworkError)) throw error;
       if (gained() > best) [best, failures] = [gained(), 0];
       if (failures >= patience.attempts) throw error;
-      await sleep(patience.pauseMs * 2 ** (failures - 1));
+      const pauseMs = patience.pauseMs * 2 ** (failures - 1);
+      await sleep(Math.max(pauseMs, error.waitMs));
     }
   }
+}
+
+/** By `Retry-After`, or by the `t` of the `RateLimit` header that the Hub sends. */
+function waitAsked({ statusCode, headers }: Dispatcher.ResponseData): number {
+  const reset = statusCode === 429 && /\bt=(\d+)/.exec(`${headers.ratelimit}`);
+  const seconds = Number(reset ? reset[1] : headers["retry-after"]) || 0;
+  return 1000 * Math.min(seconds, MAX_WAIT_SECONDS);
 }
 
 async function sendOnce(

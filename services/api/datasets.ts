@@ -9,6 +9,7 @@ import {
   pageQuerySchema,
   uploadQuerySchema,
 } from "../../lib/api/schemas.ts";
+import { fileOf, sourcesOf } from "../../lib/data/job-sources.ts";
 import { InputError, messageOf } from "../../lib/errors.ts";
 import { type StoredDataset, UPLOAD } from "../../lib/store/datasets.ts";
 import type { Api, Context } from "./context.ts";
@@ -145,8 +146,8 @@ export function datasetRoutes(app: Api, { datasets, store }: Context): void {
       const user = jobsOf(store, request).find(
         ({ job, status }) =>
           ["queued", "running", "paused"].includes(status.state) &&
-          [job.data.train, job.data.eval].some(
-            (data) => data?.type === "file" && data.path === UPLOAD + stored.id,
+          sourcesOf(job).some(
+            ({ source }) => fileOf(source) === UPLOAD + stored.id,
           ),
       );
       if (user) {

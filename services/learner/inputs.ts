@@ -1,7 +1,13 @@
 /** Finds and checks what a job needs, short of starting anything. */
 
 import { abortable } from "../../lib/abortable.ts";
-import { type Dataset, loadData, type Row } from "../../lib/data/dataset.ts";
+import {
+  type Dataset,
+  type LoadOptions,
+  loadData,
+} from "../../lib/data/dataset.ts";
+import type { Row, Rows } from "../../lib/data/rows.ts";
+import { checkStopIds } from "../../lib/engine/requests.ts";
 import { InputError } from "../../lib/errors.ts";
 import type { Job } from "../../lib/job/schema.ts";
 import type { Architecture } from "../../lib/model/architecture.ts";
@@ -17,6 +23,9 @@ import {
 } from "../../lib/telemetry/events.ts";
 import { checkPrompts, contextOf, type Prompts } from "./prompts.ts";
 
+/** More than usual chat templates add, with a default system message. */
+const TEMPLATE_TOKENS = 128;
+
 export interface LocalModel {
   folder: string;
   revision: string | null;
@@ -25,7 +34,7 @@ export interface LocalModel {
 
 export interface Inputs {
   job: Job;
-  data: Dataset;
+  data: Dataset & { train: { concat(other: Rows): Row[] } };
   model: LocalModel;
   /** The most tokens of prompt plus reply. */
   context: number;
@@ -48,48 +57,104 @@ export async function loadInputs(
   job: Job,
   revision: string | null,
   watch: Watch,
+  options: Pick<LoadOptions, "revisions" | "heldOutOnly"> = {},
 ): Promise<Inputs> {
-  const data = await abortable(loadData(job), watch.signal);
+  const { signal, onEvent } = watch;
+  const loading = loadData(job, {
+    ...options,
+    signal,
+    onProgress: progressTo(onEvent),
+    onNotice: (message) => onEvent({ type: "notice", message }),
+  });
+  const loaded = await abortable(loading, signal);
+  const concat = (other: Rows): Row[] => [...loaded.train, ...other];
+  const data = { ...loaded, train: Object.assign(loaded.train, { concat }) };
   const model = await openModel({ name: job.model.name, revision }, watch);
   const context = contextOf(job, model.architecture.context);
+  checkStopIds(job.sampling, model.architecture.vocab);
   return { job, data, model, context };
 }
 
-/** A resumed run gets the model's revision that it began with, and the same data. */
+/** A resumed run gets the revisions that it began with, and the same rows. */
 export async function inputsFor(
   job: Job,
   { folder, record }: { folder: string; record: RunRecord | null },
   watch: Watch,
 ): Promise<Inputs> {
   const revision = record?.pinned.modelRevision ?? job.model.revision;
-  const inputs = await loadInputs(job, revision, watch);
+  const revisions = record?.pinned.dataRevisions;
+  const inputs = await loadInputs(job, revision, watch, { revisions });
   if (record && record.pinned.dataHash !== inputs.data.hash) {
-    const keys = job.data.eval ? "data.train or data.eval" : "data.train";
+    const keys = [
+      "data.train",
+      job.data.eval && "data.eval",
+      job.sft && "sft.data",
+    ];
     throw new InputError(
-      `Cannot resume ${folder}, because the rows of ${keys} have changed. Put them back, or start a new run in another folder.`,
+      `Cannot resume ${folder}, because the rows of ${keys.filter(Boolean).join(" or ")} have changed. Put them back, or start a new run in another folder.`,
     );
   }
   return inputs;
 }
 
-export function fitPrompts(
+/** A generous guess at the longest sequence, which needs no tokenizer. */
+export function longestSequence({ job, data, context }: Inputs): number {
+  const { maxPromptTokens: limit } = job.data;
+  const prompt = Math.min(
+    Math.max(data.longest.train, data.longest.eval) + TEMPLATE_TOKENS,
+    typeof limit === "number" ? limit : Infinity,
+  );
+  const example = Math.min(
+    data.longest.sft + TEMPLATE_TOKENS,
+    job.sft?.maxTokens ?? Infinity,
+  );
+  const lengths = [
+    prompt + job.sampling.maxTokens,
+    job.sft ? example : 0,
+    job.environment?.maxTokens ?? 0,
+  ];
+  return Math.min(context, Math.max(...lengths));
+}
+
+export async function fitPrompts(
   { job, data, context }: Inputs,
   tokenizer: Tokenizer,
   onEvent: OnEvent,
-): { train: Prompts; eval: Prompts } {
-  const checked = (rows: Row[], kind: string): Prompts => {
-    const prompts = checkPrompts(rows, job, tokenizer, context);
-    const { skipped } = prompts;
-    const places = skipped.slice(0, 3).map(({ place }) => place);
-    if (skipped.length > places.length) places.push("…");
-    if (skipped.length > 0) {
-      const message = `Skipping ${skipped.length} of ${rows.length} ${kind} prompts that do not fit the context of ${context}: ${places.join("; ")}`;
+  signal?: AbortSignal,
+): Promise<{ train: Prompts; eval: Prompts }> {
+  const following = { signal, onProgress: progressTo(onEvent) };
+  const checked = async (
+    rows: Rows,
+    kind: string,
+    limit: number | null,
+  ): Promise<Prompts> => {
+    const options = { ...following, limit };
+    const prompts = await checkPrompts(rows, job, tokenizer, context, options);
+    for (const message of noticesOf(prompts, job, kind)) {
       onEvent({ type: "notice", message });
     }
     return prompts;
   };
-  return {
-    train: checked(data.train, "training"),
-    eval: checked(data.eval, "held-out"),
-  };
+  const train = await checked(data.train, "training", null);
+  const limit = data.train.length > 0 ? train.limit : null;
+  return { train, eval: await checked(data.eval, "held-out", limit) };
+}
+
+function* noticesOf(
+  { rows, skipped, limit, maxTokens, context }: Prompts,
+  job: Job,
+  kind: string,
+): Generator<string> {
+  if (skipped.length > 0) {
+    const places = [0, 1, 2].flatMap((index) => skipped.at(index)?.place ?? []);
+    if (skipped.length > places.length) places.push("…");
+    const cause =
+      limit !== null && limit <= context - maxTokens
+        ? `have more than the ${limit} tokens of data.maxPromptTokens`
+        : `do not fit the context of ${context}`;
+    yield `Skipping ${skipped.length} of ${rows.length + skipped.length} ${kind} prompts that ${cause}: ${places.join("; ")}`;
+  }
+  if (rows.length > 0 && maxTokens < job.sampling.maxTokens) {
+    yield `Replies to ${kind} prompts may have ${maxTokens} tokens, which is what the context of ${context} has room for.`;
+  }
 }

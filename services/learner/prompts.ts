@@ -1,27 +1,37 @@
-/**
- * A job's prompts as token ids, all known to fit the context before step 1.
- *
- * Tokenising a large set takes seconds, and a run may use little of it. So a row
- * is tokenised when it is used, unless its size in bytes leaves its fit in doubt.
- */
+/** A job's prompts as token ids, all known to fit the context before step 1. */
 
-import { sum } from "../../lib/arrays.ts";
-import type { Row } from "../../lib/data/dataset.ts";
+import { textBytes } from "../../lib/data/messages.ts";
+import { type Following, forEachRow, Pace } from "../../lib/data/pace.ts";
+import {
+  indicesBelow,
+  picked,
+  type Row,
+  type Rows,
+  rowAt,
+} from "../../lib/data/rows.ts";
+import {
+  type ChatEncoder,
+  encodeRow,
+  lengthBound,
+  percentileOf,
+  tokenCounts,
+} from "../../lib/data/tokens.ts";
 import { InputError } from "../../lib/errors.ts";
 import type { Job } from "../../lib/job/schema.ts";
-import type { Tokenizer } from "../../lib/model/tokenizer.ts";
-
-type ChatEncoder = Pick<Tokenizer, "encodeChat" | "stopIds">;
-
-/** More than usual chat templates add, with a default system message. */
-const TEMPLATE_TOKENS = 128;
 
 export interface Prompts {
   /** The rows that fit. */
-  rows: Row[];
-  /** The rows that `data.tooLong: skip` left out. */
-  skipped: Row[];
+  rows: Rows;
+  /** The rows that `data.maxPromptTokens` or `data.tooLong: skip` left out. */
+  skipped: Rows;
+  /** `data.maxPromptTokens`, as a count. */
+  limit: number | null;
+  /** Of a reply: `sampling.maxTokens`, unless `data.tooLong` has shortened it. */
+  maxTokens: number;
+  /** The most tokens of prompt plus reply. */
+  context: number;
   encode(row: Row): number[];
+  /** The model's own. */
   stopIds: number[];
 }
 
@@ -33,7 +43,8 @@ export function contextOf(job: Job, native: number): number {
       `model.context is ${context}, but ${job.model.name} was made for ${native} tokens. Lower it, or leave it out.`,
     );
   }
-  if (job.sampling.maxTokens >= context) {
+  const shortening = job.data.tooLong === "shorten-replies";
+  if (job.sampling.maxTokens >= context && !shortening) {
     throw new InputError(
       `sampling.maxTokens is ${job.sampling.maxTokens}, which leaves no room for a prompt in a context of ${context}. Lower it.`,
     );
@@ -41,91 +52,92 @@ export function contextOf(job: Job, native: number): number {
   return context;
 }
 
-export function checkPrompts(
-  rows: Row[],
+/** A `limit` stands in for the job's: held-out rows get that of the training rows. */
+export async function checkPrompts(
+  rows: Rows,
   job: Job,
   tokenizer: ChatEncoder,
   context: number,
-): Prompts {
-  const { maxTokens, ignoreStop } = job.sampling;
+  options: Following & { limit?: number | null } = {},
+): Promise<Prompts> {
+  const pace = new Pace("Measuring the prompts", options);
+  const rule = options.limit ?? job.data.maxPromptTokens;
+  const shortening = job.data.tooLong === "shorten-replies";
+  const counts =
+    typeof rule !== "number" && (rule || shortening)
+      ? await tokenCounts(rows, tokenizer, pace)
+      : null;
+  const limit =
+    typeof rule === "number"
+      ? rule
+      : rule && percentileOf(counts ?? [], rule.percentile);
+  const left = shortening
+    ? context - ((limit ?? percentileOf(counts ?? [], 100)) + 1)
+    : Infinity;
+  const maxTokens = Math.max(1, Math.min(job.sampling.maxTokens, left));
   const room = context - maxTokens;
   const tooLong = (row: Row, tokens: number, advice: string): InputError =>
     new InputError(
       `${row.place}: the prompt has ${tokens} tokens and its reply up to ${maxTokens}, but the context is ${context}. ${advice}`,
     );
-  const raise = job.model.context === null ? "" : "raise model.context, ";
-  const advice = `Shorten it, lower sampling.maxTokens, ${raise}or set data.tooLong: skip.`;
 
-  const measure = lengthBound(tokenizer, room);
-  const fitting: Row[] = [];
-  const skipped: Row[] = [];
-  for (const row of rows) {
-    const tokens = measure(row);
-    if (tokens <= room) {
-      fitting.push(row);
-    } else if (job.data.tooLong === "refuse") {
-      throw tooLong(row, tokens, advice);
-    } else if (skipped.push(row) === rows.length) {
-      throw tooLong(row, tokens, "No other prompt there fits either.");
+  const most = Math.min(room, limit ?? room);
+  const bound = lengthBound(tokenizer, most);
+  const fits = new Uint8Array(rows.length);
+  await forEachRow(rows, pace, (row, index) => {
+    const tokens = counts?.[index] ?? bound(row);
+    fits[index] = Number(tokens <= most);
+    const wanted = tokens <= (limit ?? tokens);
+    if (tokens > room && wanted && job.data.tooLong !== "skip") {
+      throw tooLong(row, tokens, adviceFor(job));
     }
+  });
+  if (rows.length > 0 && !fits.includes(1)) {
+    const row = rowAt(rows, rows.length - 1);
+    const tokens = encodeRow(tokenizer, row).length;
+    const advice = "No other prompt there fits either.";
+    if (most === room) throw tooLong(row, tokens, advice);
+    throw new InputError(
+      `${row.place}: the prompt has ${tokens} tokens, but data.maxPromptTokens is ${limit}. ${advice}`,
+    );
   }
 
+  const indices = indicesBelow(rows.length);
   return {
-    rows: fitting,
-    skipped,
+    rows: picked(
+      rows,
+      indices.filter((index) => fits[index]),
+    ),
+    skipped: picked(
+      rows,
+      indices.filter((index) => !fits[index]),
+    ),
+    limit,
+    maxTokens,
+    context,
     encode(row): number[] {
       const ids = encodeRow(tokenizer, row);
       // Only a template that repeats a message's text can beat the bound.
       if (ids.length > room) throw tooLong(row, ids.length, "Shorten it.");
       return ids;
     },
-    stopIds: ignoreStop ? [] : tokenizer.stopIds,
+    stopIds: tokenizer.stopIds,
   };
 }
 
-/** A generous guess at the longest prompt plus reply, which needs no tokenizer. */
+function adviceFor({ model }: Job): string {
+  const raise = model.context === null ? "" : "raise model.context, ";
+  return `Shorten it, lower sampling.maxTokens, ${raise}or set data.tooLong: skip.`;
+}
+
 export function longestSequence(
   rows: Row[],
   job: Job,
   context: number,
 ): number {
-  const bytes = rows.reduce((most, row) => Math.max(most, textBytes(row)), 0);
-  return Math.min(context, bytes + TEMPLATE_TOKENS + job.sampling.maxTokens);
-}
-
-/** A row has no more tokens than this, apart from those of the template. */
-function textBytes({ messages }: Row): number {
-  // A tokenizer may normalise first, and a few characters then grow.
-  const bytes = (text: string): number =>
-    Math.max(
-      Buffer.byteLength(text),
-      Buffer.byteLength(text.normalize("NFKC")),
-    );
-  return sum(messages.map(({ content }) => bytes(content)));
-}
-
-/** Gives at least a row's length in tokens, and exactly that if over `room`. */
-function lengthBound(
-  tokenizer: ChatEncoder,
-  room: number,
-): (row: Row) => number {
-  // Any whole row with the same roles is longer than their template alone.
-  const templates = new Map<string, number>();
-  return (row) => {
-    const roles = row.messages.map(({ role }) => role).join();
-    const bound = (templates.get(roles) ?? Infinity) + textBytes(row);
-    if (bound <= room) return bound;
-    const { length } = encodeRow(tokenizer, row);
-    templates.set(roles, Math.min(length, templates.get(roles) ?? length));
-    return length;
-  };
-}
-
-function encodeRow(tokenizer: ChatEncoder, row: Row): number[] {
-  try {
-    return tokenizer.encodeChat(row.messages);
-  } catch (error) {
-    if (!(error instanceof InputError)) throw error;
-    throw new InputError(`${row.place}: ${error.message}`);
-  }
+  const bytes = rows.reduce(
+    (most, row) => Math.max(most, textBytes(row.messages)),
+    0,
+  );
+  return Math.min(context, bytes + 128 + job.sampling.maxTokens);
 }

@@ -2,7 +2,7 @@ import { truncateSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { loadData } from "../../lib/data/dataset.ts";
-import { LineSplitter } from "../../lib/data/lines.ts";
+import { TextStream } from "../../lib/data/lines.ts";
 import { InputError } from "../../lib/errors.ts";
 import { loadJob, resolveJob } from "../../lib/job/load.ts";
 import { folderWith, SAVED_AS } from "../job/scratch.ts";
@@ -10,9 +10,18 @@ import { folderWith, SAVED_AS } from "../job/scratch.ts";
 const ROW = '{"prompt": "1 + 1?", "gold": 2}\n';
 const OWN_REWARD = { rewards: "r.ts" };
 
-function load(text: string | Uint8Array, data = {}, rest = {}) {
+const listed = (data) => ({
+  ...data,
+  train: [...data.train],
+  eval: [...data.eval],
+  sft: [...data.sft],
+});
+
+async function load(text: string | Uint8Array, data = {}, rest = {}) {
   const job = { model: "a/b", data: { train: "a.jsonl", ...data }, ...rest };
-  return loadData(resolveJob(job, folderWith({ "a.jsonl": text })));
+  return listed(
+    await loadData(resolveJob(job, folderWith({ "a.jsonl": text }))),
+  );
 }
 
 describe("a data file", () => {
@@ -93,13 +102,11 @@ describe("a data file", () => {
     (encoding) => {
       const bytes = Buffer.from("\uFEFFa🙂\r\n\r\nĊ\n\uFEFFb", encoding);
       for (let cut = 2; cut < bytes.length; cut++) {
-        const splitter = new LineSplitter("f");
-        const lines = [
-          ...splitter.push(bytes.subarray(0, cut)),
-          ...splitter.push(bytes.subarray(cut)),
-          splitter.end(),
-        ];
-        expect(lines.map(({ text }) => text)).toEqual(["a🙂", "", "Ċ", "b"]);
+        const stream = new TextStream("f");
+        const text =
+          stream.push(bytes.subarray(0, cut)) +
+          stream.push(bytes.subarray(cut));
+        expect(text).toBe("a🙂\n\nĊ\n\uFEFFb");
       }
     },
   );
@@ -142,8 +149,6 @@ describe("bad data is refused with its place and cause", () => {
   test.each([
     ["b.jsonl", "b.jsonl: there is no such file"],
     [".", "it is a folder"],
-    ["b.CSV", "b.CSV: CSV files are not supported"],
-    ["b.jsonl.gz", "compressed files are not supported"],
   ])("the path %s", async (train, message) => {
     await expect(load(ROW, { train })).rejects.toThrow(message);
   });
@@ -164,14 +169,14 @@ describe("bad data is refused with its place and cause", () => {
     }
     await expect(load("x".repeat(2 ** 24 + 1))).rejects.toThrow("16,777,216");
     const train = join(folderWith({ "big.jsonl": "" }), "big.jsonl");
-    truncateSync(train, 2 ** 29 + 1);
-    await expect(load(ROW, { train })).rejects.toThrow("limit of 512 MiB");
+    truncateSync(train, 2 ** 32 + 1);
+    await expect(load(ROW, { train })).rejects.toThrow("limit of 4 GiB");
   });
 });
 
 describe("the small-sums generator", () => {
   const make = (seed: number) =>
-    loadData(loadJob("quickstart", [`seed=${seed}`]));
+    loadData(loadJob("quickstart", [`seed=${seed}`])).then(listed);
 
   test("splits every problem, once, into training and 128 held out", async () => {
     const data = await make(0);

@@ -1,7 +1,5 @@
 /** The data that a submitted job may name. */
 
-import { existsSync, realpathSync } from "node:fs";
-import { join, sep } from "node:path";
 import {
   mapSources,
   type SourcePath,
@@ -9,15 +7,13 @@ import {
 } from "../../data/job-sources.ts";
 import type { HubSource, SingleSource } from "../../data/source.ts";
 import { printable, show } from "../../data/values.ts";
-import { HUB_ID, REVISION } from "../../model/locate.ts";
+import { REVISION } from "../../model/locate.ts";
 import { DatasetStore, UPLOAD } from "../../store/datasets.ts";
 import type { Problem } from "../problems.ts";
-import { registeredFile } from "../registered.ts";
 import type { Job } from "../schema.ts";
+import { sharedFile } from "./files.ts";
+import { admitsName, isHubName } from "./model.ts";
 import { AdmissionError, problem, type Registry } from "./registry.ts";
-
-/** Of a Hub id or a revision, each of which becomes a file's name. */
-const MAX_HUB_NAME = 200;
 
 export function dataProblems(
   job: Job,
@@ -46,24 +42,12 @@ export function placeData(job: Job, team: string, registry: Registry): Job {
 function fileFor(
   name: string,
   team: string,
-  { dataFolder, filesFolder }: Registry,
+  registry: Registry,
 ): string | null {
-  if (name.startsWith(UPLOAD)) {
-    const uploads = new DatasetStore(dataFolder);
-    const upload = uploads.get(team, name.slice(UPLOAD.length));
-    return upload && uploads.file(upload);
-  }
-  const path = registeredFile(filesFolder, name);
-  // The run store may lie inside that folder, and holds other teams' files.
-  return path && !inRunStore(path, dataFolder) ? path : null;
-}
-
-function inRunStore(realPath: string, dataFolder: string): boolean {
-  return ["jobs", "datasets"]
-    .map((name) => join(dataFolder, name))
-    .some(
-      (top) => existsSync(top) && realPath.startsWith(realpathSync(top) + sep),
-    );
+  if (!name.startsWith(UPLOAD)) return sharedFile(name, registry);
+  const uploads = new DatasetStore(registry.dataFolder);
+  const upload = uploads.get(team, name.slice(UPLOAD.length));
+  return upload && uploads.file(upload);
 }
 
 function unregistered(name: string, path: SourcePath): Problem {
@@ -81,7 +65,7 @@ function hubProblems(
   const allowed = hubSets ?? ["*"];
   const problems = (["name", "fallback"] as const).flatMap((key) => {
     const name = source[key];
-    if (!name || allowed.some((entry) => admitsSet(entry, name))) return [];
+    if (!name || allowed.some((entry) => admitsName(entry, name))) return [];
     const list = allowed.map((entry) => (entry === "*" ? "any Hub id" : entry));
     const fault = `is ${show(name)}, which this cluster does not read. It admits: ${printable(list.join(", ")) || "no Hub set"}.`;
     return [problem([...path, key], fault)];
@@ -91,18 +75,4 @@ function hubProblems(
     problems.push(problem([...path, "revision"], fault));
   }
   return problems;
-}
-
-function admitsSet(entry: string, name: string): boolean {
-  if (!isHubName(name, HUB_ID)) return false;
-  const [wanted, given] = [entry.toLowerCase(), name.toLowerCase()];
-  return /^(.+\/)?\*$/.test(wanted)
-    ? given.startsWith(wanted.slice(0, -1))
-    : given === wanted;
-}
-
-function isHubName(name: string, form: RegExp): boolean {
-  return (
-    name.length <= MAX_HUB_NAME && form.test(name) && /^[!-~]+$/.test(name)
-  );
 }

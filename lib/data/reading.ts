@@ -1,0 +1,167 @@
+/** Reads a source to its end, checks each row, and keeps them for use by index. */
+
+import { basename } from "node:path";
+import { CONVERTERS } from "../../recipes/converters.ts";
+import { InputError, messageOf } from "../errors.ts";
+import { knownColumns } from "./columns.ts";
+import type { Columns, Split } from "./define.ts";
+import { readFileRows } from "./formats/file.ts";
+import type { RawRow } from "./formats/format.ts";
+import { generatedRows } from "./generators.ts";
+import { checkGold, type GoldNeeds, withDecimalPoint } from "./golds.ts";
+import { hubRows, type Revisions } from "./hub/set.ts";
+import { type Layout, rowOf } from "./layouts.ts";
+import * as limits from "./limits.ts";
+import { isEmpty } from "./messages.ts";
+import { type Following, Pace } from "./pace.ts";
+import { first, joined, keyOf, mixed, type Pool } from "./pool.ts";
+import { lazyRows } from "./rows.ts";
+import { Spool } from "./scratch.ts";
+import type { Fields, SingleSource, Source } from "./source.ts";
+import { printable } from "./values.ts";
+
+export interface Reading extends Layout, Following {
+  split: Split;
+  /** Names the source in messages, such as "data.train". */
+  option: string;
+  seed: number;
+  gold: GoldNeeds;
+  /** Besides the source's own. */
+  limit?: number | null;
+  /** The keys of prompts to leave out, before any limit counts. */
+  exclude?: ReadonlySet<number>;
+  /** Gains the commit of each Hub set that it does not have yet. */
+  revisions: Revisions;
+  onNotice(message: string): void;
+}
+
+export async function readSource(
+  source: Source,
+  reading: Reading,
+): Promise<Pool> {
+  const limit = Math.min(source.limit ?? Infinity, reading.limit ?? Infinity);
+  if (source.type !== "mix") return readSingle(source, reading, limit);
+  const parts = [];
+  for (const [index, part] of source.sources.entries()) {
+    const option = `${reading.option}.sources.${index}`;
+    const most = Math.min(limit, part.limit ?? Infinity);
+    const pool = await readSingle(part, { ...reading, option }, most);
+    parts.push({ pool, weight: part.weight ?? 0 });
+  }
+  if (parts.every(({ weight }) => weight > 0)) {
+    return mixed(parts, limit, reading.option);
+  }
+  const pool = first(joined(parts.map(({ pool }) => pool)), limit);
+  if (pool.rows.length <= limits.MAX_ROWS) return pool;
+  throw limits.tooManyRows(reading.option);
+}
+
+async function readSingle(
+  source: SingleSource,
+  reading: Reading,
+  limit: number,
+): Promise<Pool> {
+  const { system, needs, exclude } = reading;
+  const fields = fieldsOf(source, reading.fields);
+  const layout = { fields, system, needs };
+  const name = source.type === "file" ? source.path : source.name;
+  const pace = new Pace(`Reading ${basename(name)}`, reading);
+  const convert = await converterOf(source, system);
+  const spool = new Spool();
+  const keys: number[] = [];
+  const counts = { read: 0, dropped: 0, excluded: 0 };
+
+  for await (const given of rawRows(source, { ...reading, fields })) {
+    if (pace.due) await pace.rest();
+    if (++counts.read > limits.MAX_ROWS) throw limits.tooManyRows(given.place);
+    if (isBlank(given.columns)) continue;
+    const converted = convert(given);
+    if (!converted) {
+      counts.dropped++;
+      continue;
+    }
+    const raw = withDecimalPoint(converted, fields, source.decimalMark);
+    const row = rowOf(raw, layout);
+    checkGold(row, fields, reading.gold);
+    const key = keyOf(row, system);
+    if (exclude?.has(key)) {
+      counts.excluded++;
+      continue;
+    }
+    const text = JSON.stringify([raw.place, raw.columns]);
+    if (text.length > limits.MAX_ROW_LENGTH) throw limits.rowTooLong(raw.place);
+    spool.push(text);
+    if (spool.bytes > limits.MAX_BYTES) throw limits.tooManyBytes(raw.place);
+    if (keys.push(key) === limit) break;
+  }
+
+  const losses = [
+    counts.dropped > 0 && `${counts.dropped} that ${source.convert} drops`,
+    counts.excluded > 0 && `${counts.excluded} whose prompts are held out`,
+  ].filter(Boolean);
+  const lost = `Left out of its ${counts.read} rows: ${losses.join(", and ")}.`;
+  const subject = `${name} (${reading.option})`;
+  if (keys.length === 0) {
+    throw new InputError(
+      `${subject} has no rows.${losses[0] ? ` ${lost}` : ""}`,
+    );
+  }
+  if (losses.length > 0) reading.onNotice(`${subject}. ${lost}`);
+  const rows = lazyRows(keys.length, (index) => {
+    const [place, columns] = JSON.parse(spool.at(index));
+    return rowOf({ columns, place }, layout);
+  });
+  return { rows, keys };
+}
+
+/** A source's own fields win over the job's. */
+export function fieldsOf(source: SingleSource, job: Fields): Fields {
+  const { prompt, gold, reply } = source.fields ?? job;
+  return {
+    prompt: prompt ?? job.prompt,
+    gold: gold ?? job.gold,
+    reply: reply ?? job.reply,
+  };
+}
+
+function rawRows(
+  source: SingleSource,
+  reading: Reading,
+): AsyncIterable<RawRow> {
+  const known = knownColumns(reading.fields);
+  switch (source.type) {
+    case "file": {
+      const name = basename(source.path);
+      return readFileRows(source.path, { name, knownColumns: known });
+    }
+    case "hub":
+      return hubRows(source, { ...reading, knownColumns: known });
+    case "generator":
+      return generatedRows(source, reading);
+  }
+}
+
+async function converterOf(
+  { convert: name }: SingleSource,
+  system: string | null,
+): Promise<(raw: RawRow) => RawRow | null> {
+  const convert = name === undefined ? null : await CONVERTERS[name]?.();
+  if (!convert) return (raw) => raw;
+  return ({ columns: given, place }) => {
+    try {
+      const columns = convert(given, { system });
+      return columns && { columns, place };
+    } catch (error) {
+      const cause = printable(messageOf(error));
+      throw new InputError(
+        `${place}: ${name} cannot convert the row: ${cause}`,
+      );
+    }
+  };
+}
+
+/** A spreadsheet's empty row, which pandas carries into other formats. */
+function isBlank(columns: Columns): boolean {
+  const values = Object.values(columns);
+  return values.length > 0 && values.every(isEmpty);
+}
