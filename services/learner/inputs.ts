@@ -21,6 +21,7 @@ import {
   progressTo,
   type Watch,
 } from "../../lib/telemetry/events.ts";
+import { type Examples, fitExamples } from "./examples.ts";
 import { checkPrompts, contextOf, type Prompts } from "./prompts.ts";
 
 /** More than usual chat templates add, with a default system message. */
@@ -34,10 +35,17 @@ export interface LocalModel {
 
 export interface Inputs {
   job: Job;
-  data: Dataset & { train: { concat(other: Rows): Row[] } };
+  data: Dataset & { train: { concat(other: any): any[] } };
   model: LocalModel;
   /** The most tokens of prompt plus reply. */
   context: number;
+}
+
+/** The rows that fit the model, ready to be tokenised. */
+export interface Fitted {
+  train: Prompts;
+  eval: Prompts;
+  sft: Examples | null;
 }
 
 export async function openModel(
@@ -121,7 +129,7 @@ export async function fitPrompts(
   tokenizer: Tokenizer,
   onEvent: OnEvent,
   signal?: AbortSignal,
-): Promise<{ train: Prompts; eval: Prompts }> {
+): Promise<Fitted> {
   const following = { signal, onProgress: progressTo(onEvent) };
   const checked = async (
     rows: Rows,
@@ -137,7 +145,11 @@ export async function fitPrompts(
   };
   const train = await checked(data.train, "training", null);
   const limit = data.train.length > 0 ? train.limit : null;
-  return { train, eval: await checked(data.eval, "held-out", limit) };
+  return {
+    train,
+    eval: await checked(data.eval, "held-out", limit),
+    sft: await fitExamples(job, data.sft, tokenizer, context, onEvent),
+  };
 }
 
 function* noticesOf(
