@@ -116,7 +116,7 @@ async function loadPools(
   // A limit by percentile is taken from the training rows, for evaluation too.
   const trains = options.heldOutOnly
     ? typeof data.maxPromptTokens === "object" && data.maxPromptTokens !== null
-    : job.steps > 0 || data.passes !== null;
+    : job.steps !== 0;
   const train = !trains
     ? EMPTY
     : first(whole ?? (await apart("train", data.limit)), data.limit);
