@@ -29,8 +29,7 @@ export async function portableJob(
     return file && statOf(file) ? [{ file, split: splitAt(path) }] : [];
   });
   for (const split of new Set(local.map(({ split }) => split))) {
-    if (missingFiles(job).size === 0)
-      await loadSplit(job, split as "train", null);
+    if (missingFiles(job).size === 0) await loadSplit(job, split);
   }
   const uploads = new Map<string, string>();
   for (const file of new Set(local.map(({ file }) => file))) {

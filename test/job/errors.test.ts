@@ -60,7 +60,10 @@ test.each([
   ],
   ["precision: fp16", 'precision must be bf16 or float32, not "fp16".'],
   ["rewards: []", "line 4: rewards must list at least 1."],
-  ["rewards:\n- number\n- maths", "line 6: rewards.1.type must be number or"],
+  [
+    "rewards:\n- number\n- maths",
+    "line 6: rewards.1.type must be number, math,",
+  ],
   ["rewards: [a/r.ts, b/r.ts]", 'rewards.1 is a second reward named "r"'],
   ["extends: nope", "line 4: extends must name a recipe (quickstart"],
   ["batch:\n\tprompts: 2", "line 5: YAML does not allow tabs"],

@@ -14,6 +14,10 @@ const IN_WORDS: [RegExp, string][] = [
   [/^engine\./, "from the machine"],
 ];
 
+/** Options that the table gives once, under `data.train` or `optimizer`. */
+const REPEATS =
+  /^(data\.eval|sft\.(data|optimizer))\.|\.sources\.(?!weight)|^data\.train\.fields\./;
+
 function rowOf({ path, schema }: Option) {
   const values = schema.enum ?? (schema.const ? [schema.const] : undefined);
   const name = values ? `${path}: ${values.join(" \\| ")}` : path;
@@ -35,7 +39,7 @@ test("docs/jobs.md lists every option with the schema's default and description"
 
   // A union's members share rows, and each row goes where it was last seen.
   const rows = listed
-    .filter(({ path }) => !path.startsWith("data.eval."))
+    .filter(({ path }) => !REPEATS.test(path))
     .map(rowOf)
     .filter((row, index, all) => all.lastIndexOf(row) === index);
   const table = ["| Option | Default | Meaning |", "|---|---|---|", ...rows];
