@@ -8,8 +8,10 @@ import { Sampler } from "./sampler.ts";
 export class Batcher {
   readonly #model: Model;
   readonly #policy: Policy;
-  /** The batch in progress, and its end. */
-  #batch: { sampler: Sampler; ended: Promise<void> } | undefined;
+  /** It lasts only while a reply or a session needs it, so learning has the memory. */
+  #sampler: Sampler | undefined;
+  /** The end of the batch in progress. */
+  #ended: Promise<void> | undefined;
 
   constructor(model: Model, policy: Policy) {
     this.#model = model;
@@ -17,33 +19,38 @@ export class Batcher {
   }
 
   async sample(requests: SampleRequest[]): Promise<Sample[][]> {
-    const sampler =
-      this.#batch?.sampler ?? new Sampler(this.#model, this.#policy);
-    const samples = sampler.add(requests);
-    this.#batch ??= { sampler, ended: this.#drain(sampler) };
+    this.#sampler ??= new Sampler(this.#model, this.#policy);
+    const samples = this.#sampler.add(requests);
+    this.#ended ??= this.#drain(this.#sampler);
     // The batch ends first only if it fails.
-    await Promise.race([samples, this.#batch.ended]);
+    await Promise.race([samples, this.#ended]);
     return samples;
   }
 
   /** Frees what the sessions hold in the cache. Unknown names are ignored. */
-  release(_sessions: string[]): void {}
-
-  /** Once no call is running. */
-  dispose(): void {
-    this.#batch?.sampler.dispose();
+  release(sessions: string[]): void {
+    for (const session of sessions) this.#sampler?.release(session);
+    if (this.#sampler?.empty && !this.#ended) this.dispose();
   }
 
-  /** The cache lives only as long as its batch, so learning can use the memory. */
+  /** Once no call is running. It forgets every session, and can sample again. */
+  dispose(): void {
+    this.#sampler?.dispose();
+    this.#sampler = undefined;
+  }
+
   async #drain(sampler: Sampler): Promise<void> {
     try {
       do {
         await setImmediate();
         if (!sampler.idle) sampler.step();
       } while (!sampler.idle);
+      if (sampler.empty) this.dispose();
+    } catch (error) {
+      this.dispose();
+      throw error;
     } finally {
-      this.#batch = undefined;
-      sampler.dispose();
+      this.#ended = undefined;
     }
   }
 }

@@ -1,20 +1,18 @@
 /** The sampler's side of the device: a KV cache, and one step of decoding over it. */
 
-import { at } from "../arrays.ts";
-import { CohortError } from "../errors.ts";
-import { bucket, paddedFloats, paddedIntegers } from "./buckets.ts";
+import { at, range } from "../arrays.ts";
+import { bucket, paddedIntegers } from "./buckets.ts";
+import {
+  type Draw,
+  type DrawnToken,
+  drawnTokens,
+  drawTensors,
+} from "./draws.ts";
 import { type Cell, tidy } from "./executor.ts";
 import type { Model, Policy } from "./model.ts";
 import type { Paths } from "./primitives/primitives.ts";
 import type { TokenNode } from "./token-trie.ts";
 import { type Tensor, tf } from "./xla/tensorflow.ts";
-
-export interface Draw {
-  /** The row whose next token is drawn. */
-  row: number;
-  uniform: number;
-  temperature: number;
-}
 
 export class KvCache {
   readonly tokens: number;
@@ -31,7 +29,7 @@ export class KvCache {
     this.tokens = tokens;
     this.#model = model;
     try {
-      for (const _ of model.weights.layers)
+      for (const _ of range(architecture.layers))
         this.#layers.push(executor.cell(type));
     } catch (error) {
       this.dispose();
@@ -43,11 +41,7 @@ export class KvCache {
    * Runs `nodes` through the model and into the cache, then draws next tokens.
    * Each node's ancestors must be cached already or among the nodes.
    */
-  advance(
-    policy: Policy,
-    nodes: TokenNode[],
-    draws: Draw[],
-  ): { id: number; logprob: number }[] {
+  advance(policy: Policy, nodes: TokenNode[], draws: Draw[]): DrawnToken[] {
     const model = this.#model;
     const positions = nodes.map((node) => node.position);
     const headRows = [...new Set(draws.map((draw) => draw.row))];
@@ -63,6 +57,7 @@ export class KvCache {
         nodes.map((node) => node.id),
         positions,
         rows,
+        policy,
       );
       const paths = this.#paths(nodes, rows);
       const hidden = model.forward(x, policy, (layer) => ({
@@ -70,7 +65,9 @@ export class KvCache {
         angles,
         keys: { cache: at(this.#layers, layer).cell, paths },
       }));
-      return draws.length > 0 ? this.#draw(hidden, headRows, draws) : [];
+      return draws.length > 0
+        ? this.#draw(policy, hidden, headRows, draws)
+        : [];
     });
   }
 
@@ -107,41 +104,19 @@ export class KvCache {
   }
 
   #draw(
+    policy: Policy,
     hidden: Tensor,
     headRows: number[],
     draws: Draw[],
-  ): { id: number; logprob: number }[] {
+  ): DrawnToken[] {
     const model = this.#model;
     const size = this.#bucket(draws.length);
     const result = model.run.draw({
       x: tf.gather(hidden, paddedIntegers(headRows, size)),
-      head: model.weights.head,
+      head: model.weightsOf(policy).head,
       count: tf.scalar(headRows.length, "int32"),
-      draws: {
-        count: tf.scalar(draws.length, "int32"),
-        rows: paddedIntegers(
-          draws.map(({ row }) => headRows.indexOf(row)),
-          size,
-        ),
-        // Rounded down to float32, so that none becomes 1.
-        uniforms: paddedFloats(
-          draws.map(({ uniform }) => Math.floor(uniform * 2 ** 24) / 2 ** 24),
-          size,
-        ),
-        temperatures: paddedFloats(
-          draws.map((draw) => draw.temperature),
-          size,
-        ),
-      },
+      draws: drawTensors(draws, headRows, size),
     });
-    const [ids, logprobs] = [result.ids.dataSync(), result.logprobs.dataSync()];
-    return draws.map((_, i) => {
-      if (Number.isNaN(logprobs[i])) {
-        throw new CohortError(
-          "The model's logits are not finite. Check its weights; if training led here, lower optimizer.learningRate.",
-        );
-      }
-      return { id: at(ids, i), logprob: at(logprobs, i) };
-    });
+    return drawnTokens(result, draws);
   }
 }

@@ -4,41 +4,33 @@
  * retires those that end. Replies that are still alike share one row.
  *
  * A reply is admitted with room for its longest outcome, so none is ever evicted.
+ * Sessions hold only the room that no reply needs.
  */
 
 import { at, sum } from "../arrays.ts";
 import { InputError } from "../errors.ts";
-import { randomStream } from "../random.ts";
 import { fineBucket } from "./buckets.ts";
-import type { Sample, SampleRequest } from "./engine.ts";
-import { type Draw, KvCache } from "./kv-cache.ts";
+import { KvCache } from "./kv-cache.ts";
 import { assertTokens, type Model, type Policy } from "./model.ts";
+import { Reply } from "./reply.ts";
+import type { Sample, SampleRequest } from "./requests.ts";
+import { Sessions } from "./sessions.ts";
 import { type TokenNode, TokenTrie } from "./token-trie.ts";
 
 /** The most tokens in one step, and so the most replies in progress. */
 const MAX_ROWS = 256;
 
-interface Reply {
-  request: SampleRequest;
-  random: () => number;
-  sample: Sample;
-  done(): void;
-}
-
-interface Running extends Reply {
+interface Running {
+  reply: Reply;
   /** The last token, whose row gives the next. */
   tip: TokenNode;
-}
-
-/** Slots that the reply may yet need. Its last token is never fed back. */
-function remaining({ request, sample }: Reply): number {
-  return request.maxTokens - 1 - sample.ids.length;
 }
 
 export class Sampler {
   readonly #model: Model;
   readonly #policy: Policy;
   readonly #trie = new TokenTrie();
+  readonly #sessions = new Sessions(this.#trie);
   readonly #waiting: Reply[] = [];
   #running: Running[] = [];
   #cache: KvCache | undefined;
@@ -52,19 +44,18 @@ export class Sampler {
     return this.#waiting.length + this.#running.length === 0;
   }
 
+  /** Nothing in the cache is of any more use. */
+  get empty(): boolean {
+    return this.idle && this.#sessions.size === 0;
+  }
+
   /** Resolves within the `step` that ends the last of the replies. */
   add(requests: SampleRequest[]): Promise<Sample[][]> {
     for (const request of requests) this.#check(request);
+    const { spell } = this.#model.options;
     const start = (request: SampleRequest, seed: number): Promise<Sample> =>
-      new Promise((resolve) => {
-        const sample = { ids: [], logprobs: [], finished: false };
-        const random = randomStream(seed);
-        this.#waiting.push({
-          request,
-          random,
-          sample,
-          done: () => resolve(sample),
-        });
+      new Promise((done) => {
+        this.#waiting.push(new Reply(request, seed, spell, done));
       });
     return Promise.all(
       requests.map((request) =>
@@ -76,37 +67,28 @@ export class Sampler {
   step(): void {
     const cache = this.#admit();
     const rows = this.#chooseRows();
-    const drawing: Running[] = [];
-    const draws: Draw[] = [];
-    for (const reply of this.#running) {
-      const row = rows.get(reply.tip);
-      if (row === undefined) continue;
-      drawing.push(reply);
-      draws.push({
-        row,
-        uniform: reply.random(),
-        temperature: reply.request.temperature,
-      });
-    }
-    const drawn = cache.advance(this.#policy, [...rows.keys()], draws);
+    const drawing = this.#running.filter(({ tip }) => rows.has(tip));
+    const drawn = cache.advance(
+      this.#policy,
+      [...rows.keys()],
+      drawing.map(({ reply, tip }) => reply.nextDraw(rows.get(tip) ?? 0)),
+    );
     for (const node of rows.keys()) node.cached = true;
 
-    const ended = new Set<Running>();
-    drawing.forEach((reply, i) => {
-      const { id, logprob } = at(drawn, i);
-      const { request, sample } = reply;
-      sample.ids.push(id);
-      sample.logprobs.push(logprob);
-      sample.finished = request.stopIds.includes(id);
-      if (sample.finished || sample.ids.length === request.maxTokens) {
-        ended.add(reply);
-        this.#trie.release(reply.tip);
-        reply.done();
-      } else {
-        reply.tip = this.#trie.extend(reply.tip, id);
-      }
+    drawing.forEach((running, i) => {
+      const { reply, tip } = running;
+      const { session } = reply.request;
+      const token = at(drawn, i);
+      reply.take(token);
+      if (!reply.ended) running.tip = this.#trie.extend(tip, token.id);
+      else if (session === undefined) this.#trie.release(tip);
+      else this.#sessions.keep(session, tip);
     });
-    this.#running = this.#running.filter((reply) => !ended.has(reply));
+    this.#running = this.#running.filter(({ reply }) => !reply.ended);
+  }
+
+  release(session: string): void {
+    this.#sessions.release(session);
   }
 
   dispose(): void {
@@ -132,29 +114,42 @@ export class Sampler {
 
   #admit(): KvCache {
     const { cacheTokens } = this.#model.options.plan;
-    let promised = this.#trie.size + sum(this.#running.map(remaining));
+    let owed = sum(this.#running.map(({ reply }) => reply.remaining));
+    let promised = this.#trie.size + owed;
     while (this.#waiting.length > 0 && this.#running.length < MAX_ROWS) {
       const reply = at(this.#waiting, 0);
-      const { promptIds } = reply.request;
-      const needed = this.#trie.missing(promptIds) + remaining(reply);
-      if (promised + needed > cacheTokens) break;
-      promised += needed;
+      const { promptIds, session } = reply.request;
+      const added = this.#trie.missing(promptIds) + reply.remaining;
+      const needed = this.#trie.size + owed + added;
+      if (needed > cacheTokens) {
+        if (this.#sessions.size === 0) break;
+        this.#sessions.evict(session);
+        continue;
+      }
+      promised = Math.max(promised, needed);
+      owed += reply.remaining;
       let tip = this.#trie.extend(null, at(promptIds, 0));
       for (const id of promptIds.slice(1)) tip = this.#trie.extend(tip, id);
-      this.#running.push({ ...reply, tip });
+      if (session !== undefined) this.#sessions.release(session);
+      this.#running.push({ reply, tip });
       this.#waiting.shift();
     }
-    if (!this.#cache || this.#cache.tokens < promised) {
-      // Growing is rare, so what was cached is simply computed again.
-      const wanted =
-        this.#cache || this.#waiting.length > 0 ? 2 * promised : promised;
-      this.dispose();
-      this.#cache = new KvCache(
-        this.#model,
-        Math.min(cacheTokens, fineBucket(wanted, 2048)),
-      );
-      this.#trie.forget();
-    }
+    return this.#cacheFor(promised);
+  }
+
+  /** Growing is rare, so what was cached is simply computed again. */
+  #cacheFor(tokens: number): KvCache {
+    if (this.#cache && this.#cache.tokens >= tokens) return this.#cache;
+    const crowded = this.#cache || this.#waiting.length > 0;
+    const conversing = this.#running.some(({ reply }) => reply.request.session);
+    const wanted = tokens * (conversing ? 4 : crowded ? 2 : 1);
+    const { cacheTokens } = this.#model.options.plan;
+    this.dispose();
+    this.#cache = new KvCache(
+      this.#model,
+      Math.min(cacheTokens, fineBucket(wanted, 2048)),
+    );
+    this.#trie.forget();
     return this.#cache;
   }
 

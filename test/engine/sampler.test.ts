@@ -1,11 +1,16 @@
+import { readFileSync } from "node:fs";
 import { setImmediate } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
 import { range, sum } from "../../lib/arrays.ts";
+import { tf } from "../../lib/engine/xla/tensorflow.ts";
+import { upToStop } from "../../lib/model/stops.ts";
+import { loadTokenizer } from "../../lib/model/tokenizer.ts";
 import {
   asSequence,
   joined,
   KERNELS,
   localEngine,
+  modelFolder,
   randomAdapter,
   randomIds,
   relativeError,
@@ -34,8 +39,9 @@ async function withAdapter(...settings) {
 }
 
 /** The sampler's log-probs, and the learner's for the same tokens. */
-async function bothSides({ engine, architecture }) {
-  const groups = await engine.sample("policy", requests);
+async function bothSides({ engine, architecture }, settings = {}) {
+  const asked = requests.map((request) => ({ ...request, ...settings }));
+  const groups = await engine.sample("policy", asked);
   const sequences = groups.flatMap((group, i) =>
     group.map(({ ids }) => asSequence(requests[i].promptIds, ids)),
   );
@@ -81,6 +87,23 @@ describe.each(["llama", "qwen2", "qwen3"])("%s", async (family) => {
   );
 });
 
+test("greedy replies under a repetition penalty are those of transformers", async () => {
+  const { prompt, greedy } = JSON.parse(
+    readFileSync("test/fixtures/oracle/sampling.json", "utf8"),
+  );
+  const { engine } = localEngine("llama", KERNELS[0]);
+  const settings = { temperature: 0, seeds: [0], maxTokens: 24, stopIds: [] };
+  const groups = await engine.sample(
+    null,
+    greedy.map(({ repetitionPenalty }) => ({
+      ...settings,
+      promptIds: prompt,
+      repetitionPenalty,
+    })),
+  );
+  expect(idsOf(groups).flat()).toEqual(greedy.map(({ ids }) => ids));
+});
+
 describe("batching", async () => {
   const precision = KERNELS[0] === "none" ? "float32" : "bf16";
   const { engine, model, architecture } = await withAdapter(
@@ -102,6 +125,9 @@ describe("batching", async () => {
     return idsOf(groups);
   };
   const expected = await alone(requests);
+  const smallCache = withAdapter("llama", KERNELS[0], precision, {
+    cacheTokens: 60,
+  });
 
   test("a reply depends on its seed, and not on what shares its batch", async () => {
     expect(idsOf(await engine.sample("policy", requests))).toEqual(expected);
@@ -139,9 +165,7 @@ describe("batching", async () => {
   });
 
   test("with a small cache, replies wait their turn and come out the same", async () => {
-    const small = await withAdapter("llama", KERNELS[0], precision, {
-      cacheTokens: 60,
-    });
+    const small = await smallCache;
     expect(idsOf(await small.engine.sample("policy", requests))).toEqual(
       expected,
     );
@@ -191,6 +215,101 @@ describe("batching", async () => {
     expect(other).not.toEqual(expected);
     await expect(engine.sample("other", requests)).rejects.toThrow(
       "not loaded",
+    );
+  });
+
+  test.each([
+    { topK: 2 },
+    { topP: 0.3 },
+    { minP: 0.7 },
+    { repetitionPenalty: 3 },
+  ])(
+    "%o changes the replies, and the learner's ratio stays 1",
+    async (filter) => {
+      const { groups, sampler, learner } = await bothSides(
+        { engine, architecture },
+        filter,
+      );
+      expect(idsOf(groups)).not.toEqual(expected);
+      expect(relativeError(sampler, learner)).toBeLessThan(1e-5);
+    },
+  );
+
+  test("a filter changes no other reply of its batch", async () => {
+    const filtered = request(1, { topK: 3, repetitionPenalty: 2 });
+    const groups = await engine.sample("policy", [filtered, ...requests]);
+    expect(idsOf(groups.slice(1))).toEqual(expected);
+  });
+
+  test("a stop string ends a reply at the token that completes it, and no more is computed", async () => {
+    const { spell } = loadTokenizer(modelFolder("llama"));
+    const open = request(2, { seeds: [7], stopIds: [], maxTokens: 40 });
+    const [[{ ids }]] = await engine.sample("policy", [open]);
+    const end = range(38).find(
+      (i) => i > 2 && /^[ -~]{3,}$/.test(spell(ids.slice(i - 3, i))),
+    );
+    const stop = [spell(ids.slice(end - 3, end)), "never said"];
+    const before = model.tokens.sampled;
+    const [[stopped]] = await engine.sample("policy", [{ ...open, stop }]);
+    expect(stopped).toMatchObject({ ids: ids.slice(0, end), finished: true });
+    expect(model.tokens.sampled - before).toBe(open.promptIds.length + end - 1);
+    expect(upToStop(spell(ids), { stop })).toBe(spell(stopped.ids));
+  });
+
+  /** Each conversation's replies, over turns that each add to all that came before. */
+  async function converse(engine, names, turns) {
+    const contexts = names.map((_, i) => randomIds(40 + i, 6));
+    const samples = [];
+    for (const turn of range(turns)) {
+      const groups = await engine.sample(
+        "policy",
+        names.map((session, i) => ({
+          ...request(0, { seeds: [turn], stopIds: [], maxTokens: 5 }),
+          promptIds: contexts[i],
+          session,
+        })),
+      );
+      for (const [i, [sample]] of groups.entries()) {
+        contexts[i] = [...contexts[i], ...sample.ids, ...randomIds(turn, 3)];
+        samples.push(sample);
+      }
+    }
+    return samples;
+  }
+  const names = ["a", "b", "c"];
+  const nameless = names.map(() => undefined);
+  async function computed(work) {
+    const before = model.tokens.sampled;
+    await work();
+    return model.tokens.sampled - before;
+  }
+
+  test("a session's turn computes only its new tokens, until it is released", async () => {
+    const tensors = tf.memory().numTensors;
+    const afresh = await converse(engine, nameless, 4);
+    const tokens = await computed(async () =>
+      expect(idsOf([await converse(engine, names, 4)])).toEqual(
+        idsOf([afresh]),
+      ),
+    );
+    // The prompt, four replies less the last token, and three answers to them.
+    expect(tokens).toBe(names.length * (6 + 4 * 5 - 1 + 3 * 3));
+
+    await engine.release("policy", ["a", "unknown"]);
+    // The other two run their last prompt token again, for its logits.
+    expect(await computed(() => converse(engine, names, 1))).toBe(10 + 2 * 5);
+    await engine.release("policy", names);
+    expect(tf.memory().numTensors).toBe(tensors);
+  });
+
+  test("sessions give way when the cache is short, and their replies stay the same", async () => {
+    const small = await smallCache;
+    const replies = await converse(small.engine, names, 5);
+    expect(idsOf([replies])).toEqual(
+      idsOf([await converse(engine, nameless, 5)]),
+    );
+    expect(idsOf(await small.engine.sample("policy", requests))).toEqual(
+      expected,
     );
   });
 
