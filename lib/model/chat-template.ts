@@ -2,8 +2,8 @@
 
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { Template } from "@huggingface/jinja";
 import { InputError, messageOf } from "../errors.ts";
+import { compileJinja } from "./jinja.ts";
 import type { TokenizerSettings } from "./tokenizer-settings.ts";
 
 export type Message = {
@@ -61,7 +61,7 @@ export function chatTemplate(
   const custom = given.raw ? RAW : inlineTemplate(given).text;
   const file = join(folder, TEMPLATE_FILE);
   const source = custom ?? (existsSync(file) ? readText(file) : configured);
-  let template: Template | undefined;
+  let template: ReturnType<typeof compileJinja> | undefined;
 
   function render(messages: Message[], options: ChatOptions = {}): string {
     if (source === undefined) {
@@ -70,8 +70,8 @@ export function chatTemplate(
       );
     }
     try {
-      template ??= new Template(source);
-      return template.render({
+      template ??= compileJinja(source);
+      return template({
         ...specialTokens,
         tools: null,
         documents: null,

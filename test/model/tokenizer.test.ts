@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
-import { chatRenderer } from "../../lib/model/chat-template.ts";
+import { chatTemplate } from "../../lib/model/chat-template.ts";
 import { locateModel } from "../../lib/model/locate.ts";
 import { loadTokenizer } from "../../lib/model/tokenizer.ts";
 import { readTokenizerSettings } from "../../lib/model/tokenizer-settings.ts";
@@ -16,7 +16,7 @@ const NO_DATA = "GSM8K and Qwen's templates are not beside this clone";
 const digest = (value: unknown) =>
   createHash("sha256").update(JSON.stringify(value)).digest("hex");
 const renderer = (folder: string) =>
-  chatRenderer(folder, readTokenizerSettings(folder));
+  chatTemplate(folder, readTokenizerSettings(folder), undefined, {}).render;
 
 let smollm2: string;
 beforeAll(async () => {
