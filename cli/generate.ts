@@ -2,30 +2,38 @@
 
 import { abortable } from "../lib/abortable.ts";
 import { at, range } from "../lib/arrays.ts";
-import type { Precision, Sample } from "../lib/engine/engine.ts";
+import type { Sample } from "../lib/engine/engine.ts";
+import { checkStopIds, requestSettings } from "../lib/engine/requests.ts";
 import { startEngine } from "../lib/engine/start.ts";
 import { InputError } from "../lib/errors.ts";
+import { resolveJob } from "../lib/job/load.ts";
+import type { Job } from "../lib/job/schema.ts";
+import { stacked } from "../lib/job/stacking.ts";
 import { readPeftAdapter } from "../lib/model/peft.ts";
+import { upToStop } from "../lib/model/stops.ts";
 import { loadTokenizer, type Tokenizer } from "../lib/model/tokenizer.ts";
 import { deriveSeed } from "../lib/random.ts";
 import { progressTo, type Watch } from "../lib/telemetry/events.ts";
 import { openModel } from "../services/learner/inputs.ts";
-import { findTarget, withAdapter } from "./local/target.ts";
+import {
+  type SamplingFlags,
+  withSamplingFlags,
+} from "./local/sampling-flags.ts";
+import {
+  findTarget,
+  type Target,
+  trainedWith,
+  withAdapter,
+} from "./local/target.ts";
 import { print, printJson } from "./terminal/output.ts";
 import { watched } from "./terminal/watch.ts";
 
-interface Flags {
+interface Flags extends SamplingFlags {
   model: string;
   prompt: string;
   system?: string;
-  adapter?: string;
   replies: number;
   temperature: number;
-  maxTokens?: number;
-  seed: number;
-  raw?: boolean;
-  precision: Precision;
-  json?: boolean;
 }
 
 interface Generation {
@@ -47,23 +55,34 @@ export async function run(flags: Flags): Promise<void> {
 
 async function generate(flags: Flags, watch: Watch): Promise<Generation> {
   const { signal, onEvent } = watch;
-  const { precision, temperature } = flags;
   const named = findTarget(flags.model, onEvent);
   const target = withAdapter(named, flags.adapter, onEvent);
+  const job = settingsOf(target, flags);
   const { folder, architecture } = await openModel(target.base, watch);
   const adapter =
     target.adapter && readPeftAdapter(target.adapter, architecture);
-  const tokenizer = loadTokenizer(folder);
+  checkStopIds(job.sampling, architecture.vocab);
+  const tokenizer = loadTokenizer(folder, job.template);
   const promptIds = encodePrompt(tokenizer, flags);
-  const maxTokens = replyRoom(flags, promptIds.length, architecture.context);
-  const seeds = range(flags.replies).map((reply) =>
-    deriveSeed(flags.seed, "generate", reply),
+  const maxTokens = replyRoom(
+    flags.maxTokens,
+    promptIds.length,
+    architecture.context,
   );
-  const { stopIds } = tokenizer;
+  const request = {
+    ...requestSettings(job.sampling, tokenizer.stopIds),
+    promptIds,
+    seeds: range(flags.replies).map((reply) =>
+      deriveSeed(job.seed, "generate", reply),
+    ),
+    temperature: flags.temperature,
+    maxTokens,
+  };
 
   const starting = startEngine({
     folder,
-    precision,
+    precision: job.precision,
+    quantize: job.model.quantize,
     longestSequence: promptIds.length + maxTokens,
     onProgress: progressTo(onEvent),
   });
@@ -71,11 +90,9 @@ async function generate(flags: Flags, watch: Watch): Promise<Generation> {
   try {
     if (adapter) await engine.loadAdapter("adapter", adapter);
     onEvent({ type: "progress", task: "Generating" });
-    const sampling = engine.sample(adapter ? "adapter" : null, [
-      { promptIds, seeds, temperature, maxTokens, stopIds },
-    ]);
+    const sampling = engine.sample(adapter ? "adapter" : null, [request]);
     const replies = at(await abortable(sampling, signal), 0).map((sample) => ({
-      text: tokenizer.decode(sample.ids),
+      text: upToStop(tokenizer.decode(sample.ids), request),
       ...sample,
     }));
     return { promptIds, replies };
@@ -84,23 +101,28 @@ async function generate(flags: Flags, watch: Watch): Promise<Generation> {
   }
 }
 
+/** The flags are checked as a job's options are. Its data is never opened. */
+function settingsOf(target: Target, flags: Flags): Job {
+  const bare = { model: target.base, data: { train: "prompt" } };
+  const options = withSamplingFlags(stacked(bare, trainedWith(target)), flags);
+  return resolveJob(options, process.cwd());
+}
+
 function encodePrompt(
   tokenizer: Tokenizer,
-  { prompt, system, raw }: Flags,
+  { prompt, system }: Flags,
 ): number[] {
-  const ids = raw
-    ? tokenizer.encodeRaw(prompt)
-    : tokenizer.encodeChat([
-        ...(system === undefined ? [] : [{ role: "system", content: system }]),
-        { role: "user", content: prompt },
-      ]);
+  const ids = tokenizer.encodeChat([
+    ...(system === undefined ? [] : [{ role: "system", content: system }]),
+    { role: "user", content: prompt },
+  ]);
   if (ids.length > 0) return ids;
   throw new InputError("--prompt is empty, so there is nothing to continue.");
 }
 
 /** The default gives way to the context. What the user asked for does not. */
 function replyRoom(
-  { maxTokens }: Flags,
+  maxTokens: number | undefined,
   promptTokens: number,
   context: number,
 ): number {

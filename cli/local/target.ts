@@ -1,14 +1,17 @@
-/** What `--model` and `--adapter` name: a base model, and maybe an adapter on it. */
+/** What `--model` and `--adapter` name: a model, and maybe an adapter on it. */
 
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { InputError } from "../../lib/errors.ts";
+import type { Options } from "../../lib/job/layers.ts";
+import type { Job } from "../../lib/job/schema.ts";
+import { TEMPLATE_FILE } from "../../lib/model/chat-template.ts";
 import {
   ADAPTER_CONFIG,
   type BaseModel,
   peftBaseModel,
 } from "../../lib/model/peft.ts";
-import { isRunFolder } from "../../lib/runs/record.ts";
+import { isRunFolder, readRecord } from "../../lib/runs/record.ts";
 import { newestAdapter } from "../../lib/runs/results.ts";
 import type { OnEvent } from "../../lib/telemetry/events.ts";
 
@@ -16,43 +19,76 @@ export interface Target {
   base: BaseModel;
   /** A PEFT adapter's folder. */
   adapter: string | null;
+  /** The job that trained the weights, if they lie in a run folder. */
+  job: Job | null;
 }
 
-/** `model` is a Hub id, a model's folder, a run folder or an adapter's folder. */
+/** `model` is a Hub id, or the folder of a model, a run or an adapter. */
 export function findTarget(model: string, onEvent: OnEvent): Target {
-  const adapter = adapterIn(model, onEvent);
-  const base = adapter
-    ? peftBaseModel(adapter)
-    : { name: model, revision: null };
+  if (!existsSync(model)) {
+    return { base: { name: model, revision: null }, adapter: null, job: null };
+  }
+  const { folder, isAdapter, job } = weightsIn(model, onEvent);
+  if (!isAdapter) {
+    return { base: { name: folder, revision: null }, adapter: null, job };
+  }
+  const base = peftBaseModel(folder);
   const name = existsSync(base.name) ? resolve(base.name) : base.name;
-  return { base: { ...base, name }, adapter };
+  return { base: { ...base, name }, adapter: folder, job };
 }
 
 /** The target with the adapter that `--adapter` names, if it names one. */
-export function withAdapter(
-  target: Target,
+export function withAdapter<Named extends Omit<Target, "base">>(
+  target: Named,
   path: string | undefined,
   onEvent: OnEvent,
-): Target {
+): Named {
   if (path === undefined) return target;
   if (target.adapter) {
     throw new InputError(
       `--adapter would be a second adapter, after ${target.adapter}. Give a base model with --model.`,
     );
   }
-  const adapter = adapterIn(path, onEvent);
-  if (adapter) return { ...target, adapter };
+  const { folder, isAdapter, job } = weightsIn(path, onEvent);
+  if (isAdapter) return { ...target, adapter: folder, job };
   throw new InputError(
-    `--adapter ${path} is neither a run folder nor a folder with ${ADAPTER_CONFIG}.`,
+    job?.lora === null
+      ? `--adapter ${path} trained all weights, so it has no adapter. Give it with --model.`
+      : `--adapter ${path} is neither a run folder nor a folder with ${ADAPTER_CONFIG}.`,
   );
 }
 
-function adapterIn(path: string, onEvent: OnEvent): string | null {
-  const folder = resolve(path);
-  if (isRunFolder(folder)) {
-    return newestAdapter(folder, (message) =>
-      onEvent({ type: "notice", message }),
-    );
+/** What the weights were trained with, and are not the same model without. */
+export function trainedWith({ adapter, job }: Omit<Target, "base">): Options {
+  if (job) {
+    const { stop, stopIds, stopAfterJson } = job.sampling;
+    return {
+      model: { quantize: job.model.quantize },
+      precision: job.precision,
+      template: job.template,
+      sampling: { stop, stopIds, stopAfterJson },
+    };
   }
-  return existsSync(join(folder, ADAPTER_CONFIG)) ? folder : null;
+  const path = adapter && join(adapter, TEMPLATE_FILE);
+  return path && existsSync(path) ? { template: { path } } : {};
+}
+
+/** A run stands for its newest weights. Its `final`, `best` and checkpoints know it. */
+function weightsIn(
+  path: string,
+  onEvent: OnEvent,
+): { folder: string; isAdapter: boolean; job: Job | null } {
+  const given = resolve(path);
+  const run = [".", "..", "../.."]
+    .map((up) => join(given, up))
+    .find(isRunFolder);
+  const folder =
+    run === given
+      ? newestAdapter(run, (message) => onEvent({ type: "notice", message }))
+      : given;
+  return {
+    folder,
+    isAdapter: existsSync(join(folder, ADAPTER_CONFIG)),
+    job: run ? readRecord(run).job : null,
+  };
 }

@@ -135,7 +135,7 @@ async function gradedGroups(
 /** Replies vote with the answers that the reward read, or else with their text. */
 function verdictsOf(groups: Group[]): Verdict[][] {
   const read = ({ grade }: Group["replies"][number]): string | null =>
-    (grade as { answer?: string | null }).answer ?? null;
+    grade.answer ?? null;
   const answered = groups.some(({ replies }) =>
     replies.some((reply) => read(reply) !== null),
   );
