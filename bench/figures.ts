@@ -64,7 +64,7 @@ export function trlFigures(workload: Workload, run: TrlRun): Figures {
     ...step,
     compileSeconds: 0,
     replyTokens: step.replyIds.flat().length / step.replyIds.length,
-    usefulFlops: stepFlops(architecture, workload.job.lora, step),
+    usefulFlops: stepFlops(architecture, loraOf(workload), step),
   }));
   return figuresOf({ ...run, steps });
 }
@@ -84,4 +84,9 @@ export function compare(
     fastEnough: speedup >= targetSpeedup,
     smallEnough: memoryRatio <= 1,
   };
+}
+
+function loraOf({ job }: Workload): { rank: number; alpha: number } {
+  if (job.lora) return job.lora;
+  throw new Error("The benchmark's workloads train adapters.");
 }

@@ -3,16 +3,21 @@
  * a time, then gives random tokens. Its update is empty.
  */
 
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type {
+  Checksums,
   Engine,
   EngineOptions,
   Sample,
   Trainer,
 } from "../../lib/engine/engine.ts";
+import { OPTIMIZER_FILE } from "../../lib/engine/engine.ts";
 import { choosePlan, thisMachine } from "../../lib/engine/plan.ts";
 import type { Adapter } from "../../lib/model/adapter.ts";
 import { readArchitecture } from "../../lib/model/config.ts";
+import { fromFloat32 } from "../../lib/model/floats.ts";
+import { writeSafetensors } from "../../lib/model/safetensors-writer.ts";
 
 const GROUP_MS = Number(process.env.BENCH_GROUP_MS ?? 0);
 
@@ -29,7 +34,7 @@ export async function startEngine(options: EngineOptions): Promise<Engine> {
         seeds.map(() => randomSample(maxTokens)),
       );
     },
-    startTraining: async (adapter) => emptyTrainer(adapter),
+    startTraining: async (adapter) => emptyTrainer(adapter as Adapter),
     score: () => Promise.reject(new Error("The waiting engine cannot score.")),
     usage: async () => ({
       peakMemoryBytes: 0,
@@ -40,6 +45,7 @@ export async function startEngine(options: EngineOptions): Promise<Engine> {
       tensors: 0,
     }),
     async loadAdapter(): Promise<void> {},
+    async loadWeights(): Promise<void> {},
     async release(): Promise<void> {},
     async unloadAdapter(): Promise<void> {},
     async close(): Promise<void> {},
@@ -61,22 +67,29 @@ function randomSample(tokens: number): Sample {
 }
 
 function emptyTrainer(adapter: Adapter): Trainer {
-  const zeros = adapter.layers.map(({ length }) => new Float32Array(length));
-  let updates = 0;
+  const unable = (): Promise<never> =>
+    Promise.reject(
+      new Error("The waiting engine only pretends to train an adapter."),
+    );
   return {
-    async backward(): Promise<void> {},
-    gradient: async () => zeros,
-    async update(): ReturnType<Trainer["update"]> {
-      updates++;
-      return { gradNorm: 0, applied: true };
-    },
+    backward: async () => 0,
+    update: async () => ({ gradNorm: 0, applied: true }),
     // A new copy, as from a real engine, so that a version never freed would show.
     adapter: async () => structuredClone(adapter),
-    optimizerState: async () => ({
-      updates,
-      firstMoments: zeros,
-      secondMoments: zeros,
-    }),
+    async saveState(folder): Promise<Checksums> {
+      const zeros = adapter.layers.map(({ length }) =>
+        fromFloat32(new Float32Array(2 * length)),
+      );
+      const named = Object.fromEntries(zeros.entries());
+      writeSafetensors(join(folder, OPTIMIZER_FILE), named);
+      return {};
+    },
+    score: unable,
+    gradient: unable,
+    refreshReference: unable,
+    beginStage: unable,
+    share: unable,
+    saveWeights: unable,
     async close(): Promise<void> {},
   };
 }

@@ -94,11 +94,7 @@ async function trainIn(claim: Claim, job: Job, watch: Watch): Promise<Summary> {
   return withServices(inputs, plan, watch, async (services) => {
     const pinned = pinnedBy(inputs, services.engine);
     const fence = claimEpoch(folder);
-    const run = new RunWriter(
-      fence,
-      { job, pinned },
-      inputs.model.architecture,
-    );
+    const run = new RunWriter(fence, { job, pinned });
     try {
       return await runLearner({ ...services, jobId: "local", run });
     } catch (error) {

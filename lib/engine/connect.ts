@@ -1,7 +1,8 @@
 /** The `Engine` interface over calls to a `Host`, wherever that runs. */
 
-import type { AdamWSettings, Engine, Trainer } from "./engine.ts";
-import type { Host } from "./host.ts";
+import type { Engine, TokenGradients, Trainer } from "./engine.ts";
+import type { Host, TrainingMethod } from "./host.ts";
+import type { Training } from "./training.ts";
 
 export type HostCall = <Method extends keyof Host>(
   method: Method,
@@ -15,40 +16,62 @@ export function connect(
   return {
     ...own,
     loadAdapter: (name, adapter) => call("loadAdapter", name, adapter),
+    loadWeights: (name, from) => call("loadWeights", name, from),
     unloadAdapter: (name) => call("unloadAdapter", name),
     release: (adapter, sessions) => call("release", adapter, sessions),
     sample: (adapter, requests) => call("sample", adapter, requests),
     score: (adapter, sequences, temperature) =>
       call("score", adapter, sequences, temperature),
-    startTraining: async (adapter, optimizer) =>
-      trainer(call, await call("startTraining", adapter, optimizer)),
+    startTraining: async (start, options = {}) =>
+      trainer(call, await call("startTraining", start, options)),
   };
 }
 
 function trainer(call: HostCall, id: number): Trainer {
+  const own = <Method extends TrainingMethod>(
+    method: Method,
+    ...parameters: Parameters<Training[Method]>
+  ) =>
+    call("callTraining", id, method, parameters) as Promise<
+      Awaited<ReturnType<Training[Method]>>
+    >;
   return {
-    async backward(sequences, temperature, lossGradient): Promise<void> {
-      let batch = await call("beginBackward", id, sequences, temperature);
-      while (!batch.done) {
-        let gradients: ArrayLike<number>[] | null = null;
+    async backward(
+      sequences,
+      temperature,
+      lossGradient,
+      options = {},
+    ): Promise<number> {
+      let batch = await call(
+        "beginBackward",
+        id,
+        sequences,
+        temperature,
+        options,
+      );
+      let microBatches = 0;
+      for (; !batch.done; microBatches++) {
+        let gradients: TokenGradients[] | null = null;
         try {
-          gradients = batch.value.map(({ scores, index }) => {
-            const given = lossGradient(scores, index);
-            return "logprobs" in given ? given.logprobs : given;
-          });
+          gradients = batch.value.map(({ scores, index }) =>
+            lossGradient(scores, index),
+          );
         } finally {
           batch = await call("continueBackward", id, gradients);
         }
       }
+      return microBatches;
     },
-    gradient: () => call("gradient", id),
-    score: (_, sequences, temperature) =>
-      call("score", null, sequences, temperature),
-    update: (settings) => call("update", id, settings as AdamWSettings),
-    refreshReference: () => Promise.reject(new Error("Not built yet.")),
-    beginStage: () => Promise.reject(new Error("Not built yet.")),
-    adapter: () => call("adapter", id),
-    optimizerState: () => call("optimizerState", id),
+    score: (which, sequences, temperature, options = {}) =>
+      own("score", which, sequences, temperature, options),
+    gradient: () => own("gradient"),
+    update: (settings, rateShare = 1) => own("update", settings, rateShare),
+    refreshReference: (mix) => own("refreshReference", mix),
+    beginStage: () => own("beginStage"),
+    adapter: () => own("adapter"),
+    share: (name) => call("share", id, name),
+    saveWeights: (folder, precision) => own("saveWeights", folder, precision),
+    saveState: (folder) => own("saveState", folder),
     close: () => call("endTraining", id),
   };
 }

@@ -7,13 +7,14 @@
  */
 
 import type { Adapter } from "../model/adapter.ts";
-import type { OptimizerSettings } from "./optimizers/settings.ts";
 import type { EnginePlan } from "./options.ts";
 import type { Sample, SampleRequest } from "./requests.ts";
+import type { Trainer, TrainingOptions } from "./trainer.ts";
 
 export type * from "./optimizers/settings.ts";
 export type * from "./options.ts";
 export type * from "./requests.ts";
+export * from "./trainer.ts";
 
 export interface Sequence {
   ids: number[];
@@ -25,65 +26,6 @@ export interface Sequence {
 export interface TokenScores {
   logprobs: Float32Array;
   entropies: Float32Array;
-}
-
-/** For each masked token: d loss / d log-prob, and perhaps d loss / d entropy. */
-export type TokenGradients =
-  | ArrayLike<number>
-  | { logprobs: ArrayLike<number>; entropies?: ArrayLike<number> };
-
-/** Gives the loss's gradient for sequence `index`. */
-export type LossGradient = (
-  scores: TokenScores,
-  index: number,
-) => TokenGradients;
-
-export interface BackwardOptions {
-  /** An adapter's dropout acts only with a seed. Give each call its own. */
-  dropoutSeed?: number;
-  /** The loss will give gradients by entropy. It only saves time to say so. */
-  entropyGradient?: boolean;
-}
-
-export interface OptimizerState {
-  /** Updates applied so far, for bias correction. */
-  updates: number;
-  /** Adam's moments, laid out like `Adapter.layers`. */
-  firstMoments: Float32Array[];
-  secondMoments: Float32Array[];
-}
-
-export interface Trainer {
-  /** Adds the sequences' gradient to the step's. */
-  backward(
-    sequences: Sequence[],
-    temperature: number,
-    lossGradient: LossGradient,
-    options?: BackwardOptions,
-  ): Promise<void>;
-  /** With no gradient and no dropout. The reference begins as the starting weights. */
-  score(
-    which: "policy" | "reference",
-    sequences: Sequence[],
-    temperature: number,
-  ): Promise<TokenScores[]>;
-  /** The gradient summed so far, laid out like `Adapter.layers`. */
-  gradient(): Promise<Float32Array[]>;
-  /**
-   * Takes one step and clears the gradient. If its norm (before clipping) is not
-   * finite, neither the weights nor the optimiser change.
-   */
-  update(
-    settings: OptimizerSettings,
-    rateShare?: number,
-  ): Promise<{ gradNorm: number; applied: boolean }>;
-  /** reference ← (1 − mix) reference + mix × weights */
-  refreshReference(mix: number): Promise<void>;
-  /** Forgets the optimiser's state, and makes these weights the reference. */
-  beginStage(): Promise<void>;
-  adapter(): Promise<Adapter>;
-  optimizerState(): Promise<OptimizerState>;
-  close(): Promise<void>;
 }
 
 /** Totals since the engine started. */
@@ -104,8 +46,19 @@ export interface Engine {
   readonly plan: EnginePlan;
   /** Makes an adapter usable under `name`, which must not be in use. */
   loadAdapter(name: string, adapter: Adapter): Promise<void>;
-  /** Frees it once the calls that are using it have ended. */
-  unloadAdapter(name: string): Promise<void>;
+  /**
+   * The same for a whole set of this model's weights, from a model's folder or from
+   * another name. Nothing is compiled again.
+   */
+  loadWeights(
+    name: string,
+    from: { folder: string } | { held: string },
+  ): Promise<void>;
+  /**
+   * Frees either kind once the calls that are using it have ended. Null frees the
+   * base model, without which no adapter can run.
+   */
+  unloadAdapter(name: string | null): Promise<void>;
   /** Frees what the sessions hold in the cache. Unknown names are ignored. */
   release(adapter: string | null, sessions: string[]): Promise<void>;
   /**
@@ -121,7 +74,11 @@ export interface Engine {
     sequences: Sequence[],
     temperature: number,
   ): Promise<TokenScores[]>;
-  startTraining(adapter: Adapter, optimizer?: OptimizerState): Promise<Trainer>;
+  /** Trains an adapter, or all weights of the base model, which is in `folder`. */
+  startTraining(
+    start: Adapter | { folder: string },
+    options?: TrainingOptions,
+  ): Promise<Trainer>;
   usage(): Promise<EngineUsage>;
   /** Stops at once. Calls that are still running reject. */
   close(): Promise<void>;

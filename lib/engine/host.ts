@@ -3,27 +3,35 @@
  * pieces, a decoding step or a micro-batch, with calls answered in between.
  */
 
-import { setImmediate } from "node:timers/promises";
-import { at } from "../arrays.ts";
 import type { Adapter } from "../model/adapter.ts";
+import { openWeights } from "../model/weights.ts";
 import { Batcher } from "./batcher.ts";
 import type {
-  AdamWSettings,
-  OptimizerState,
+  BackwardOptions,
   Sample,
   SampleRequest,
   Sequence,
+  TokenGradients,
   TokenScores,
+  Trainer,
+  TrainingOptions,
 } from "./engine.ts";
-import { dispose, tidy } from "./executor.ts";
+import { tidy } from "./executor.ts";
 import { BASE_POLICY, type Model, type Policy } from "./model.ts";
-import { packSequences } from "./prefix-tree.ts";
+import { scoreInParts } from "./trained/scoring.ts";
+import { SharedPolicy } from "./trained/shared-policy.ts";
 import { type Backward, Training } from "./training.ts";
 import { scoreTree } from "./tree-pass.ts";
 import { tf } from "./xla/tensorflow.ts";
 
+/** What a trainer's caller can ask of its `Training` directly. */
+export type TrainingMethod = Exclude<
+  keyof Trainer,
+  "backward" | "share" | "close"
+>;
+
 interface Loaded {
-  policy: Policy;
+  shared: SharedPolicy;
   /** The calls that are using it. */
   calls: Set<Promise<unknown>>;
   batcher: Batcher;
@@ -40,27 +48,33 @@ export class Host {
 
   constructor(model: Model) {
     this.#model = model;
-    this.#add(null, BASE_POLICY);
+    this.#add(null, () => new SharedPolicy(BASE_POLICY));
   }
 
   loadAdapter(name: string, adapter: Adapter): void {
-    if (this.#loaded.has(name))
-      throw new Error(`Adapter ${name} is loaded already.`);
-    const policy = tidy(() =>
-      this.#model.policy(
-        adapter,
-        adapter.layers.map((layer) => tf.tensor1d(layer)),
-      ),
+    const vectors = () => adapter.layers.map((layer) => tf.tensor1d(layer));
+    this.#add(
+      name,
+      () =>
+        new SharedPolicy(tidy(() => this.#model.policy(adapter, vectors()))),
     );
-    this.#add(name, policy);
   }
 
-  async unloadAdapter(name: string): Promise<void> {
-    const { policy, calls, batcher } = this.#find(name);
+  loadWeights(name: string, from: { folder: string } | { held: string }): void {
+    this.#add(name, () =>
+      "held" in from
+        ? this.#find(from.held).shared.hold()
+        : new SharedPolicy(this.#readPolicy(from.folder)),
+    );
+  }
+
+  async unloadAdapter(name: string | null): Promise<void> {
+    const { shared, calls, batcher } = this.#find(name);
     this.#loaded.delete(name);
     await Promise.allSettled(calls);
     batcher.dispose();
-    dispose(policy);
+    shared.release();
+    if (name === null) this.#model.dispose();
   }
 
   release(adapter: string | null, sessions: string[]): void {
@@ -79,30 +93,19 @@ export class Host {
     sequences: Sequence[],
     temperature: number,
   ): Promise<TokenScores[]> {
-    return this.#using(adapter, async ({ policy }) => {
-      const model = this.#model;
-      const scores: TokenScores[] = sequences.map(() => ({
-        logprobs: new Float32Array(),
-        entropies: new Float32Array(),
-      }));
-      for (const tree of packSequences(
-        sequences,
-        model.options.plan.microBatchTokens,
-      )) {
-        scoreTree(model, policy, tree, temperature).forEach((member, i) => {
-          scores[at(tree.members, i).index] = member;
-        });
-        await setImmediate();
-      }
-      return scores;
-    });
+    const model = this.#model;
+    return this.#using(adapter, ({ shared: { policy } }) =>
+      scoreInParts(model, sequences, (tree) =>
+        scoreTree(model, policy, tree, temperature),
+      ),
+    );
   }
 
   startTraining(
-    adapter: Adapter,
-    optimizer: OptimizerState | undefined,
+    start: Adapter | { folder: string },
+    options: TrainingOptions,
   ): number {
-    const training = new Training(this.#model, adapter, optimizer);
+    const training = new Training(this.#model, start, options);
     this.#trainings.set(++this.#trainingsStarted, { training });
     return this.#trainingsStarted;
   }
@@ -111,40 +114,35 @@ export class Host {
     id: number,
     sequences: Sequence[],
     temperature: number,
+    options: BackwardOptions,
   ): ReturnType<Backward["next"]> {
     const entry = this.#training(id);
     entry.backward?.return();
-    entry.backward = entry.training.backward(sequences, temperature);
+    entry.backward = entry.training.backward(sequences, temperature, options);
     return entry.backward.next();
   }
 
   /** Null gives the pass up. */
   continueBackward(
     id: number,
-    gradients: ArrayLike<number>[] | null,
+    gradients: TokenGradients[] | null,
   ): ReturnType<Backward["next"]> {
     const { backward } = this.#training(id);
     if (!backward) throw new Error("No backward pass has begun.");
     return gradients ? backward.next(gradients) : backward.return();
   }
 
-  update(
+  callTraining(
     id: number,
-    settings: AdamWSettings,
-  ): { gradNorm: number; applied: boolean } {
-    return this.#training(id).training.update(settings);
+    method: TrainingMethod,
+    parameters: unknown[],
+  ): unknown {
+    const { training } = this.#training(id);
+    return Reflect.apply(training[method], training, parameters);
   }
 
-  gradient(id: number): Float32Array[] {
-    return this.#training(id).training.gradient();
-  }
-
-  adapter(id: number): Adapter {
-    return this.#training(id).training.adapter();
-  }
-
-  optimizerState(id: number): OptimizerState {
-    return this.#training(id).training.optimizerState();
+  share(id: number, name: string): void {
+    this.#add(name, () => this.#training(id).training.policy().hold());
   }
 
   endTraining(id: number): void {
@@ -154,9 +152,21 @@ export class Host {
     training.dispose();
   }
 
-  #add(name: string | null, policy: Policy): void {
-    const batcher = new Batcher(this.#model, policy);
-    this.#loaded.set(name, { policy, batcher, calls: new Set() });
+  #add(name: string | null, load: () => SharedPolicy): void {
+    if (this.#loaded.has(name))
+      throw new Error(`Adapter ${name} is loaded already.`);
+    const shared = load();
+    const batcher = new Batcher(this.#model, shared.policy);
+    this.#loaded.set(name, { shared, batcher, calls: new Set() });
+  }
+
+  #readPolicy(folder: string): Policy {
+    const file = openWeights(folder);
+    try {
+      return this.#model.policyFromFile(file);
+    } finally {
+      file.close();
+    }
   }
 
   #using<T>(

@@ -1,18 +1,30 @@
-/** An adapter being trained: its weights, gradient and optimiser state, on the device. */
+/** Weights in training, with their gradient, optimiser and reference, on the device. */
 
-import { at, sum } from "../arrays.ts";
-import type { Adapter, AdapterShape } from "../model/adapter.ts";
-import { type AdamWState, adamWStep } from "./adamw.ts";
+import { at } from "../arrays.ts";
+import type { Adapter } from "../model/adapter.ts";
+import { deriveSeed } from "../random.ts";
 import type {
-  AdamWSettings,
-  OptimizerState,
+  BackwardOptions,
+  Checksums,
+  OptimizerSettings,
+  Precision,
   Sequence,
+  TokenGradients,
   TokenScores,
+  TrainingOptions,
 } from "./engine.ts";
 import { dispose, tidy } from "./executor.ts";
-import type { Model, Policy } from "./model.ts";
+import type { Model } from "./model.ts";
+import { Optimizer, type UpdateResult } from "./optimizers/optimizer.ts";
 import { packSequences } from "./prefix-tree.ts";
-import { forwardTree } from "./tree-pass.ts";
+import { TrainedAdapter } from "./trained/adapter.ts";
+import { AllWeights, readMasters } from "./trained/all-weights.ts";
+import * as files from "./trained/files.ts";
+import { Reference } from "./trained/reference.ts";
+import { scoreInParts } from "./trained/scoring.ts";
+import { SharedPolicy } from "./trained/shared-policy.ts";
+import type { Trainable } from "./trained/trainable.ts";
+import { scoreTree } from "./tree-pass.ts";
 import { type Tensor, tf } from "./xla/tensorflow.ts";
 
 /**
@@ -22,123 +34,178 @@ import { type Tensor, tf } from "./xla/tensorflow.ts";
 export type Backward = Generator<
   { index: number; scores: TokenScores }[],
   void,
-  ArrayLike<number>[]
+  TokenGradients[]
 >;
 
-const read = (vector: Tensor): Float32Array => vector.dataSync<"float32">();
+const read = (tensor: Tensor): Float32Array => tensor.dataSync<"float32">();
+
+/** Each micro-batch of a call has dropout of its own. */
+function forPart(options: BackwardOptions, part: number): BackwardOptions {
+  const seed = options.dropoutSeed;
+  if (seed === undefined) return options;
+  return { ...options, dropoutSeed: deriveSeed(seed, "dropout", part) };
+}
 
 export class Training {
   readonly #model: Model;
-  readonly #shape: AdapterShape;
-  #layers: AdamWState[];
-  #gradients: Tensor[];
-  #updates: number;
+  readonly #trainable: Trainable;
+  /** The master weights, in float32. */
+  readonly #values: Tensor[];
+  readonly #reference: Reference | null;
+  #optimizer: Optimizer;
   /** The weights in the decoder's form, made when first needed after an update. */
-  #policy: Policy | undefined;
+  #policy: SharedPolicy | undefined;
 
   constructor(
     model: Model,
-    { layers, ...shape }: Adapter,
-    optimizer?: OptimizerState,
+    start: Adapter | { folder: string },
+    { resume, reference = true }: TrainingOptions,
   ) {
     this.#model = model;
-    this.#shape = shape;
-    this.#updates = optimizer?.updates ?? 0;
-    this.#layers = layers.map((weights, layer) => {
-      const moment = (all?: Float32Array[]): Tensor =>
-        all ? tf.tensor1d(at(all, layer)) : tf.fill([weights.length], 0);
-      return {
-        weights: tf.tensor1d(weights),
-        first: moment(optimizer?.firstMoments),
-        second: moment(optimizer?.secondMoments),
-      };
-    });
-    this.#gradients = this.#zeros();
+    if ("folder" in start) {
+      this.#trainable = new AllWeights(model, start.folder);
+      this.#values = readMasters(
+        resume ?? start.folder,
+        this.#trainable.parameters,
+      );
+    } else {
+      const { layers, ...shape } = start;
+      this.#trainable = new TrainedAdapter(model, shape);
+      this.#values = layers.map((layer) => tf.tensor1d(layer));
+    }
+    const { parameters } = this.#trainable;
+    const state = resume ? files.readOptimizer(resume, parameters) : undefined;
+    this.#optimizer = new Optimizer(model, parameters, state);
+    this.#reference = reference
+      ? new Reference(
+          this.#trainable,
+          resume ? files.readReference(resume, parameters) : null,
+        )
+      : null;
   }
 
-  *backward(sequences: Sequence[], temperature: number): Backward {
-    const model = this.#model;
-    for (const tree of packSequences(
-      sequences,
-      model.options.plan.microBatchTokens,
-    )) {
-      this.#policy ??= model.policy(
-        this.#shape,
-        this.#layers.map(({ weights }) => weights),
+  /** It is freed at the next change, unless the caller holds it. */
+  policy(): SharedPolicy {
+    this.#policy ??= new SharedPolicy(this.#trainable.policy(this.#values));
+    return this.#policy;
+  }
+
+  async score(
+    which: "policy" | "reference",
+    sequences: Sequence[],
+    temperature: number,
+    options: Pick<BackwardOptions, "dropoutSeed">,
+  ): Promise<TokenScores[]> {
+    const shared =
+      which === "policy" ? this.policy() : this.#reference?.policy();
+    if (!shared) throw new Error("This trainer keeps no reference.");
+    const { policy } = shared.hold();
+    const drops =
+      which === "policy" &&
+      this.#trainable.hasDropout &&
+      options.dropoutSeed !== undefined;
+    return scoreInParts(this.#model, sequences, (tree, part) => {
+      if (!drops) return scoreTree(this.#model, policy, tree, temperature);
+      const pass = this.#trainable.forward(
+        policy,
+        tree,
+        temperature,
+        forPart(options, part),
       );
-      const pass = forwardTree(model, this.#policy, tree, temperature);
+      pass.dispose();
+      return pass.scores;
+    }).finally(() => shared.release());
+  }
+
+  *backward(
+    sequences: Sequence[],
+    temperature: number,
+    options: BackwardOptions,
+  ): Backward {
+    const { microBatchTokens } = this.#model.options.plan;
+    let part = 0;
+    for (const tree of packSequences(sequences, microBatchTokens)) {
+      const { policy } = this.policy();
+      const pass = this.#trainable.forward(
+        policy,
+        tree,
+        temperature,
+        forPart(options, part++),
+      );
       try {
         const gradients = yield tree.members.map(({ index }, i) => ({
           index,
           scores: at(pass.scores, i),
         }));
-        pass.backward(gradients, (layer, matrices) => {
-          const total = at(this.#gradients, layer);
-          this.#gradients[layer] = tf.keep(
-            model.run.addGradient({ shape: this.#shape, total, matrices }),
-          );
-          total.dispose();
-        });
+        pass.backward(
+          gradients.map((one) => ("logprobs" in one ? one.logprobs : one)),
+          gradients.map((one) =>
+            "logprobs" in one ? one.entropies : undefined,
+          ),
+        );
       } finally {
         pass.dispose();
       }
     }
   }
 
-  update(settings: AdamWSettings): { gradNorm: number; applied: boolean } {
-    const { run } = this.#model;
-    const squares = tidy(() =>
-      this.#gradients.map((gradient) =>
-        at(run.sumOfSquares(gradient).dataSync(), 0),
-      ),
+  update(settings: OptimizerSettings, rateShare: number): UpdateResult {
+    const trainable = this.#trainable;
+    this.#policy?.release();
+    this.#policy = undefined;
+    const result = this.#optimizer.update(
+      this.#values,
+      (index) => trainable.gradient(index),
+      settings,
+      rateShare,
     );
-    const gradNorm = Math.sqrt(sum(squares));
-    const applied = Number.isFinite(gradNorm);
-    if (applied) {
-      this.#layers = tidy(() => {
-        const step = adamWStep(settings, ++this.#updates, gradNorm);
-        return this.#layers.map((state, layer) => {
-          const next = run.adamW({
-            state,
-            gradient: at(this.#gradients, layer),
-            step,
-          });
-          dispose(state);
-          return next;
-        });
-      });
-      dispose(this.#policy);
-      this.#policy = undefined;
-    }
-    dispose(this.#gradients);
-    this.#gradients = this.#zeros();
-    return { gradNorm, applied };
+    trainable.clearGradient();
+    return result;
+  }
+
+  refreshReference(mix: number): void {
+    this.#reference?.mixIn(this.#values, mix);
+  }
+
+  beginStage(): void {
+    this.#optimizer.dispose();
+    this.#optimizer = new Optimizer(this.#model, this.#trainable.parameters);
+    this.refreshReference(1);
   }
 
   gradient(): Float32Array[] {
-    return this.#gradients.map(read);
+    return this.#values.map((_, i) =>
+      tidy(() => read(this.#trainable.gradient(i))),
+    );
   }
 
   adapter(): Adapter {
-    return {
-      ...this.#shape,
-      layers: this.#layers.map(({ weights }) => read(weights)),
-    };
+    if (this.#trainable instanceof TrainedAdapter) {
+      return { ...this.#trainable.shape, layers: this.#values.map(read) };
+    }
+    throw new Error("This trainer has all weights, not an adapter.");
   }
 
-  optimizerState(): OptimizerState {
+  saveWeights(folder: string, precision: Precision): Promise<Checksums> {
+    const { parameters } = this.#trainable;
+    return files.saveWeights(folder, parameters, this.#values, precision);
+  }
+
+  async saveState(folder: string): Promise<Checksums> {
+    const { parameters } = this.#trainable;
+    const reference = this.#reference?.values;
     return {
-      updates: this.#updates,
-      firstMoments: this.#layers.map(({ first }) => read(first)),
-      secondMoments: this.#layers.map(({ second }) => read(second)),
+      ...(await files.saveOptimizer(folder, parameters, this.#optimizer.state)),
+      ...(reference &&
+        (await files.saveReference(folder, parameters, reference))),
     };
   }
 
   dispose(): void {
-    dispose([this.#layers, this.#gradients, this.#policy]);
-  }
-
-  #zeros(): Tensor[] {
-    return this.#layers.map(({ weights }) => tf.fill(weights.shape, 0));
+    this.#policy?.release();
+    this.#reference?.dispose();
+    this.#optimizer.dispose();
+    this.#trainable.dispose();
+    dispose(this.#values);
   }
 }

@@ -10,7 +10,7 @@ import type { Adapter } from "../model/adapter.ts";
 import type { BaseModel } from "../model/peft.ts";
 import { OPTIONAL_FILES } from "../model/snapshot.ts";
 import { WEIGHTS_FILE, WEIGHTS_INDEX, weightFiles } from "../model/weights.ts";
-import type { ModelFiles } from "../transport/transport.ts";
+import type { HeldWeights, ModelFiles } from "../transport/transport.ts";
 import type {
   GetManifestResponse,
   ManifestFile,
@@ -23,7 +23,7 @@ const MAX_REMEMBERED = 4096;
 export type Manifest = GetManifestResponse;
 
 /** A base model also has a name and a revision. */
-export type Offered = Adapter | (ModelFiles & Partial<BaseModel>);
+export type Offered = Adapter | (ModelFiles & Partial<BaseModel>) | HeldWeights;
 
 export async function manifestOf(weights: Offered): Promise<Manifest> {
   if ("folder" in weights) {
@@ -32,7 +32,7 @@ export async function manifestOf(weights: Offered): Promise<Manifest> {
     const files = await describeModel(folder);
     return { files, weights: { $case: "model", value } };
   }
-  const { rank, alpha, targets, layers } = weights;
+  const { rank, alpha, targets, layers } = adapterOf(weights);
   const size = sum(layers.map((layer) => layer.byteLength));
   const sha256 = await sha256Of(adapterChunks(layers, 0));
   const layerSizes = layers.map((layer) => layer.length);
@@ -50,7 +50,12 @@ export function chunksOf(
 ): AsyncIterable<Uint8Array> {
   return "folder" in weights
     ? fileChunks(join(weights.folder, name), offset)
-    : adapterChunks(weights.layers, offset);
+    : adapterChunks(adapterOf(weights).layers, offset);
+}
+
+function adapterOf(weights: Adapter | HeldWeights): Adapter {
+  if ("layers" in weights) return weights;
+  throw new Error("Weights that an engine holds cannot leave its process.");
 }
 
 /** The files that a model is loaded from, and no others, in order of name. */

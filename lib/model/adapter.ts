@@ -11,9 +11,14 @@ import {
 
 export interface AdapterShape {
   rank: number;
+  /** With rsLoRA, PEFT's `lora_alpha` times √rank. */
   alpha: number;
   /** The adapted projections, in the order of `PROJECTIONS`. */
   targets: Projection[];
+  /** How `alpha` is written for PEFT. It changes no result. */
+  rslora?: boolean;
+  /** The share of its inputs that a training pass drops. */
+  dropout?: number;
 }
 
 export interface Adapter extends AdapterShape {
@@ -50,15 +55,37 @@ export function adapterLayout(
   return { matrices, size: offset };
 }
 
+/** In PEFT's terms. */
+export interface LoraSettings {
+  rank: number;
+  alpha: number;
+  targets?: "all-linear" | `${Projection}_proj`[];
+  rslora?: boolean;
+}
+
+export function adapterShape({
+  rank,
+  alpha,
+  targets = "all-linear",
+  rslora,
+}: LoraSettings): AdapterShape {
+  return {
+    rank,
+    alpha: rslora ? alpha * Math.sqrt(rank) : alpha,
+    targets: PROJECTIONS.filter(
+      (name) => targets === "all-linear" || targets.includes(`${name}_proj`),
+    ),
+    ...(rslora && { rslora }),
+  };
+}
+
 /** A new adapter as PEFT starts one: B is 0, A uniform within ±1/√inputs. */
 export function initialAdapter(
   architecture: Architecture,
-  lora: { rank: number; alpha: number } | null,
+  settings: LoraSettings,
   seed: number,
 ): Adapter {
-  if (!lora) throw new Error("Not built yet.");
-  const { rank, alpha } = lora;
-  const shape = { rank, alpha, targets: [...PROJECTIONS] };
+  const shape = adapterShape(settings);
   const layout = adapterLayout(architecture, shape);
   const layers = range(architecture.layers).map((layer) => {
     const random = randomStream(deriveSeed(seed, "adapter", layer));

@@ -1,5 +1,6 @@
 /** Between stored tensors and float32 arrays. Widening is always exact. */
 
+import { CohortError } from "../errors.ts";
 import type { StoredTensor } from "./safetensors.ts";
 
 /** A stored tensor that shares the values' memory. */
@@ -25,6 +26,27 @@ export function toFloat32({ dtype, bytes }: StoredTensor): Float32Array {
     values[i] = table[halves[i] as number] as number;
   }
   return values;
+}
+
+/** Overflowed weights must never take the place of a good checkpoint. */
+export function requireFinite(weights: Float32Array): Float32Array {
+  let zero = 0;
+  for (let i = 0; i < weights.length; i++) zero += (weights[i] as number) * 0;
+  if (zero === 0) return weights;
+  throw new CohortError(
+    "The weights are no longer finite, so they were not saved. Lower optimizer.learningRate.",
+  );
+}
+
+/** The bytes of finite values, rounded to the nearest bf16 with ties to even. */
+export function toBfloat16(values: Float32Array): Uint8Array {
+  const bits = new Uint32Array(values.buffer, values.byteOffset, values.length);
+  const halves = new Uint16Array(values.length);
+  for (let i = 0; i < bits.length; i++) {
+    const word = bits[i] as number;
+    halves[i] = (word + 0x7fff + ((word >>> 16) & 1)) >>> 16;
+  }
+  return new Uint8Array(halves.buffer);
 }
 
 const tables: { BF16?: Float32Array; F16?: Float32Array } = {};

@@ -5,7 +5,12 @@ import { join } from "node:path";
 import { z } from "zod";
 import { range } from "../arrays.ts";
 import { InputError } from "../errors.ts";
-import { type Adapter, type AdapterMatrix, adapterLayout } from "./adapter.ts";
+import {
+  type Adapter,
+  type AdapterMatrix,
+  adapterLayout,
+  adapterShape,
+} from "./adapter.ts";
 import {
   type Architecture,
   PROJECTIONS,
@@ -13,11 +18,8 @@ import {
 } from "./architecture.ts";
 import { fromFloat32, toFloat32 } from "./floats.ts";
 import { readJsonFile } from "./json-file.ts";
-import {
-  openSafetensors,
-  type StoredTensor,
-  writeSafetensors,
-} from "./safetensors.ts";
+import { openSafetensors, type StoredTensor } from "./safetensors.ts";
+import { writeSafetensors } from "./safetensors-writer.ts";
 
 export interface BaseModel {
   name: string;
@@ -74,17 +76,18 @@ export function writePeftAdapter(
       tensors[tensorName(layer, matrix)] = fromFloat32(part, shape);
     }
   }
+  const { rank, alpha, rslora = false, dropout = 0 } = adapter;
   const config = {
     peft_type: "LORA",
     task_type: "CAUSAL_LM",
     base_model_name_or_path: base.name,
     revision: base.revision,
-    r: adapter.rank,
-    lora_alpha: adapter.alpha,
+    r: rank,
+    lora_alpha: rslora ? peftAlpha(alpha, rank) : alpha,
     target_modules: adapter.targets.map((target) => `${target}_proj`),
-    lora_dropout: 0,
+    lora_dropout: dropout,
     bias: "none",
-    use_rslora: false,
+    use_rslora: rslora,
     inference_mode: true,
   };
   writeSafetensors(join(folder, ADAPTER_WEIGHTS), tensors, { format: "pt" });
@@ -105,13 +108,17 @@ export function readPeftAdapter(
   const file = openSafetensors(path);
   try {
     const unread = new Set(file.names);
-    const rank = config.r;
-    // rsLoRA scales by alpha / √rank, where the engine always divides by rank.
-    const alpha = config.lora_alpha * (config.use_rslora ? Math.sqrt(rank) : 1);
     const stored = (module: string): boolean =>
       file.names.some((name) => name.includes(module));
-    const targets = PROJECTIONS.filter((name) => stored(`.${name}_proj.lora_`));
-    const layout = adapterLayout(architecture, { rank, alpha, targets });
+    const shape = adapterShape({
+      rank: config.r,
+      alpha: config.lora_alpha,
+      targets: PROJECTIONS.map((name) => `${name}_proj` as const).filter(
+        (name) => stored(`.${name}.lora_`),
+      ),
+      rslora: config.use_rslora ?? false,
+    });
+    const layout = adapterLayout(architecture, shape);
     const sparse = config.layers_to_transform != null || config.exclude_modules;
     const byName = z.array(z.string().regex(/^\w+$/));
     const everyLayer =
@@ -134,8 +141,9 @@ export function readPeftAdapter(
         `${path}: ${extra} cannot be applied. An adapter may hold only LoRA matrices for the attention and MLP projections of this model's ${architecture.layers} layers.`,
       );
     }
-    if (targets.length === 0) throw new InputError(`${path} has no tensors.`);
-    return { rank, alpha, targets, layers };
+    if (shape.targets.length === 0)
+      throw new InputError(`${path} has no tensors.`);
+    return { ...shape, layers };
   } finally {
     file.close();
   }
@@ -153,6 +161,15 @@ export function peftBaseModel(folder: string): BaseModel {
     name: config.base_model_name_or_path,
     revision: config.revision ?? null,
   };
+}
+
+/** The shortest number that gives `alpha` back, so that a resume scales alike. */
+function peftAlpha(alpha: number, rank: number): number {
+  const root = Math.sqrt(rank);
+  const roundings = range(17).map((n) =>
+    Number((alpha / root).toPrecision(n + 1)),
+  );
+  return roundings.find((value) => value * root === alpha) ?? alpha / root;
 }
 
 function readLoraConfig(folder: string): z.infer<typeof configSchema> {

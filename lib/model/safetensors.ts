@@ -3,14 +3,7 @@
  * the data. Tensors are read one by one, so a file may be larger than memory.
  */
 
-import {
-  closeSync,
-  fstatSync,
-  fsyncSync,
-  openSync,
-  readSync,
-  writeFileSync,
-} from "node:fs";
+import { closeSync, fstatSync, openSync, readSync } from "node:fs";
 import { z } from "zod";
 import { InputError, messageOf } from "../errors.ts";
 import { checkJson } from "./json-file.ts";
@@ -38,7 +31,7 @@ export interface SafetensorsFile {
 const WIDTHS = { BF16: 2, F16: 2, F32: 4, U8: 1 };
 const MAX_HEADER_BYTES = 100_000_000;
 /** One system call moves less than 2 GiB. */
-const CHUNK_BYTES = 2 ** 30;
+export const CHUNK_BYTES = 2 ** 30;
 
 const count = z.int().nonnegative();
 const entriesSchema = z.record(
@@ -68,40 +61,6 @@ export function openSafetensors(file: string): SafetensorsFile {
     if (descriptor !== undefined) closeSync(descriptor);
     if (error instanceof InputError) throw error;
     throw new InputError(`${file} cannot be read: ${messageOf(error)}`);
-  }
-}
-
-/** Writes the file and flushes it to the disk. */
-export function writeSafetensors(
-  file: string,
-  tensors: Record<string, RawTensor>,
-  metadata: Record<string, string> = {},
-): void {
-  const header: Record<string, unknown> = { __metadata__: metadata };
-  let end = 0;
-  for (const [name, { dtype, shape, bytes }] of Object.entries(tensors)) {
-    if (bytes.length !== byteLength(dtype, shape)) {
-      throw new RangeError(`${name}: ${bytes.length} bytes for [${shape}].`);
-    }
-    header[name] = { dtype, shape, data_offsets: [end, end + bytes.length] };
-    end += bytes.length;
-  }
-  const json = Buffer.from(JSON.stringify(header));
-  const head = Buffer.alloc(8 + Math.ceil(json.length / 8) * 8, " ");
-  head.writeBigUInt64LE(BigInt(head.length - 8));
-  json.copy(head, 8);
-
-  const descriptor = openSync(file, "w");
-  try {
-    writeFileSync(descriptor, head);
-    for (const { bytes } of Object.values(tensors)) {
-      for (let start = 0; start < bytes.length; start += CHUNK_BYTES) {
-        writeFileSync(descriptor, bytes.subarray(start, start + CHUNK_BYTES));
-      }
-    }
-    fsyncSync(descriptor);
-  } finally {
-    closeSync(descriptor);
   }
 }
 

@@ -1,6 +1,7 @@
 /**
- * `checkpoints/step-N/`: all that a run needs to go on from step N. Each is also
- * a PEFT adapter. It appears whole, and is trusted only if its checksums hold.
+ * `checkpoints/step-N/`: all that a run needs to go on from step N. Each is also a
+ * PEFT adapter or a model. It appears whole, and is trusted only if its checksums
+ * hold.
  *
  * None is ever replaced. A step that is saved again becomes `step-N-2` and so on,
  * and its earlier save goes only once that is in place.
@@ -8,129 +9,116 @@
 
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { OptimizerState } from "../engine/engine.ts";
-import type { Adapter } from "../model/adapter.ts";
-import type { Architecture } from "../model/architecture.ts";
-import { fromFloat32, toFloat32 } from "../model/floats.ts";
-import {
-  type BaseModel,
-  readPeftAdapter,
-  writePeftAdapter,
-} from "../model/peft.ts";
-import { openSafetensors, writeSafetensors } from "../model/safetensors.ts";
-import type { EvalMetrics, SampleRecord } from "../telemetry/metrics.ts";
-import { findDamage, writeChecksums } from "./checksums.ts";
+import { type Checksums, OPTIMIZER_FILE } from "../engine/engine.ts";
+import { findDamage, hashFiles, writeChecksums } from "./checksums.ts";
 import type { Fence } from "./fence.ts";
 import type { LogLengths } from "./logs.ts";
 import { RUN_FORMAT } from "./record.ts";
+import type { RunState } from "./state.ts";
+
+export type { Evaluation, RunState } from "./state.ts";
 
 export const CHECKPOINTS = "checkpoints";
 
-const STATE = "state.json";
-const OPTIMIZER = "optimizer.safetensors";
-const FILES = [
-  STATE,
-  OPTIMIZER,
-  "adapter_config.json",
-  "adapter_model.safetensors",
-];
+export const STATE = "state.json";
 
-export interface Evaluation {
-  metrics: EvalMetrics;
-  /** The first few, to show. */
-  samples: SampleRecord[];
+/** A filled folder in the learner's work folder. */
+export interface Draft {
+  folder: string;
+  /** Of those files that were hashed as they were written. */
+  checksums?: Checksums;
 }
 
-/** How far a run has come, apart from its tensors. */
-export interface RunState {
+/** The checkpoint with the best evaluation. `name` is its path in the run folder. */
+export interface Best {
+  name: string;
   step: number;
-  /** Every earlier place in the data order has been applied or set aside. */
-  position: number;
-  /** The sum of the steps' `seconds`. */
-  seconds: number;
-  /** Places of the order that were set aside, and the error of each such row. */
-  setAsidePrompts: number;
-  setAside: [place: string, error: string][];
-  nonFiniteUpdates: number;
-  rewardErrors: number;
-  peakMemoryBytes: number;
-  firstEvaluation: Evaluation | null;
-  lastEvaluation: Evaluation | null;
-  /** A few replies of the last step, to show. */
-  lastSamples: SampleRecord[];
 }
 
-export interface Snapshot {
+export interface Checkpoint {
+  folder: string;
   state: RunState;
-  adapter: Adapter;
-  optimizer: OptimizerState;
-}
-
-export interface Checkpoint extends Snapshot {
   /** Of the learner that wrote it. */
   epoch: number;
   logs: LogLengths;
+  /** This one or an earlier one, so a resume winds it back with all else. */
+  best: Best | null;
 }
 
-export function writeCheckpoint(
+/** The path in the run folder that the next save of `step` gets. */
+export function checkpointName(run: string, step: number): string {
+  const last = newestFirst(run).find((saved) => saved.step === step);
+  const name = `step-${String(step).padStart(6, "0")}`;
+  return join(CHECKPOINTS, last ? `${name}-${last.save + 1}` : name);
+}
+
+/** The draft holds the tensors. */
+export function commitCheckpoint(
   fence: Fence,
-  { state, adapter, optimizer, epoch, logs }: Checkpoint,
-  architecture: Architecture,
-  base: BaseModel,
+  name: string,
+  { folder, checksums }: Draft,
+  contents: Omit<Checkpoint, "folder">,
 ): void {
-  const draft = fence.draftFolder((folder) => {
-    writePeftAdapter(folder, adapter, architecture, base);
-    writeOptimizer(join(folder, OPTIMIZER), optimizer);
-    const text = JSON.stringify({ format: RUN_FORMAT, epoch, logs, state });
-    writeFileSync(join(folder, STATE), `${text}\n`);
-    writeChecksums(folder);
-  });
-  if (!hasCheckpoints(fence.folder)) {
-    fence.put(
-      CHECKPOINTS,
-      fence.draftFolder(() => {}),
-    );
-  }
-  const last = newestFirst(fence.folder).find(
-    ({ step }) => step === state.step,
-  );
-  const name = `step-${String(state.step).padStart(6, "0")}`;
-  fence.put(join(CHECKPOINTS, last ? `${name}-${last.save + 1}` : name), draft);
+  const text = JSON.stringify({ format: RUN_FORMAT, ...contents });
+  writeFileSync(join(folder, STATE), `${text}\n`);
+  writeChecksums(folder, checksums);
+  if (!hasCheckpoints(fence.folder))
+    fence.putFolder(CHECKPOINTS, fence.newFolder());
+  fence.putFolder(name, folder);
 }
 
-export function readCheckpoint(
-  folder: string,
-  architecture: Architecture,
-): Checkpoint {
-  const { epoch, logs, state } = JSON.parse(
-    readFileSync(join(folder, STATE), "utf8"),
-  );
-  const adapter = readPeftAdapter(folder, architecture);
-  const optimizer = readOptimizer(join(folder, OPTIMIZER), adapter);
-  return { state, adapter, optimizer, epoch, logs };
+export function readCheckpoint(folder: string): Checkpoint {
+  const text = readFileSync(join(folder, STATE), "utf8");
+  const { epoch, logs, state, best = null } = JSON.parse(text);
+  return { folder, state, epoch, logs, best };
+}
+
+/**
+ * Hashes the newest checkpoint without holding the thread, for `newestCheckpoint`:
+ * gigabytes of it would otherwise outlast a learner's lease.
+ */
+export async function hashNewestCheckpoint(
+  run: string,
+): Promise<Draft | undefined> {
+  try {
+    const [newest] = newestFirst(run);
+    const folder = newest && join(run, newest.name);
+    return folder ? { folder, checksums: await hashFiles(folder) } : undefined;
+  } catch {
+    // Reading it again will say what is wrong.
+    return undefined;
+  }
 }
 
 /** The newest whole checkpoint's folder. `onDamaged` hears of any newer one. */
 export function newestCheckpoint(
   run: string,
   onDamaged: (folder: string, damage: string) => void,
+  hashed?: Draft,
 ): string | null {
   for (const { name } of newestFirst(run)) {
     const folder = join(run, name);
-    const damage = findDamage(folder, FILES);
+    const known = hashed?.folder === folder ? hashed.checksums : {};
+    const damage = findDamage(folder, [STATE, OPTIMIZER_FILE], known);
     if (damage === null) return folder;
     onDamaged(folder, damage);
   }
   return null;
 }
 
-/** Leaves the last save of each of the newest `keep` steps. */
-export function pruneCheckpoints(fence: Fence, keep: number): void {
+/** All but the best, and the last save of each of the newest `keep` steps. */
+export function staleCheckpoints(
+  run: string,
+  keep: number,
+  best: Best | null,
+): string[] {
   const kept = new Set<number>();
-  for (const { name, step } of newestFirst(fence.folder)) {
+  const stale: string[] = [];
+  for (const { name, step } of newestFirst(run)) {
     if (kept.size < keep && !kept.has(step)) kept.add(step);
-    else fence.remove(name);
+    else if (name !== best?.name) stale.push(name);
   }
+  return stale;
 }
 
 /** Each `name` is a path in the run folder. */
@@ -149,33 +137,4 @@ function newestFirst(
 /** Listed: `existsSync` says no on a failing disk, and from an NFS client's cache. */
 function hasCheckpoints(run: string): boolean {
   return readdirSync(run).includes(CHECKPOINTS);
-}
-
-function writeOptimizer(file: string, optimizer: OptimizerState): void {
-  const tensors = (["firstMoments", "secondMoments"] as const).flatMap((kind) =>
-    optimizer[kind].map((values, layer) => [
-      `${kind}.${layer}`,
-      fromFloat32(values),
-    ]),
-  );
-  writeSafetensors(file, Object.fromEntries(tensors), {
-    updates: String(optimizer.updates),
-  });
-}
-
-function readOptimizer(path: string, adapter: Adapter): OptimizerState {
-  const file = openSafetensors(path);
-  const read = (kind: string): Float32Array[] =>
-    adapter.layers.map(({ length }, layer) =>
-      toFloat32(file.read(`${kind}.${layer}`, [length])),
-    );
-  try {
-    return {
-      updates: Number(file.metadata.updates),
-      firstMoments: read("firstMoments"),
-      secondMoments: read("secondMoments"),
-    };
-  } finally {
-    file.close();
-  }
 }

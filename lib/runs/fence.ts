@@ -88,19 +88,18 @@ class Fence {
     return join(this.#work, String(++this.#paths));
   }
 
-  /** A draft, whose files `fill` writes. They are on the disk when this returns. */
-  draftFolder(fill: (draft: string) => void): string {
+  /** An empty draft. Another process may fill it, if it makes no folder either. */
+  newFolder(): string {
     const draft = this.newPath();
     mkdirSync(draft);
-    try {
-      fill(draft);
-      for (const name of readdirSync(draft)) flush(join(draft, name));
-      flush(draft);
-    } catch (error) {
-      remove(draft);
-      throw error;
-    }
     return draft;
+  }
+
+  /** The draft's files are on the disk before it has its name. */
+  putFolder(name: string, draft: string): void {
+    for (const file of readdirSync(draft)) flush(join(draft, file));
+    flush(draft);
+    this.put(name, draft);
   }
 
   /** Replaces a file, but never a folder that holds anything. */

@@ -20,6 +20,7 @@ import type {
   EvalMetrics,
   GroupRecord,
   SampleRecord,
+  SftMetrics,
   StepMetrics,
 } from "../telemetry/metrics.ts";
 import { flush, hasCode } from "./durable.ts";
@@ -30,6 +31,7 @@ export interface LogLines {
   groups: GroupRecord;
   evals: EvalMetrics;
   samples: SampleRecord;
+  sft: SftMetrics;
 }
 
 export type Log = keyof LogLines;
@@ -37,18 +39,11 @@ export type Log = keyof LogLines;
 /** What one step, or one evaluation, adds. */
 export type NewLines = { [Name in Log]?: LogLines[Name][] };
 
-/** In bytes. */
-export type LogLengths = Record<Log, number>;
-
-export const EMPTY_LOGS: LogLengths = {
-  metrics: 0,
-  groups: 0,
-  evals: 0,
-  samples: 0,
-};
+/** In bytes. A log that is not named is empty. */
+export type LogLengths = Partial<Record<Log, number>>;
 
 /** In the order of writing: whoever sees a step's metrics finds its details. */
-export const LOGS: Log[] = ["samples", "groups", "evals", "metrics"];
+export const LOGS: Log[] = ["samples", "groups", "evals", "sft", "metrics"];
 
 const SCAN_BYTES = 2 ** 16;
 
@@ -58,22 +53,29 @@ export function logName(log: Log): string {
 
 export class LogWriter {
   /** The epoch's own names for its logs, which go when its work folder does. */
-  readonly #files = {} as Record<Log, string>;
+  readonly #files = new Map<Log, string>();
   /** Up to the end of the last append that succeeded in every log. */
-  #lengths = { ...EMPTY_LOGS };
+  #lengths: LogLengths = {};
   #torn = false;
   #flushFailure: unknown = null;
 
-  /** Winds the logs back to `saved`. `onLoss` hears of any that is shorter. */
-  constructor(fence: Fence, saved: LogLengths, onLoss: (file: string) => void) {
-    for (const log of LOGS) {
+  /** Winds `logs` back to `saved`. `onLoss` hears of any that is shorter. */
+  constructor(
+    fence: Fence,
+    logs: Log[],
+    saved: LogLengths,
+    onLoss: (file: string) => void,
+  ) {
+    for (const log of logs) {
       const file = join(fence.folder, logName(log));
       const draft = fence.newPath();
-      this.#lengths[log] = copyWholeLines(file, draft, saved[log]);
+      const wanted = saved[log] ?? 0;
+      const length = copyWholeLines(file, draft, wanted);
+      this.#lengths[log] = length;
       flush(draft);
-      this.#files[log] = linked(draft, fence.newPath()) ?? file;
+      this.#files.set(log, linked(draft, fence.newPath()) ?? file);
       fence.put(logName(log), draft);
-      if (this.#lengths[log] < saved[log]) onLoss(file);
+      if (length < wanted) onLoss(file);
     }
   }
 
@@ -82,9 +84,10 @@ export class LogWriter {
     this.#mend();
     const lengths = { ...this.#lengths };
     try {
-      for (const log of LOGS) {
+      for (const [log, file] of this.#files) {
         const text = lines[log]?.map((line) => `${JSON.stringify(line)}\n`);
-        if (text) lengths[log] += appendTo(this.#files[log], text.join(""));
+        if (text)
+          lengths[log] = (lengths[log] ?? 0) + appendTo(file, text.join(""));
       }
     } catch (error) {
       this.#torn = true;
@@ -102,7 +105,7 @@ export class LogWriter {
     if (this.#flushFailure) throw this.#flushFailure;
     this.#mend();
     try {
-      for (const log of LOGS) flush(this.#files[log]);
+      for (const file of this.#files.values()) flush(file);
     } catch (error) {
       this.#flushFailure = error;
       throw error;
@@ -112,7 +115,8 @@ export class LogWriter {
 
   #mend(): void {
     if (!this.#torn) return;
-    for (const log of LOGS) truncateSync(this.#files[log], this.#lengths[log]);
+    for (const [log, file] of this.#files)
+      truncateSync(file, this.#lengths[log]);
     this.#torn = false;
   }
 }

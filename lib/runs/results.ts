@@ -9,6 +9,8 @@ import type { Summary } from "../telemetry/metrics.ts";
 import { newestCheckpoint } from "./checkpoints.ts";
 
 export const FINAL = "final";
+/** The weights with the best evaluation, if the job keeps them. */
+export const BEST = "best";
 /** Written last, and removed when a finished run is given more steps. */
 export const SUMMARY = "summary.json";
 
@@ -21,11 +23,25 @@ export function isFinished(run: string): boolean {
 
 /** With the paths of today, since the folder may have moved. */
 export function readSummary(run: string): Summary {
-  const stored = readJsonFile(join(run, SUMMARY), z.custom<Summary>());
-  return { ...stored, folder: run, adapter: join(run, FINAL) };
+  return withPaths(run, readJsonFile(join(run, SUMMARY), z.custom<Summary>()));
 }
 
-/** The folder of the run's most trained adapter. */
+export function withPaths(
+  run: string,
+  summary: Omit<Summary, "folder" | "adapter">,
+): Summary {
+  const { model, best } = summary;
+  const final = join(run, FINAL);
+  return {
+    ...summary,
+    folder: run,
+    adapter: final,
+    ...(model && { model: final }),
+    ...(best && { best: { ...best, folder: join(run, BEST) } }),
+  };
+}
+
+/** The folder of the run's most trained weights: an adapter, or a whole model. */
 export function newestAdapter(
   run: string,
   notify: (message: string) => void,
@@ -36,7 +52,7 @@ export function newestAdapter(
   );
   if (checkpoint === null) {
     throw new InputError(
-      `${run} has neither finished nor saved a checkpoint, so it has no adapter yet.`,
+      `${run} has neither finished nor saved a checkpoint, so it has no trained weights yet.`,
     );
   }
   notify(`${run} has not finished. Using ${checkpoint}.`);

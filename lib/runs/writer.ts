@@ -4,54 +4,62 @@
  * file system fails. Neither harms the newest checkpoint.
  */
 
+import { rm } from "node:fs/promises";
 import { basename, join } from "node:path";
+import type { Checksums } from "../engine/engine.ts";
 import { InputError } from "../errors.ts";
-import type { Adapter } from "../model/adapter.ts";
-import type { Architecture } from "../model/architecture.ts";
-import { type BaseModel, writePeftAdapter } from "../model/peft.ts";
 import type { Summary } from "../telemetry/metrics.ts";
+import type { Results } from "../telemetry/summary.ts";
 import {
+  type Best,
   CHECKPOINTS,
   type Checkpoint,
+  checkpointName,
+  commitCheckpoint,
+  type Draft,
   newestCheckpoint,
-  pruneCheckpoints,
   readCheckpoint,
-  type Snapshot,
-  writeCheckpoint,
+  staleCheckpoints,
 } from "./checkpoints.ts";
 import type { Fence } from "./fence.ts";
-import { EMPTY_LOGS, LOGS, LogWriter, logName, type NewLines } from "./logs.ts";
+import { LOGS, LogWriter, logName, type NewLines } from "./logs.ts";
 import { isRunFolder, RECORD, RUN_FORMAT, type RunRecord } from "./record.ts";
-import { FINAL, isFinished, SUMMARY } from "./results.ts";
+import { BEST, FINAL, isFinished, SUMMARY, withPaths } from "./results.ts";
+import type { RunState } from "./state.ts";
 
 export class RunWriter {
   readonly folder: string;
   readonly epoch: number;
+  readonly record: RunRecord;
   readonly #fence: Fence;
-  readonly #record: RunRecord;
-  readonly #architecture: Architecture;
-  readonly #base: BaseModel;
   readonly #resumed: boolean;
   #logs: LogWriter | null = null;
   #logged = false;
+  #best: Best | null = null;
+  /** Folders of no more use, which wait in the work folder for `sweep`. */
+  readonly #litter: string[] = [];
 
-  constructor(fence: Fence, record: RunRecord, architecture: Architecture) {
+  constructor(fence: Fence, record: RunRecord) {
     this.folder = fence.folder;
     this.epoch = fence.epoch;
+    this.record = record;
     this.#fence = fence;
-    this.#record = record;
-    this.#architecture = architecture;
-    const { job, pinned } = record;
-    this.#base = { name: job.model.name, revision: pinned.modelRevision };
     this.#resumed = isRunFolder(this.folder);
   }
 
-  /** Winds the folder back to its newest whole checkpoint, and returns that. */
-  begin(notify: (message: string) => void): Snapshot | null {
+  get best(): Best | null {
+    return this.#best;
+  }
+
+  /**
+   * Winds the folder back to its newest whole checkpoint, and returns that.
+   * `hashed` is from `hashNewestCheckpoint`.
+   */
+  begin(notify: (message: string) => void, hashed?: Draft): Checkpoint | null {
     const fence = this.#fence;
     return fence.guard(() => {
-      const saved = this.#newestCheckpoint(notify);
-      const { job, pinned } = this.#record;
+      const saved = this.#newestCheckpoint(notify, hashed);
+      const { job, pinned } = this.record;
       fence.remove(SUMMARY);
       fence.putJson(RECORD, { format: RUN_FORMAT, ...job, pinned });
       if (saved) {
@@ -59,9 +67,11 @@ export class RunWriter {
       } else if (this.#resumed) {
         notify(`${this.folder} has no checkpoint, so the run starts again.`);
       }
-      this.#logs = new LogWriter(fence, saved?.logs ?? EMPTY_LOGS, (file) =>
+      const logs = LOGS.filter((log) => log !== "sft" || job.sft);
+      this.#logs = new LogWriter(fence, logs, saved?.logs ?? {}, (file) =>
         notify(`${file} has lost lines since the checkpoint was saved.`),
       );
+      this.#best = saved?.best ?? null;
       return saved;
     });
   }
@@ -72,33 +82,74 @@ export class RunWriter {
     this.#fence.guard(() => this.#begun().append(lines));
   }
 
-  checkpoint(snapshot: Snapshot): void {
+  /**
+   * A folder that `fill` writes, for as long as it likes: it is no part of the run
+   * until it is committed, and goes with the epoch if it never is.
+   */
+  async draft(fill: (folder: string) => Promise<Checksums>): Promise<Draft> {
+    const folder = this.#fence.guard(() => this.#fence.newFolder());
+    try {
+      return { folder, checksums: await fill(folder) };
+    } catch (error) {
+      await this.sweep(folder);
+      return this.#fence.guard(() => {
+        throw error;
+      });
+    }
+  }
+
+  /** The draft holds the weights and the trainer's state. */
+  checkpoint(
+    state: RunState,
+    draft: Draft,
+    { best: isBest = false } = {},
+  ): void {
     const fence = this.#fence;
+    this.#litter.push(draft.folder);
     fence.guard(() => {
       const logs = this.#begun().flush();
-      const checkpoint = { ...snapshot, epoch: this.epoch, logs };
-      writeCheckpoint(fence, checkpoint, this.#architecture, this.#base);
-      pruneCheckpoints(fence, this.#record.job.checkpoint.keep);
+      const name = checkpointName(this.folder, state.step);
+      const best = isBest ? { name, step: state.step } : this.#best;
+      commitCheckpoint(fence, name, draft, {
+        epoch: this.epoch,
+        logs,
+        best,
+        state,
+      });
+      this.#best = best;
+      const { keep } = this.record.job.checkpoint;
+      for (const stale of staleCheckpoints(this.folder, keep, best))
+        this.#drop(stale);
     });
   }
 
-  finish(
-    adapter: Adapter,
-    results: Omit<Summary, "format" | "folder" | "adapter">,
-  ): Summary {
+  finish(drafts: { final: Draft; best?: Draft }, results: Results): Summary {
     const fence = this.#fence;
-    const { folder } = this;
-    const final = join(folder, FINAL);
-    const summary = { format: RUN_FORMAT, ...results, folder, adapter: final };
+    const summary = withPaths(this.folder, {
+      format: RUN_FORMAT,
+      ...results,
+      ...(this.record.job.lora === null && { model: FINAL }),
+      ...(drafts.best &&
+        this.#best && { best: { step: this.#best.step, folder: BEST } }),
+    });
     fence.guard(() => {
-      const draft = fence.draftFolder((path) =>
-        writePeftAdapter(path, adapter, this.#architecture, this.#base),
-      );
-      fence.remove(FINAL);
-      fence.put(FINAL, draft);
+      this.#drop(BEST);
+      if (drafts.best) fence.putFolder(BEST, drafts.best.folder);
+      this.#drop(FINAL);
+      fence.putFolder(FINAL, drafts.final.folder);
       fence.putJson(SUMMARY, summary);
     });
     return summary;
+  }
+
+  /**
+   * Deletes the drafts, and what commits have dropped, without holding the thread.
+   * Never rejects: whatever stays goes with the epoch.
+   */
+  async sweep(...drafts: string[]): Promise<void> {
+    for (const path of [...drafts, ...this.#litter.splice(0)]) {
+      await rm(path, { recursive: true, force: true }).catch(() => {});
+    }
   }
 
   /**
@@ -114,16 +165,25 @@ export class RunWriter {
     } catch {}
   }
 
-  #newestCheckpoint(notify: (message: string) => void): Checkpoint | null {
+  #drop(name: string): void {
+    const taken = this.#fence.take(name);
+    if (taken) this.#litter.push(taken);
+  }
+
+  #newestCheckpoint(
+    notify: (message: string) => void,
+    hashed: Draft | undefined,
+  ): Checkpoint | null {
     const { folder } = this;
-    const newest = newestCheckpoint(folder, (damaged, damage) => {
+    const setAside = (damaged: string, damage: string): void => {
       const name = join(CHECKPOINTS, basename(damaged));
       this.#fence.remove(`${name}.damaged`);
       const taken = this.#fence.take(name);
       if (taken) this.#fence.put(`${name}.damaged`, taken);
       notify(`${damaged} is damaged and was set aside: ${damage}.`);
-    });
-    if (newest) return readCheckpoint(newest, this.#architecture);
+    };
+    const newest = newestCheckpoint(folder, setAside, hashed);
+    if (newest) return readCheckpoint(newest);
     if (!isFinished(folder)) return null;
     throw new InputError(
       `${folder} has no checkpoint to go on from, and starting again would replace its results. Start a new run in another folder.`,

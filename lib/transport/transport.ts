@@ -74,8 +74,13 @@ export interface ModelFiles {
   folder: string;
 }
 
+/** All weights, under this name in the engine that a worker shares with its learner. */
+export interface HeldWeights {
+  held: string;
+}
+
 /** An adapter, all weights, or null for the base model. Nobody may write to it. */
-export type Weights = Adapter | ModelFiles | null;
+export type Weights = Adapter | ModelFiles | HeldWeights | null;
 
 /** The learner's end. */
 export interface WeightSink {

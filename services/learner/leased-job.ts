@@ -58,7 +58,7 @@ export async function trainLeasedJob(
       const { model } = inputs;
       const pinned = pinnedBy(inputs, engine);
       const record = { job: submitted, pinned };
-      const run = new RunWriter(fence, record, model.architecture);
+      const run = new RunWriter(fence, record);
       const own = { jobId: id, job, model, prompts, engine, run };
       training = true;
       await whileAnswering(engine, watch.signal, (signal) =>

@@ -23,8 +23,15 @@ export interface LineParts extends Watch {
 
 export interface OpenLine {
   collector: Collector;
-  /** Rollouts issued from now on are sampled by these weights, or later ones. */
-  publish(version: number, weights: Weights): Promise<void>;
+  /**
+   * Rollouts issued from now on are sampled by these weights, or later ones. `free`
+   * is called once they are withdrawn.
+   */
+  publish(
+    version: number,
+    weights: Weights,
+    free?: () => Promise<void>,
+  ): Promise<void>;
 }
 
 const LONGEST_SURVEY_MS = 2000;
@@ -46,13 +53,23 @@ export async function withLine<Result>(
     outageMs: LEASES_OF_OUTAGE * (leaseMs ?? 0),
   };
   let newest = { ...line, version: 0 };
-  async function publish(version: number, values: Weights): Promise<void> {
+  const toFree = new Map<() => Promise<void>, number>();
+  async function freeBefore(kept: number): Promise<void> {
+    for (const [free, version] of toFree) {
+      if (version >= kept) continue;
+      toFree.delete(free);
+      await free();
+    }
+  }
+  const publish: OpenLine["publish"] = async (version, values, free) => {
+    if (free) toFree.set(free, version);
     await weights.publish({ ...line, version }, values);
     newest = { ...line, version };
     // A worker that runs ahead may be in the middle of fetching the one before.
     const kept = version - Math.min(maxStaleness, 1);
     await weights.withdrawBefore({ ...line, version: kept });
-  }
+    await freeBefore(kept);
+  };
 
   const { folder, revision } = model;
   await weights.begin(line, { name: job.model.name, revision, folder });
@@ -69,5 +86,7 @@ export async function withLine<Result>(
     // Otherwise it may still be waiting for Redis.
     if (collector) await closing;
     await weights.end(line);
+    // It fails only if the engine has gone, and the weights with it.
+    await freeBefore(Infinity).catch(() => {});
   }
 }

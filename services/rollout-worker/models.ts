@@ -1,13 +1,19 @@
 /** The loaded models that a worker samples from. */
 
 import { abortable } from "../../lib/abortable.ts";
-import type { Engine, Precision } from "../../lib/engine/engine.ts";
+import type {
+  Engine,
+  EngineOptions,
+  Precision,
+} from "../../lib/engine/engine.ts";
 import { choosePlan, thisMachine } from "../../lib/engine/plan.ts";
 import { startEngine } from "../../lib/engine/start.ts";
-import { CohortError, OutageError } from "../../lib/errors.ts";
+import { OutageError } from "../../lib/errors.ts";
 import { readArchitecture } from "../../lib/model/config.ts";
 import { loadTokenizer, type Tokenizer } from "../../lib/model/tokenizer.ts";
 import type { OnProgress } from "../../lib/progress.ts";
+
+export type Quantize = EngineOptions["quantize"];
 
 export interface Model {
   engine: Engine;
@@ -15,11 +21,12 @@ export interface Model {
 }
 
 export interface Models {
-  /**
-   * The same engine each time, for as long as it is loaded. The folder holds a
-   * base model unless `trained` is set, when it holds a version of all weights.
-   */
-  open(folder: string, precision: Precision, trained?: boolean): Promise<Model>;
+  /** The same engine each time, for as long as it is loaded. */
+  open(
+    folder: string,
+    precision: Precision,
+    quantize?: Quantize,
+  ): Promise<Model>;
   /** Its engine has crashed or hung, or is of no more use. Never rejects. */
   discard(model: Model): Promise<void>;
 }
@@ -30,12 +37,7 @@ export function oneModel(
   tokenizer: Model["tokenizer"],
 ): Models {
   return {
-    async open(folder, _, trained): Promise<Model> {
-      if (!trained) return { engine, tokenizer };
-      throw new CohortError(
-        `Cannot load ${folder}: this worker shares the learner's base model, so it takes only adapters.`,
-      );
-    },
+    open: async () => ({ engine, tokenizer }),
     async discard(): Promise<void> {},
   };
 }
@@ -47,6 +49,8 @@ export interface ModelPoolOptions {
   capacity?: number;
   onProgress?: OnProgress;
 }
+
+type Form = Pick<EngineOptions, "folder" | "precision" | "quantize">;
 
 /** An idle engine that takes longer than this to answer has hung. */
 const ANSWER_MS = 30_000;
@@ -65,9 +69,15 @@ export class ModelPool implements Models {
     this.#options = options;
   }
 
-  open(folder: string, precision: Precision): Promise<Model> {
+  open(
+    folder: string,
+    precision: Precision,
+    quantize?: Quantize,
+  ): Promise<Model> {
     // In turn, because a caller that gave up has left its load running.
-    const model = this.#turn.then(() => this.#open(folder, precision));
+    const model = this.#turn.then(() =>
+      this.#open({ folder, precision, quantize }),
+    );
     this.#turn = model.then(
       () => {},
       () => {},
@@ -88,10 +98,9 @@ export class ModelPool implements Models {
     await Promise.all([...this.#loaded.values()].map((m) => this.discard(m)));
   }
 
-  async #open(folder: string, precision: Precision): Promise<Model> {
-    const key = `${precision} ${folder}`;
-    const model =
-      (await this.#alive(key)) ?? (await this.#load(folder, precision));
+  async #open(form: Form): Promise<Model> {
+    const key = `${form.precision} ${form.quantize ?? null} ${form.folder}`;
+    const model = (await this.#alive(key)) ?? (await this.#load(form));
     if (this.#closed) await this.discard(model);
     this.#checkOpen();
     this.#loaded.delete(key);
@@ -112,12 +121,12 @@ export class ModelPool implements Models {
     }
   }
 
-  async #load(folder: string, precision: Precision): Promise<Model> {
+  async #load({ folder, ...stored }: Form): Promise<Model> {
     this.#checkOpen();
     const { threads, capacity = 2, onProgress } = this.#options;
     const architecture = readArchitecture(folder);
     const longestSequence = Math.min(architecture.context, USUAL_SEQUENCE);
-    const usual = { precision, longestSequence };
+    const usual = { ...stored, longestSequence };
     // Jobs share the engine, so one sequence of any length must also fit.
     const cacheTokens = Math.max(
       choosePlan(architecture, usual, thisMachine()).cacheTokens,

@@ -3,11 +3,12 @@
 import { randomUUID } from "node:crypto";
 import { abortable } from "../../lib/abortable.ts";
 import type { Precision } from "../../lib/engine/engine.ts";
+import { messageOf } from "../../lib/errors.ts";
 import { type Policy, policyName } from "../../lib/transport/messages.ts";
 import type { WeightSource } from "../../lib/transport/transport.ts";
 import { WithdrawnError } from "../../lib/transport/weights.ts";
 import { type OnWorkerEvent, stepOf } from "./events.ts";
-import type { Model, Models } from "./models.ts";
+import type { Model, Models, Quantize } from "./models.ts";
 
 /** The most jobs that have a version loaded at once. */
 const MAX_JOBS = 16;
@@ -29,10 +30,10 @@ export interface LoadedPolicy {
 
 interface Entry extends LoadedPolicy {
   folder: string;
-  /** The model is this version's alone. */
-  trained: boolean;
   quiet?: NodeJS.Timeout;
 }
+
+type Open = (folder: string) => Promise<Model>;
 
 export class PolicyCache {
   readonly #parts: CacheParts;
@@ -48,13 +49,16 @@ export class PolicyCache {
     oldest: Policy,
     precision: Precision,
     signal: AbortSignal,
+    quantize?: Quantize,
   ): Promise<LoadedPolicy> {
+    const open: Open = (folder) =>
+      abortable(this.#parts.models.open(folder, precision, quantize), signal);
     clearTimeout(this.#byJob.get(oldest.job)?.quiet);
     const policy = await abortable(this.#parts.weights.newest(oldest), signal);
     try {
       const entry =
-        (await this.#kept(policy, precision, signal)) ??
-        (await this.#fetch(policy, precision, signal));
+        (await this.#kept(policy, open)) ??
+        (await this.#fetch(policy, open, signal));
       this.#byJob.delete(policy.job);
       this.#byJob.set(policy.job, entry);
       for (const job of this.#byJob.keys()) {
@@ -64,7 +68,7 @@ export class PolicyCache {
     } catch (error) {
       if (!(error instanceof WithdrawnError)) throw error;
       const later = { ...policy, version: policy.version + 1 };
-      return this.load(later, precision, signal);
+      return this.load(later, precision, signal, quantize);
     }
   }
 
@@ -82,48 +86,45 @@ export class PolicyCache {
     for (const job of this.#byJob.keys()) void this.#unload(job);
   }
 
-  async #kept(
-    policy: Policy,
-    precision: Precision,
-    signal: AbortSignal,
-  ): Promise<Entry | undefined> {
+  async #kept(policy: Policy, open: Open): Promise<Entry | undefined> {
     const entry = this.#byJob.get(policy.job);
     if (!entry || policyName(entry.policy) !== policyName(policy)) {
       return undefined;
     }
-    const { engine } = await abortable(
-      this.#parts.models.open(entry.folder, precision, entry.trained),
-      signal,
-    ).catch(() => ({ engine: null }));
+    const { engine } = await open(entry.folder).catch(() => ({ engine: null }));
     // An engine that was replaced has taken its adapters with it.
     return engine === entry.model.engine ? entry : undefined;
   }
 
   async #fetch(
     policy: Policy,
-    precision: Precision,
+    open: Open,
     signal: AbortSignal,
   ): Promise<Entry> {
-    const { weights, models, onEvent } = this.#parts;
+    const { weights, onEvent } = this.#parts;
     const start = performance.now();
     const fetched = await abortable(weights.fetch(policy), signal);
-    const trained = fetched !== null && "folder" in fetched;
-    const folder = trained
-      ? fetched.folder
-      : await abortable(weights.base(policy), signal);
+    const folder = await abortable(weights.base(policy), signal);
     await abortable(this.#unload(policy.job), signal);
-    const model = await abortable(
-      models.open(folder, precision, trained),
-      signal,
-    );
+    const model = await open(folder);
 
     let adapter: string | null = null;
-    if (fetched && !trained) {
+    if (fetched) {
+      const { engine } = model;
       // Never the same name twice, so nothing cached under one can be stale.
       const name = `${policyName(policy)}/${randomUUID()}`;
-      const loading = model.engine.loadAdapter(name, fetched);
-      await abortable(loading, signal).catch((error) => {
-        loading.then(() => model.engine.unloadAdapter(name)).catch(() => {});
+      const loading =
+        "layers" in fetched
+          ? engine.loadAdapter(name, fetched)
+          : engine.loadWeights(name, fetched);
+      await abortable(loading, signal).catch(async (error) => {
+        loading.then(() => engine.unloadAdapter(name)).catch(() => {});
+        // A learner in this process frees all weights as it withdraws them.
+        if (!signal.aborted && !("layers" in fetched)) {
+          const newest = await abortable(weights.newest(policy), signal);
+          if (newest.version > policy.version)
+            throw new WithdrawnError(messageOf(error));
+        }
         throw error;
       });
       adapter = name;
@@ -131,7 +132,7 @@ export class PolicyCache {
     const seconds = (performance.now() - start) / 1000;
     const { version } = policy;
     onEvent?.({ type: "version", ...stepOf(policy), version, seconds });
-    return { policy, model, adapter, folder, trained };
+    return { policy, model, adapter, folder };
   }
 
   async #unload(job: string): Promise<void> {
@@ -139,7 +140,6 @@ export class PolicyCache {
     if (!entry) return;
     this.#byJob.delete(job);
     clearTimeout(entry.quiet);
-    if (entry.trained) await this.#parts.models.discard(entry.model);
     if (entry.adapter === null) return;
     // It fails only if the engine has gone, and the adapter with it.
     await entry.model.engine.unloadAdapter(entry.adapter).catch(() => {});

@@ -1,6 +1,9 @@
+import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { range } from "../../lib/arrays.ts";
 import { liveTensors } from "../../lib/engine/xla/tensorflow.ts";
+import { openSafetensors } from "../../lib/model/safetensors.ts";
+import { scratch } from "../setup/scratch.ts";
 import {
   asSequence,
   joined,
@@ -165,11 +168,11 @@ describe("on the default path", () => {
     );
     expect((await trainer.update(SETTINGS)).applied).toBe(false);
     expect(await trainer.adapter()).toEqual(adapter);
-    const { updates, firstMoments, secondMoments } =
-      await trainer.optimizerState();
+    const folder = scratch();
+    await trainer.saveState(folder);
     expect(
-      new Set([updates, ...joined(firstMoments), ...joined(secondMoments)]),
-    ).toEqual(new Set([0]));
+      openSafetensors(join(folder, "optimizer.safetensors")),
+    ).toMatchObject({ names: [], metadata: { updates: "0" } });
     await trainer.backward(sequences, 1, lossGradient);
     expect((await trainer.update(SETTINGS)).applied).toBe(true);
     await trainer.close();

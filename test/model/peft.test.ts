@@ -10,8 +10,8 @@ import {
 import {
   openSafetensors,
   type StoredTensor,
-  writeSafetensors,
 } from "../../lib/model/safetensors.ts";
+import { writeSafetensors } from "../../lib/model/safetensors-writer.ts";
 import { packageRoot } from "../../lib/package.ts";
 import { scratch } from "../setup/scratch.ts";
 

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { toFloat32 } from "../../lib/model/floats.ts";
-import { writeSafetensors } from "../../lib/model/safetensors.ts";
+import { writeSafetensors } from "../../lib/model/safetensors-writer.ts";
 import { openWeights } from "../../lib/model/weights.ts";
 import { packageRoot } from "../../lib/package.ts";
 import { scratch } from "../setup/scratch.ts";

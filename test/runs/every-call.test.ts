@@ -36,7 +36,7 @@ const STARTS = {
   "an empty folder": () => ({ step: 0, older: null }),
   "a finished run whose last checkpoint is damaged": () => {
     const older = trainTo(folder, 2);
-    older.finish(snapshotAt(2).adapter, {});
+    older.finishAt(2);
     fs.rmSync(join(folder, "checkpoints/step-000002/state.json"));
     return { step: 1, older };
   },
@@ -50,7 +50,8 @@ function lifeFrom(start) {
   const found = { step, evaluated: false };
   const life = { older, fence: null, run: null, logged: null, saved: found };
   life.save = () => {
-    life.run.checkpoint(snapshotAt(life.logged.step, life.logged.evaluated));
+    const { step, evaluated } = life.logged;
+    life.run.save(snapshotAt(step, evaluated), { best: evaluated });
     life.saved = life.logged;
   };
   const log = (lines, evaluated) => () => {
@@ -70,7 +71,7 @@ function lifeFrom(start) {
     ...(older
       ? []
       : [log(stepLines, false), life.save, log(evalLines, true), life.save]),
-    () => life.run.finish(snapshotAt(step + 1).adapter, {}),
+    () => life.run.finishAt(step + 1),
   ];
   return life;
 }
@@ -107,6 +108,7 @@ function expectSound(run, saved, where) {
   expect(logsIn(folder), where).toEqual(expectedLogs(state));
   if (!snapshot) return state;
   expect(snapshot.optimizer.updates, where).toBe(state.step);
+  expect(snapshot.best !== null, where).toBe(state.evaluated);
   return state;
 }
 
@@ -141,7 +143,7 @@ describe.each(Object.entries(STARTS))("in %s", (_, start) => {
       const error = interposed(takeOver, () => errorOf(...life.acts));
       expectFenced(life, error, where);
       if (life.older) {
-        const late = () => life.older.checkpoint(snapshotAt(9));
+        const late = () => life.older.save(snapshotAt(9));
         expect(errorOf(late), where).toBeInstanceOf(FencedError);
       }
       expect(runTree(), where).toEqual(tree);

@@ -60,13 +60,13 @@ describe("an epoch", () => {
     const run = trainTo(folder, 1);
     fs.rmSync(folder, { recursive: true });
     expect(() => claimEpoch(folder, 2)).toThrow(FencedError);
-    expect(() => run.finish(snapshotAt(1).adapter, {})).toThrow(FencedError);
+    expect(() => run.finishAt(1)).toThrow(FencedError);
     expect(fs.existsSync(folder)).toBe(false);
 
     expect(begin(folder).run.epoch).toBe(run.epoch);
     const tree = treeOf(folder);
     expect(() => run.append(stepLines(2))).toThrow(FencedError);
-    expect(() => run.checkpoint(snapshotAt(2))).toThrow(FencedError);
+    expect(() => run.save(snapshotAt(2))).toThrow(FencedError);
     expect(treeOf(folder)).toEqual(tree);
   });
 });
@@ -80,7 +80,7 @@ describe("a failing disk", () => {
     );
     expect(logsIn(folder)).toEqual(expectedLogs({ step: 1 }));
     append();
-    run.checkpoint(snapshotAt(2));
+    run.save(snapshotAt(2));
     begin(folder);
     expect(logsIn(folder)).toEqual(expectedLogs({ step: 2 }));
   });
@@ -88,7 +88,7 @@ describe("a failing disk", () => {
   it("commits no log after a flush of it has failed", () => {
     const run = trainTo(folder, 1);
     run.append(stepLines(2));
-    const save = () => run.checkpoint(snapshotAt(2));
+    const save = () => run.save(snapshotAt(2));
     expect(() => interposed(failing("EIO", "fsyncSync"), save)).toThrow("EIO");
     expect(save).toThrow("EIO");
     expect(begin(folder).snapshot.state.step).toBe(1);

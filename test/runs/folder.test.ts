@@ -3,6 +3,12 @@ import fs from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
 import { afterEach, beforeEach, describe, expect, it } from "vitest";
+import { FencedError } from "../../lib/errors.ts";
+import { draftBest } from "../../lib/runs/best.ts";
+import {
+  hashNewestCheckpoint,
+  newestCheckpoint,
+} from "../../lib/runs/checkpoints.ts";
 import { claimFolder } from "../../lib/runs/claim.ts";
 import { claimEpoch } from "../../lib/runs/fence.ts";
 import { latestRunFolder, newRunFolder } from "../../lib/runs/naming.ts";
@@ -57,7 +63,7 @@ describe("claiming a folder", () => {
 
   it("takes over from a process that died before it wrote the job", () => {
     fs.mkdirSync(folder);
-    claimEpoch(folder).draftFolder(() => {});
+    claimEpoch(folder).newFolder();
     claimFolder(folder, jobWith(), false).release();
     expect(fs.readdirSync(folder)).toEqual([]);
   });
@@ -161,8 +167,8 @@ describe("resuming", () => {
 
   it("takes the last save of a step, and keeps only that one", () => {
     const run = trainTo(2);
-    for (let save = 2; save < 10; save++) run.checkpoint(snapshotAt(2));
-    run.checkpoint(snapshotAt(2, true));
+    for (let save = 2; save < 10; save++) run.save(snapshotAt(2));
+    run.save(snapshotAt(2, true));
     expect(begin().snapshot).toMatchObject(snapshotAt(2, true));
     expect(fs.readdirSync(join(folder, "checkpoints"))).toEqual([
       "step-000001",
@@ -173,17 +179,83 @@ describe("resuming", () => {
   it("drops a torn line of any length from a shortened log", () => {
     const run = trainTo(1);
     run.append({ metrics: [{ step: 2, long: "x".repeat(200_000) }] });
-    run.checkpoint(snapshotAt(2));
+    run.save(snapshotAt(2));
     fs.truncateSync(join(folder, "metrics.jsonl"), 150_000);
     begin();
     expect(metrics()).toBe('{"step":1}\n');
   });
 
   it("does not start a finished run again", () => {
-    trainTo(1).finish(snapshotAt(1).adapter, {});
+    trainTo(1).finishAt(1);
     fs.rmSync(join(folder, "checkpoints"), { recursive: true });
     expect(() => begin()).toThrow("would replace its results");
     expect(metrics()).toBe('{"step":1}\n');
+  });
+});
+
+describe("the best checkpoint", () => {
+  const names = () => fs.readdirSync(join(folder, "checkpoints"));
+
+  it("outlasts newer ones and a resume, until there is a better", async () => {
+    const { run } = begin();
+    for (const step of [1, 2, 3, 4])
+      run.save(snapshotAt(step), { best: step === 1 });
+    const next = begin().run;
+    next.save(snapshotAt(5));
+    expect(names()).toEqual(["step-000001", "step-000004", "step-000005"]);
+    const best = await draftBest(next, null);
+    expect(runs.treeOf(best.folder)).toEqual({
+      "adapter_config.json": expect.any(String),
+      "adapter_model.safetensors": runs.treeOf(saved(1))[
+        "adapter_model.safetensors"
+      ],
+    });
+    next.save(snapshotAt(6), { best: true });
+    expect(names()).toEqual(["step-000005", "step-000006"]);
+  });
+
+  it("is reported, and no reason to fail, if it has been deleted", async () => {
+    const { run } = begin();
+    run.save(snapshotAt(1), { best: true });
+    fs.rmSync(saved(1), { recursive: true });
+    const notices = [];
+    expect(await draftBest(run, (text) => notices.push(text))).toBeUndefined();
+    expect(notices.join()).toContain("had the best evaluation");
+  });
+});
+
+describe("large checkpoints", () => {
+  it("are fenced while they are being written", async () => {
+    const run = trainTo(1);
+    let tree = null;
+    const writing = run.draft(async (draft) => {
+      await fs.promises.writeFile(join(draft, "first"), "");
+      begin();
+      tree = runs.treeOf(folder);
+      await fs.promises.writeFile(join(draft, "second"), "");
+    });
+    await expect(writing).rejects.toThrow(FencedError);
+    expect(runs.treeOf(folder)).toEqual(tree);
+  });
+
+  it("leave no bytes behind when they fail or are pruned", async () => {
+    const run = trainTo(4);
+    const failing = run.draft(async (draft) => {
+      runs.writeTensors(draft, snapshotAt(5));
+      throw new Error("No engine.");
+    });
+    await expect(failing).rejects.toThrow("No engine.");
+    const left = Object.keys(runs.treeOf(join(folder, "epochs")));
+    expect(left.filter((name) => name.endsWith(".safetensors"))).toEqual([]);
+  });
+
+  it("are judged by checksums that were taken ahead", async () => {
+    trainTo(2);
+    const whole = await hashNewestCheckpoint(folder);
+    expect(newestCheckpoint(folder, null, whole)).toBe(saved(2));
+    fs.appendFileSync(saved(2, "adapter_model.safetensors"), " ");
+    const hashed = await hashNewestCheckpoint(folder);
+    expect(newestCheckpoint(folder, () => {}, hashed)).toBe(saved(1));
   });
 });
 
@@ -192,7 +264,7 @@ it("offers a run's final adapter, or else its newest checkpoint's", () => {
   const notices = [];
   const newest = () => newestAdapter(folder, (text) => notices.push(text));
   expect(newest()).toBe(saved(2));
-  run.finish(snapshotAt(2).adapter, {});
+  run.finishAt(2);
   expect(newest()).toBe(join(folder, "final"));
   expect(notices).toEqual([expect.stringContaining("has not finished")]);
 });

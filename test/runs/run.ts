@@ -6,8 +6,12 @@ import { range } from "../../lib/arrays.ts";
 import { resolveJob } from "../../lib/job/load.ts";
 import { adapterLayout } from "../../lib/model/adapter.ts";
 import { readArchitecture } from "../../lib/model/config.ts";
+import { fromFloat32 } from "../../lib/model/floats.ts";
+import { writePeftAdapter } from "../../lib/model/peft.ts";
+import { writeSafetensors } from "../../lib/model/safetensors-writer.ts";
 import { claimEpoch } from "../../lib/runs/fence.ts";
 import { RunWriter } from "../../lib/runs/writer.ts";
+import { withTensors } from "./saved.ts";
 
 export const architecture = readArchitecture(
   resolve("test/fixtures/models/llama"),
@@ -32,20 +36,62 @@ export function snapshotAt(step, evaluated = false) {
   // One projection, since some tests stop at the write of every tensor.
   const shape = { rank: 1, alpha: 4, targets: ["q"] };
   const { size } = adapterLayout(architecture, shape);
-  const [adapter, first, second] = [0, 1, 2].map((kind) => ({
-    ...shape,
-    layers: range(architecture.layers).map((layer) =>
-      Float32Array.from(range(size), (i) =>
-        Math.sin(step + kind / 3 + layer * i),
-      ),
-    ),
-  }));
-  const optimizer = {
-    updates: step,
-    firstMoments: first.layers,
-    secondMoments: second.layers,
+  const layers = range(architecture.layers).map((layer) =>
+    Float32Array.from(range(size), (i) => Math.sin(step + layer * i)),
+  );
+  const optimizer = { updates: step };
+  return {
+    state: { step, evaluated },
+    adapter: { ...shape, layers },
+    optimizer,
   };
-  return { state: { step, evaluated }, adapter, optimizer };
+}
+
+export function writeTensors(folder, { adapter, optimizer }) {
+  writePeftAdapter(folder, adapter, architecture, {
+    name: "a/b",
+    revision: null,
+  });
+  const moments = fromFloat32(adapter.layers[0]);
+  writeSafetensors(
+    join(folder, "optimizer.safetensors"),
+    { moments },
+    { updates: String(optimizer.updates) },
+  );
+}
+
+/** The writer with its drafts filled at once, so that a test can come between any two calls. */
+class Writer extends RunWriter {
+  #fence;
+
+  constructor(fence, record) {
+    super(fence, record);
+    this.#fence = fence;
+  }
+
+  begin(notify) {
+    const saved = super.begin(notify);
+    return saved && this.#fence.guard(() => withTensors(saved, architecture));
+  }
+
+  save(snapshot, options) {
+    this.checkpoint(snapshot.state, this.#filled(snapshot), options);
+  }
+
+  finishAt(step) {
+    const [final, best] = [step, this.best?.step].map(
+      (one) => one && this.#filled(snapshotAt(one)),
+    );
+    return this.finish({ final, best }, {});
+  }
+
+  #filled(snapshot) {
+    return this.#fence.guard(() => {
+      const folder = this.#fence.newFolder();
+      writeTensors(folder, snapshot);
+      return { folder };
+    });
+  }
 }
 
 export const stepLines = (step) => ({
@@ -80,7 +126,7 @@ export function logsIn(folder) {
 }
 
 export function writerOf(fence, job = jobWith()) {
-  return new RunWriter(fence, { job, pinned }, architecture);
+  return new Writer(fence, { job, pinned });
 }
 
 export function begin(folder, job = jobWith()) {
@@ -96,7 +142,7 @@ export function trainTo(folder, last) {
   const { run } = begin(folder);
   for (let step = 1; step <= last; step++) {
     run.append(stepLines(step));
-    run.checkpoint(snapshotAt(step));
+    run.save(snapshotAt(step));
   }
   return run;
 }

@@ -1,0 +1,143 @@
+/** How an adapter, or all weights, are started, handed to workers and written. */
+
+import { randomUUID } from "node:crypto";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import type { Checksums, Engine, Trainer } from "../../lib/engine/engine.ts";
+import { InputError } from "../../lib/errors.ts";
+import type { Job } from "../../lib/job/schema.ts";
+import { lora as loraSchema } from "../../lib/job/sections/weights.ts";
+import {
+  type Adapter,
+  adapterShape,
+  initialAdapter,
+} from "../../lib/model/adapter.ts";
+import type { Architecture } from "../../lib/model/architecture.ts";
+import { requireFinite } from "../../lib/model/floats.ts";
+import { writeModelFiles } from "../../lib/model/model-folder.ts";
+import {
+  ADAPTER_CONFIG,
+  readPeftAdapter,
+  writePeftAdapter,
+} from "../../lib/model/peft.ts";
+import type { RunWriter } from "../../lib/runs/writer.ts";
+import type { Weights } from "../../lib/transport/transport.ts";
+import type { LocalModel } from "./inputs.ts";
+
+export interface KindParts {
+  job: Job;
+  model: LocalModel;
+  engine: Engine;
+  run: RunWriter;
+  /** Null if the only worker shares `engine`. */
+  leaseMs: number | null;
+}
+
+/** A version for the workers, and what frees it once it is withdrawn. */
+export interface Offer {
+  weights: Weights;
+  free?(): Promise<void>;
+}
+
+export interface WeightKind {
+  trainer: Trainer;
+  offer(version: number): Promise<Offer>;
+  /** Into a folder that exists, in the form that PEFT or transformers loads. */
+  write(folder: string): Promise<Checksums>;
+}
+
+type Lora = NonNullable<Job["lora"]>;
+
+/** `resume` is a checkpoint's folder. */
+export async function startAdapter(
+  { job, model, engine }: KindParts,
+  lora: Lora,
+  resume: string | undefined,
+): Promise<WeightKind> {
+  const { architecture } = model;
+  const adapter = resume
+    ? readPeftAdapter(resume, architecture)
+    : (givenAdapter(lora, architecture) ??
+      initialAdapter(architecture, lora, job.seed));
+  const trainer = await engine.startTraining(
+    { ...adapter, dropout: lora.dropout },
+    { resume, reference: job.loss.beta > 0 },
+  );
+  // As in TRL, an adapter that was trained before is its own reference.
+  if (lora.from !== null && !resume) await trainer.beginStage();
+  const base = { name: job.model.name, revision: model.revision };
+  return {
+    trainer,
+    offer: async () => ({ weights: await trainer.adapter() }),
+    async write(folder): Promise<Checksums> {
+      const trained = await trainer.adapter();
+      for (const layer of trained.layers) requireFinite(layer);
+      writePeftAdapter(folder, trained, architecture, base);
+      return {};
+    },
+  };
+}
+
+export async function startAllWeights(
+  { job, model, engine, run, leaseMs }: KindParts,
+  resume: string | undefined,
+): Promise<WeightKind> {
+  const reference = job.loss.beta > 0;
+  if (!reference) await engine.unloadAdapter(null);
+  const trainer = await engine.startTraining(
+    { folder: model.folder },
+    { resume, reference },
+  );
+  function write(
+    folder: string,
+    precision: Job["precision"],
+  ): Promise<Checksums> {
+    const dtype = precision === "bf16" ? "bfloat16" : "float32";
+    writeModelFiles(folder, model.folder, dtype);
+    return trainer.saveWeights(folder, precision);
+  }
+  async function offer(version: number): Promise<Offer> {
+    if (leaseMs === null) {
+      const held = randomUUID();
+      await trainer.share(held);
+      return { weights: { held }, free: () => engine.unloadAdapter(held) };
+    }
+    if (version === 0) return { weights: null };
+    // Rounded as a worker's engine would round them, which halves the transfer.
+    const { folder } = await run.draft((path) => write(path, job.precision));
+    return { weights: { folder }, free: () => run.sweep(folder) };
+  }
+  // bf16 would round away most of what a low learning rate has changed.
+  return { trainer, offer, write: (folder) => write(folder, "float32") };
+}
+
+/** `lora.from`, unless the job asks for another shape than it has. */
+export function givenAdapter(
+  lora: Lora,
+  architecture: Architecture,
+): Adapter | null {
+  if (lora.from === null) return null;
+  if (!existsSync(join(lora.from, ADAPTER_CONFIG))) {
+    throw new InputError(
+      `lora.from: ${lora.from} has no ${ADAPTER_CONFIG}. Name a PEFT adapter's folder, such as a run's final/.`,
+    );
+  }
+  const adapter = readPeftAdapter(lora.from, architecture);
+  const { rank, rslora = false } = adapter;
+  const agrees = {
+    rank: lora.rank === rank,
+    rslora: lora.rslora === rslora,
+    alpha:
+      adapterShape({ rank, rslora, alpha: lora.alpha }).alpha === adapter.alpha,
+    targets: isDeepStrictEqual(adapterShape(lora).targets, adapter.targets),
+  };
+  const defaults = loraSchema.parse({});
+  for (const key of ["rank", "rslora", "alpha", "targets"] as const) {
+    if (agrees[key] || lora[key] === defaults[key]) continue;
+    throw new InputError(
+      `lora.${key} is ${JSON.stringify(lora[key])}, which is not what the adapter in ${lora.from} has. Leave it out: lora.from sets it.`,
+    );
+  }
+  return adapter;
+}
