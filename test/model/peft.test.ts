@@ -1,6 +1,8 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
+import { lora } from "../../lib/job/sections/weights.ts";
+import { initialAdapter } from "../../lib/model/adapter.ts";
 import { readArchitecture } from "../../lib/model/config.ts";
 import {
   peftBaseModel,
@@ -13,6 +15,7 @@ import {
 } from "../../lib/model/safetensors.ts";
 import { writeSafetensors } from "../../lib/model/safetensors-writer.ts";
 import { packageRoot } from "../../lib/package.ts";
+import { givenAdapter } from "../../services/learner/weight-kinds.ts";
 import { scratch } from "../setup/scratch.ts";
 
 const FIXTURES = join(packageRoot, "test/fixtures");
@@ -113,4 +116,46 @@ test.each([
   ["init_lora_weights", "pissa_niter_4"],
 ])("%s is refused by name", (option, value) => {
   expect(() => read({ [option]: value })).toThrow(`cannot honour ${option}`);
+});
+
+test("targets, dropout and rsLoRA are written as PEFT names them, and read back exactly", () => {
+  const settings = {
+    rank: 7,
+    alpha: 13,
+    targets: ["v_proj", "q_proj"],
+    rslora: true,
+  };
+  const adapter = initialAdapter(architecture, settings, 0);
+  const folder = scratch();
+  writePeftAdapter(folder, { ...adapter, dropout: 0.1 }, architecture, {
+    name: "a/b",
+    revision: null,
+  });
+  expect(
+    JSON.parse(readFileSync(join(folder, "adapter_config.json"), "utf8")),
+  ).toMatchObject({
+    r: 7,
+    lora_alpha: 13,
+    use_rslora: true,
+    lora_dropout: 0.1,
+    target_modules: ["q_proj", "v_proj"],
+  });
+  expect(adapter.alpha / adapter.rank).toBeCloseTo(13 / Math.sqrt(7), 12);
+  expect(readPeftAdapter(folder, architecture)).toEqual(adapter);
+});
+
+test("a job may leave a starting adapter's shape out, or repeat it, but not contradict it", () => {
+  const from = join(FIXTURES, "oracle/qwen2/adapter");
+  const given = (options) =>
+    givenAdapter(lora.parse({ from, ...options }), architecture);
+  expect(given({})).toEqual(given({ rank: 4, alpha: 8 }));
+  for (const wrong of [
+    { rank: 5 },
+    { alpha: 9 },
+    { rslora: true },
+    { targets: ["q_proj"] },
+  ]) {
+    expect(() => given(wrong)).toThrow(`lora.${Object.keys(wrong)} is`);
+  }
+  expect(() => given({ from: FIXTURES })).toThrow("has no adapter_config.json");
 });

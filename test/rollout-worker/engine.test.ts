@@ -159,22 +159,12 @@ it("gives each reply its own stream, the same with one worker and with three", a
   while (!added.every(({ events }) => events.length > 0));
 });
 
-it("samples all weights from their own files, and closes the engine that makes way", async () => {
-  const { published, addWorker, ask } = await cluster();
-  const { engines } = addWorker({ capacity: 1 });
-  await ask(rollout("a", version(0)));
-  const trained = model("llama").folder;
-  await published.publish(version(1), { folder: trained });
-  const asked = rollout("a", version(1));
-  const [{ replies }] = await ask(asked);
-
-  const direct = new ModelPool({ threads: 1 });
-  onTestFinished(() => direct.close());
-  const { engine } = await direct.open(trained, "float32");
-  expect(replies).toMatchObject(
-    (await engine.sample(null, [asked.request]))[0],
-  );
-  await expect(engines()[0].usage()).rejects.toThrow("closed");
+it("closes the engine that makes way for another model", async () => {
+  const models = new ModelPool({ threads: 1, capacity: 1 });
+  onTestFinished(() => models.close());
+  const { engine } = await models.open(folder, "float32");
+  await models.open(model("llama").folder, "float32");
+  await expect(engine.usage()).rejects.toThrow("closed");
 });
 
 it("replaces an engine that died while idle, and blames no prompt", async () => {

@@ -38,6 +38,9 @@ function standIn() {
       if (loaded.has(name)) throw new Error("Loaded already.");
       loaded.set(name, layers[0][0]);
     }),
+    loadWeights: vi.fn(async (name, { folder }) => {
+      loaded.set(name, Number(folder));
+    }),
     async unloadAdapter(name) {
       if (!loaded.delete(name)) throw new Error("Not loaded.");
     },
@@ -191,24 +194,31 @@ it("unloads a line that has gone quiet, but never in mid-batch", async () => {
   expect(sampledBy((await ask(rollout("c")))[0])).toBe(10);
 });
 
-it("loads all weights as a model of their own, one version at a time", async () => {
-  const { ask, weights, engines } = await setUp();
+it("swaps all weights within the base model's engine, one version at a time", async () => {
+  const { ask, weights, engines, engine } = await setUp();
   for (const number of [1, 2]) {
-    await weights.publish(version(number), { folder: `v${number}` });
-    await ask(rollout("a"));
-    expect([...engines.keys()]).toEqual(["base", `v${number}`]);
-    expect(engines.get(`v${number}`).sample.mock.calls[0][0]).toBeNull();
+    await weights.publish(version(number), { folder: String(number) });
+    expect(sampledBy((await ask(rollout("a")))[0])).toBe(number);
+    expect([[...engines.keys()], engine.loaded.size]).toEqual([["base"], 1]);
   }
 });
 
-it("neither closes a shared engine nor passes it off as all weights", async () => {
+it("goes on to the next version if all weights are freed as it loads them", async () => {
+  const { ask, weights, engine } = await setUp();
+  await weights.publish(version(1), { folder: "1" });
+  engine.loadWeights.mockImplementationOnce(async () => {
+    await weights.publish(version(2), { folder: "2" });
+    throw new Error("No such file.");
+  });
+  expect(sampledBy((await ask(rollout("a")))[0])).toBe(2);
+});
+
+it("does not close a shared engine", async () => {
   const engine = standIn();
   const models = oneModel(engine, tokenizer);
-  const { ask, weights, stop } = await setUp({ models });
+  const { ask, stop } = await setUp({ models });
   engine.sample.mockRejectedValueOnce(new CrashError("It died."));
   expect(await ask(rollout("a"))).toMatchObject([{ message: "It died." }]);
-  await weights.publish(version(1), { folder: "v1" });
-  expect(await ask(rollout("a"))).toMatchObject([{ cause: "outage" }]);
   await stop();
   expect(engine.close).not.toHaveBeenCalled();
 });

@@ -88,7 +88,8 @@ describe("a failing disk", () => {
   it("commits no log after a flush of it has failed", () => {
     const run = trainTo(folder, 1);
     run.append(stepLines(2));
-    const save = () => run.save(snapshotAt(2));
+    const draft = run.filled(snapshotAt(2));
+    const save = () => run.checkpoint({ step: 2 }, draft);
     expect(() => interposed(failing("EIO", "fsyncSync"), save)).toThrow("EIO");
     expect(save).toThrow("EIO");
     expect(begin(folder).snapshot.state.step).toBe(1);

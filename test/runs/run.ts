@@ -75,17 +75,17 @@ class Writer extends RunWriter {
   }
 
   save(snapshot, options) {
-    this.checkpoint(snapshot.state, this.#filled(snapshot), options);
+    this.checkpoint(snapshot.state, this.filled(snapshot), options);
   }
 
   finishAt(step) {
     const [final, best] = [step, this.best?.step].map(
-      (one) => one && this.#filled(snapshotAt(one)),
+      (one) => one && this.filled(snapshotAt(one)),
     );
     return this.finish({ final, best }, {});
   }
 
-  #filled(snapshot) {
+  filled(snapshot) {
     return this.#fence.guard(() => {
       const folder = this.#fence.newFolder();
       writeTensors(folder, snapshot);
