@@ -3,11 +3,12 @@
 
 import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { Command, CommanderError, Option } from "commander";
+import { Command, CommanderError } from "commander";
 import { CohortError, InputError } from "../lib/errors.ts";
 import { packageRoot } from "../lib/package.ts";
-import { each, nonNegative, wholeNumber } from "./flags.ts";
+import { each } from "./flags.ts";
 import { addRemoteCommands } from "./remote/commands.ts";
+import { addSamplingCommands } from "./sampling-commands.ts";
 import { addServeCommand } from "./serve/command.ts";
 import { inert } from "./terminal/text.ts";
 
@@ -15,8 +16,6 @@ const { version, description } = JSON.parse(
   readFileSync(join(packageRoot, "package.json"), "utf8"),
 );
 
-const MODEL = "a Hub id, or the folder of a model, a run or a PEFT adapter";
-const ADAPTER = "a run or PEFT adapter to put on the model";
 const SET = "set an option of the job to a YAML value; may be repeated";
 const PRESET = "a preset of the recipe, such as small";
 const JSON_RESULT = "print the result as JSON";
@@ -49,42 +48,7 @@ program
     (await import("./train.ts")).run(await presetOf(job, flags), flags),
   );
 
-program
-  .command("eval")
-  .description("measure greedy accuracy on held-out prompts")
-  .argument("[job]", "a job file, a recipe's name or a run folder")
-  .option("--model <model>", MODEL)
-  .option("--adapter <folder>", ADAPTER)
-  .option("--data <file>", "the prompts, in place of the job's data.eval")
-  .option("--set <key=value>", SET, each)
-  .option("--json", JSON_RESULT)
-  .action(async (job, flags) => (await import("./eval.ts")).run(job, flags));
-
-program
-  .command("generate")
-  .description("sample replies to a prompt")
-  .requiredOption("--model <model>", MODEL)
-  .requiredOption("--prompt <text>", "the user's message")
-  .option("--system <text>", "a system message")
-  .option("--adapter <folder>", ADAPTER)
-  .option("--replies <count>", "how many", wholeNumber(1, 4096), 1)
-  .option("--temperature <number>", "0 is greedy", nonNegative, 1)
-  .option(
-    "--max-tokens <count>",
-    "where a reply is cut off (default: 256)",
-    wholeNumber(1),
-  )
-  .option("--seed <number>", "seeds the sampling", wholeNumber(0), 0)
-  .addOption(
-    new Option("--raw", "leave the chat template out").conflicts("system"),
-  )
-  .addOption(
-    new Option("--precision <type>", "of the base weights")
-      .choices(["bf16", "float32"])
-      .default("bf16"),
-  )
-  .option("--json", JSON_RESULT)
-  .action(async (flags) => (await import("./generate.ts")).run(flags));
+addSamplingCommands(program);
 
 program
   .command("init")

@@ -10,6 +10,8 @@ export interface Option {
   /** Such as `batch.prompts`. A list's items add nothing: `rewards.weight`. */
   path: string;
   schema: z.core.JSONSchema.JSONSchema;
+  /** The member of a tagged union that it belongs to, and all of that union's. */
+  member?: { type: unknown; among: unknown[] };
 }
 
 /** An option that several members of a union share is listed for each. */
@@ -19,23 +21,33 @@ export function listOptions(): Option[] {
 
 /** The keys of the member of a tagged union that has this `type`, if one has. */
 export function keysOfType(path: string[], type: unknown): string[] {
-  const union = listOptions().find((option) => option.path === path.join("."));
-  const member = union?.schema.oneOf?.find(
-    ({ properties }) => valueAt(properties, ["type", "const"]) === type,
-  );
-  return Object.keys(member?.properties ?? {});
+  const prefix = `${path.join(".")}.`;
+  return listOptions()
+    .filter(
+      (option) =>
+        option.path.startsWith(prefix) && option.member?.type === type,
+    )
+    .map((option) => option.path.slice(prefix.length));
 }
 
-function* optionsIn(node: unknown, prefix: string): Generator<Option> {
+function* optionsIn(
+  node: unknown,
+  prefix: string,
+  member?: Option["member"],
+): Generator<Option> {
   if (typeof node !== "object" || node === null) return;
   const { properties, anyOf, oneOf, items } = node as Option["schema"];
   for (const [key, schema] of Object.entries(properties ?? {})) {
     if (typeof schema === "boolean") continue;
-    yield { path: prefix + key, schema };
-    yield* optionsIn(schema, `${prefix}${key}.`);
+    yield { path: prefix + key, schema, member };
+    yield* optionsIn(schema, `${prefix}${key}.`, member);
   }
-  for (const member of anyOf ?? oneOf ?? [items]) {
-    yield* optionsIn(member, prefix);
+  for (const inner of anyOf ?? [items]) yield* optionsIn(inner, prefix, member);
+  const among = (oneOf ?? []).map((one) =>
+    valueAt(one, ["properties", "type", "const"]),
+  );
+  for (const [index, one] of (oneOf ?? []).entries()) {
+    yield* optionsIn(one, prefix, { type: among[index], among });
   }
 }
 

@@ -164,3 +164,40 @@ test.each([
   const { job } = load(text);
   expect(resolveJob(JSON.parse(JSON.stringify(job)), "/")).toStrictEqual(job);
 });
+
+test.each([
+  [["data.passes=2"], { steps: null, data: { passes: 2 } }],
+  [["data.passes=2", "steps=3"], { steps: 3, data: { passes: null } }],
+  [
+    ["data.train.limit=5"],
+    { data: { train: { name: "small-sums", limit: 5 } } },
+  ],
+  [["data.train=hub:a/b"], { data: { train: { type: "hub" }, eval: null } }],
+  [
+    ["optimizer={betas: [0.5, 0.6], weightDecay: 0.1}", "optimizer=muon"],
+    { optimizer: { type: "muon", weightDecay: 0.1, learningRate: 1e-4 } },
+  ],
+  [
+    ["template.raw=true", "template.text=x"],
+    { template: { raw: false, text: "x" } },
+  ],
+  [["lora=null", "lora.rank=4"], { lora: { rank: 4, alpha: 32 } }],
+  [["lora.from=start"], { lora: { from: `${process.cwd()}/start` } }],
+])("%j drops only what it makes meaningless", (overrides, expected) => {
+  expect(loadJob("quickstart", overrides)).toMatchObject(expected);
+});
+
+test("SFT alone needs no prompts", () => {
+  const job = { model: "a/b", steps: 0, sft: { data: "rows.jsonl" } };
+  expect(resolveJob(job, "/here").sft.data.path).toBe("/here/rows.jsonl");
+});
+
+test.each([
+  ["steps=null", "steps is null, so the job would never end"],
+  [
+    "lengthPenalty.tokens=25",
+    "must be at most sampling.maxTokens, which is 24",
+  ],
+])("%s contradicts the rest of the job", (override, message) => {
+  expect(() => loadJob("quickstart", [override])).toThrow(message);
+});

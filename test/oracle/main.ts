@@ -38,6 +38,11 @@ async function writeReferences(): Promise<void> {
       join(MODELS_FOLDER, "llama"),
       join(ORACLE_FOLDER, "losses.json"),
     ],
+    "sampling.py": [
+      join(MODELS_FOLDER, "llama"),
+      join(ORACLE_FOLDER, "sampling.json"),
+    ],
+    "optimizers.py": [ORACLE_FOLDER],
     "smollm2.py": [folder, join(ORACLE_FOLDER, "smollm2.json")],
     "../../model/tokenizer_oracle.py": [],
   };
@@ -48,7 +53,7 @@ async function writeReferences(): Promise<void> {
 }
 
 function testsPass(): boolean {
-  const files = ["test/oracle", "test/algorithms", "test/model"];
+  const files = ["test/oracle", "test/algorithms", "test/model", "test/engine"];
   const { status } = spawnSync("npx", ["vitest", "run", ...files], {
     cwd: packageRoot,
     stdio: "inherit",
