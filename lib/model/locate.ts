@@ -5,7 +5,7 @@
 
 import { existsSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { CohortError, InputError, messageOf } from "../errors.ts";
+import { CohortError, InputError, messageOf, OutageError } from "../errors.ts";
 import type { OnProgress } from "../progress.ts";
 import { writingTo } from "../setup/disk.ts";
 import { NetworkError, PATIENCE, type Patience } from "../setup/http.ts";
@@ -104,7 +104,7 @@ async function ensureSnapshot(
     return cached;
   }
   if (hubIsOffline()) {
-    throw new CohortError(
+    throw new OutageError(
       `${repo} is neither a folder here nor whole in ${cache.store.folder}, and HF_HUB_OFFLINE is set. Unset it to download the model.`,
     );
   }
@@ -114,7 +114,7 @@ async function ensureSnapshot(
     );
   } catch (error) {
     if (!(error instanceof NetworkError)) throw error;
-    throw new CohortError(
+    throw new OutageError(
       `Cannot download ${repo}: ${error.message}. Check the network (and HF_ENDPOINT or HTTPS_PROXY, if set), then run again: the download goes on where it stopped.`,
     );
   }
@@ -140,7 +140,7 @@ async function settleOptionalFiles(
   if (unknown.length === 0) return;
   const patience = { attempts: 1, pauseMs: 0, stallMs: 10_000 };
   try {
-    if (hubIsOffline()) throw new CohortError("HF_HUB_OFFLINE is set");
+    if (hubIsOffline()) throw new OutageError("HF_HUB_OFFLINE is set");
     await writingTo(cache.store, () =>
       downloadOptionalFiles({ ...transfer, patience }, commit),
     );

@@ -1,7 +1,7 @@
 /** Turns a disk that is full, or not ours to write, into advice. */
 
 import { mkdirSync, statfsSync } from "node:fs";
-import { CohortError, messageOf } from "../errors.ts";
+import { messageOf, OutageError } from "../errors.ts";
 
 /** A cache folder, with the variable that moves it. */
 export interface Store {
@@ -15,7 +15,7 @@ export function requireSpace(store: Store, bytes: number, what: string): void {
   const { bavail, bsize, blocks } = statfsSync(store.folder);
   // Some network file systems report no size at all.
   if (blocks === 0 || bavail * bsize >= bytes) return;
-  throw new CohortError(
+  throw new OutageError(
     `${what} needs ${megabytes(bytes)} in ${store.folder}, but only ${megabytes(bavail * bsize)} is free. ${makeRoom(store)}`,
   );
 }
@@ -30,12 +30,12 @@ export async function writingTo<T>(
   } catch (error) {
     // The compiler, npm and pip report a full disk only in their output.
     if (/ENOSPC|EDQUOT|No space left|quota exceeded/.test(messageOf(error))) {
-      throw new CohortError(
+      throw new OutageError(
         `The disk filled up while writing to ${store.folder}. ${makeRoom(store)}`,
       );
     }
     if (/^(EACCES|EPERM|EROFS|ENOTDIR|EEXIST):/.test(messageOf(error))) {
-      throw new CohortError(
+      throw new OutageError(
         `Cannot write to ${store.folder} (${messageOf(error)}). Set ${store.variable} to a folder that you can write to.`,
       );
     }

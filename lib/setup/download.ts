@@ -8,7 +8,7 @@ import { createHash } from "node:crypto";
 import { createReadStream, statSync } from "node:fs";
 import { mkdir, open, rename, rm } from "node:fs/promises";
 import { dirname } from "node:path";
-import { CohortError, messageOf } from "../errors.ts";
+import { messageOf, OutageError } from "../errors.ts";
 import type { OnProgress } from "../progress.ts";
 import {
   NetworkError,
@@ -48,7 +48,7 @@ export async function download(job: Download): Promise<void> {
     }
     await rm(partial);
   }
-  throw new CohortError(
+  throw new OutageError(
     `${job.name} from ${new URL(job.url).host} does not match its checksum, so it was thrown away. Run again; if that repeats, a proxy or mirror is serving another file.`,
   );
 }
@@ -90,7 +90,7 @@ async function fetchRest(job: Download, partial: string): Promise<void> {
   await reply.body.dump();
   const nothingLeft = reply.status === 416 && kept > 0;
   if (nothingLeft) return;
-  throw new CohortError(
+  throw new OutageError(
     `Cannot download ${job.name}: ${new URL(job.url).host} answered HTTP ${reply.status}.`,
   );
 }

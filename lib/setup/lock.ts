@@ -7,7 +7,7 @@ import { spawnSync } from "node:child_process";
 import { closeSync, mkdirSync, openSync } from "node:fs";
 import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { CohortError } from "../errors.ts";
+import { OutageError } from "../errors.ts";
 
 export interface Lock {
   release(): void;
@@ -36,11 +36,11 @@ export function tryLock(file: string): Lock | null {
   }
   closeSync(descriptor);
   if (error) {
-    throw new CohortError(
+    throw new OutageError(
       `Cannot lock ${file}: the flock command did not start (${error.message}). Cohort runs on Linux, where the util-linux package has it.`,
     );
   }
-  if (stderr) throw new CohortError(`Cannot lock ${file}: ${stderr.trim()}`);
+  if (stderr) throw new OutageError(`Cannot lock ${file}: ${stderr.trim()}`);
   return null;
 }
 

@@ -4,7 +4,7 @@ import { createWriteStream, readFileSync } from "node:fs";
 import { mkdir, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { pipeline } from "node:stream/promises";
-import { CohortError } from "../errors.ts";
+import { OutageError } from "../errors.ts";
 import type { OnProgress } from "../progress.ts";
 import { fingerprint, type Stage } from "./stage.ts";
 import { fetchWheel, type Wheel } from "./wheel.ts";
@@ -91,8 +91,8 @@ function usesMusl(): boolean {
   return readFileSync("/proc/self/maps", "utf8").includes("/ld-musl-");
 }
 
-function unsupported(machine: string): CohortError {
-  return new CohortError(
+function unsupported(machine: string): OutageError {
+  return new OutageError(
     `Cohort's engine runs on Linux with glibc, on x86-64 or arm64, and this machine is ${machine}. Run it in a Debian or Ubuntu container, or on Windows under WSL 2.`,
   );
 }

@@ -3,7 +3,7 @@
 import { execFile, spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { at } from "../arrays.ts";
-import { CohortError } from "../errors.ts";
+import { OutageError } from "../errors.ts";
 
 export type Tool = "compiler" | "npm" | "pip";
 
@@ -27,7 +27,7 @@ export function findTool(tool: Tool): Command {
       }).status === 0,
   );
   if (found) return found;
-  throw new CohortError(
+  throw new OutageError(
     tool === "compiler" && process.env.CXX
       ? `CXX is "${process.env.CXX}", which does not run. Set it to a C++17 compiler, or unset it to use g++.`
       : ADVICE[tool],
@@ -41,7 +41,7 @@ export function run(command: Command, advice: string): Promise<string> {
     execFile(at(command, 0), command.slice(1), options, (error, out, err) => {
       if (!error) return resolve(out);
       const said = err.trim() || out.trim() || String(error.signal ?? error);
-      reject(new CohortError(`${advice}\n${said.slice(0, SHOWN_CHARACTERS)}`));
+      reject(new OutageError(`${advice}\n${said.slice(0, SHOWN_CHARACTERS)}`));
     });
   });
 }

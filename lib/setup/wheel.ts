@@ -4,7 +4,7 @@ import { existsSync } from "node:fs";
 import { mkdir, rename, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { CohortError } from "../errors.ts";
+import { CohortError, OutageError } from "../errors.ts";
 import { download, hasChecksum } from "./download.ts";
 import type { Workshop } from "./stage.ts";
 import { type Command, run } from "./tools.ts";
@@ -78,7 +78,7 @@ async function findLink(
 
 async function checked(file: string, wheel: Wheel): Promise<string> {
   if (existsSync(file) && (await hasChecksum(file, wheel.sha256))) return file;
-  throw new CohortError(
+  throw new OutageError(
     `${file} is not the wheel that Cohort pins, whose SHA-256 is ${wheel.sha256}. Check pip's index and find-links ("pip config list").`,
   );
 }

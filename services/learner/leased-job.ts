@@ -2,7 +2,7 @@
 
 import { setTimeout as sleep } from "node:timers/promises";
 import { abortable } from "../../lib/abortable.ts";
-import { CohortError, OutageError } from "../../lib/errors.ts";
+import { OutageError } from "../../lib/errors.ts";
 import { placeJob, type Registry } from "../../lib/job/admission.ts";
 import type { Job } from "../../lib/job/schema.ts";
 import { checkRewards } from "../../lib/rewards/checks.ts";
@@ -42,7 +42,6 @@ export async function trainLeasedJob(
 ): Promise<void> {
   const folder = parts.store.runFolder(id);
   const fence = claimEpoch(folder, status.epoch);
-  let training = false;
   try {
     // Its last learner died between finishing and saying so.
     if (isFinished(folder)) return;
@@ -60,16 +59,10 @@ export async function trainLeasedJob(
       const record = { job: submitted, pinned };
       const run = new RunWriter(fence, record);
       const own = { jobId: id, job, model, prompts, engine, run };
-      training = true;
       await whileAnswering(engine, watch.signal, (signal) =>
         runLearner({ ...parts, ...watch, ...own, signal }),
       );
     });
-  } catch (error) {
-    // In set-up, what is not the job's fault is this machine's, or the Hub's.
-    const unexplained =
-      error instanceof CohortError && error.name === "CohortError";
-    throw unexplained && !training ? new OutageError(error.message) : error;
   } finally {
     fence.release();
   }

@@ -1,6 +1,7 @@
 /**
  * The live check: trains with the built command, samples from `final/`, and has
- * PEFT load that folder and score the same replies.
+ * PEFT, or for all weights transformers, load that folder and score the same
+ * replies.
  */
 
 import { readFile, writeFile } from "node:fs/promises";
@@ -26,7 +27,9 @@ interface PeftScores {
 
 export type RunScript = (script: string, args: string[]) => Promise<void>;
 
-/** An adapter that does less than this could be ignored and still pass. */
+const PROMPT = "What is 17 + 26? Explain.";
+
+/** Training that does less than this could be ignored and still pass. */
 const LEAST_EFFECT = 100 * FLOAT32_TOLERANCE;
 
 export function checkWithPeft(
@@ -42,12 +45,19 @@ export function checkWithPeft(
     const generations = join(folder, "generations.json");
     const result = join(folder, "scores.json");
     await writeFile(generations, JSON.stringify([exact, rounded]));
-    await runScript("peft_check.py", [final, generations, result]);
+    await runScript("peft_check.py", [
+      final,
+      job.model.name,
+      PROMPT,
+      generations,
+      result,
+    ]);
     const peft: PeftScores = JSON.parse(await readFile(result, "utf8"));
 
     const error = relativeError(logprobsOf(exact), at(peft.adapted, 0));
     const effect = relativeError(at(peft.base, 0), at(peft.adapted, 0));
     const gap = absoluteErrors(logprobsOf(rounded), at(peft.adapted, 1));
+    const loader = job.lora ? "PEFT" : "transformers";
     return {
       passed:
         peft.mismatchedKeys.length === 0 &&
@@ -55,9 +65,9 @@ export function checkWithPeft(
         effect > LEAST_EFFECT,
       lines: [
         `missing or unexpected keys: ${peft.mismatchedKeys.join(", ") || "none"}`,
-        `float32 against PEFT: ${brief(error)} relative over ${logprobsOf(exact).length} tokens (below ${brief(FLOAT32_TOLERANCE)} passes)`,
-        `the base model against PEFT: ${brief(effect)} relative (above ${brief(LEAST_EFFECT)} passes)`,
-        `bf16 against PEFT: mean ${brief(gap.mean)}, largest ${brief(gap.largest)} nats`,
+        `float32 against ${loader}: ${brief(error)} relative over ${logprobsOf(exact).length} tokens (below ${brief(FLOAT32_TOLERANCE)} passes)`,
+        `the base model against ${loader}: ${brief(effect)} relative (above ${brief(LEAST_EFFECT)} passes)`,
+        `bf16 against ${loader}: mean ${brief(gap.mean)}, largest ${brief(gap.largest)} nats`,
       ],
     };
   });
@@ -70,7 +80,7 @@ async function generate(
   const { stdout } = await cohortCommand([
     "generate",
     `--model=${model}`,
-    "--prompt=What is 17 + 26? Explain.",
+    `--prompt=${PROMPT}`,
     "--replies=4",
     "--max-tokens=32",
     "--seed=0",
