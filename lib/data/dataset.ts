@@ -76,10 +76,10 @@ export async function loadData(
 export async function loadSplit(
   job: Job,
   split: Split,
-  _?: null,
+  following: Following | null = {},
 ): Promise<Rows> {
   const limits = { train: job.data.limit, eval: job.eval.limit, sft: null };
-  return (await read(job, split, { limit: limits[split] })).rows;
+  return (await read(job, split, { ...following, limit: limits[split] })).rows;
 }
 
 async function loadPools(

@@ -23,7 +23,7 @@ import { printable } from "./values.ts";
 export interface Reading extends Layout, Following {
   split: Split;
   /** Names the source in messages, such as "data.train". */
-  option: string;
+  option: string | null;
   seed: number;
   gold: GoldNeeds;
   /** Besides the source's own. */
@@ -41,19 +41,20 @@ export async function readSource(
 ): Promise<Pool> {
   const limit = Math.min(source.limit ?? Infinity, reading.limit ?? Infinity);
   if (source.type !== "mix") return readSingle(source, reading, limit);
+  const name = reading.option ?? "The mixture";
   const parts = [];
   for (const [index, part] of source.sources.entries()) {
-    const option = `${reading.option}.sources.${index}`;
+    const option = `${name}.sources.${index}`;
     const most = Math.min(limit, part.limit ?? Infinity);
     const pool = await readSingle(part, { ...reading, option }, most);
     parts.push({ pool, weight: part.weight ?? 0 });
   }
   if (parts.every(({ weight }) => weight > 0)) {
-    return mixed(parts, limit, reading.option);
+    return mixed(parts, limit, name);
   }
   const pool = first(joined(parts.map(({ pool }) => pool)), limit);
   if (pool.rows.length <= limits.MAX_ROWS) return pool;
-  throw limits.tooManyRows(reading.option);
+  throw limits.tooManyRows(name);
 }
 
 async function readSingle(
@@ -100,7 +101,7 @@ async function readSingle(
     counts.excluded > 0 && `${counts.excluded} whose prompts are held out`,
   ].filter(Boolean);
   const lost = `Left out of its ${counts.read} rows: ${losses.join(", and ")}.`;
-  const subject = `${name} (${reading.option})`;
+  const subject = reading.option ? `${name} (${reading.option})` : name;
   if (keys.length === 0) {
     throw new InputError(
       `${subject} has no rows.${losses[0] ? ` ${lost}` : ""}`,

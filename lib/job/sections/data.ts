@@ -12,10 +12,15 @@ export function expandData(value: unknown): unknown {
     return { train: value };
   }
   if (!isMapping(value) || typeof value.heldOut !== "number") return value;
-  const size = value.heldOut;
-  const heldOut =
-    size < 1 ? { share: size, rows: null } : { share: 0, rows: size };
-  return { ...value, heldOut };
+  return { ...value, heldOut: heldOutOfSize(value.heldOut) };
+}
+
+/** A share if it is below 1, and otherwise a number of rows. */
+export function heldOutOfSize(size: number): {
+  share: number;
+  rows: number | null;
+} {
+  return size < 1 ? { share: size, rows: null } : { share: 0, rows: size };
 }
 
 const heldOut = z.strictObject({
