@@ -6,6 +6,7 @@ import { join } from "node:path";
 import { Command, CommanderError } from "commander";
 import { CohortError, InputError } from "../lib/errors.ts";
 import { packageRoot } from "../lib/package.ts";
+import { addDataCommand } from "./data/commands.ts";
 import { each } from "./flags.ts";
 import { addRemoteCommands } from "./remote/commands.ts";
 import { addSamplingCommands } from "./sampling-commands.ts";
@@ -69,6 +70,7 @@ program
     (await import("./recipes.ts")).run(name, flags),
   );
 
+addDataCommand(program);
 addServeCommand(program);
 addRemoteCommands(program);
 
