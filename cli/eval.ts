@@ -1,6 +1,5 @@
 /** `cohort eval`: the evaluation of `cohort train`, for any model or adapter. */
 
-import { InputError } from "../lib/errors.ts";
 import { readPeftAdapter } from "../lib/model/peft.ts";
 import type { Watch } from "../lib/telemetry/events.ts";
 import type { SampleRecord } from "../lib/telemetry/metrics.ts";
@@ -75,17 +74,15 @@ function outsideRun(sample: SampleRecord): Partial<SampleRecord> {
 }
 
 async function measure(
-  { job, adapter }: Subject,
+  { job, adapter, seed, revisions }: Subject,
   watch: Watch,
 ): Promise<Measurement & { skippedPrompts: number }> {
-  if (job.data.eval === null) {
-    throw new InputError(
-      "The job has no data.eval. Give the prompts to evaluate with --data.",
-    );
-  }
-  const held = { ...job, data: { ...job.data, train: job.data.eval } };
-  const loaded = await loadInputs(held, job.model.revision, watch);
-  const inputs = { ...loaded, data: { ...loaded.data, train: [] } };
+  const loaded = await loadInputs(job, job.model.revision, watch, {
+    heldOutOnly: true,
+    revisions,
+  });
+  // Only now, since the job's own seed says which rows are held out.
+  const inputs = { ...loaded, job: { ...job, seed } };
   const { architecture } = inputs.model;
   const weights = adapter ? readPeftAdapter(adapter, architecture) : null;
   return withServices(inputs, job.engine, watch, (services) =>

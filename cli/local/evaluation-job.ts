@@ -3,6 +3,7 @@
 import { readdirSync } from "node:fs";
 import { parse, resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
+import { hasHeldOut } from "../../lib/data/dataset.ts";
 import { InputError } from "../../lib/errors.ts";
 import { longForm, type Options } from "../../lib/job/layers.ts";
 import { loadJob, resolveJob } from "../../lib/job/load.ts";
@@ -32,46 +33,59 @@ export interface EvalFlags extends SamplingFlags {
 export interface Subject {
   job: Job;
   adapter: string | null;
+  /** For sampling. */
+  seed: number;
+  /** Of the Hub's data sets, as a run pinned them. */
+  revisions: Record<string, string> | undefined;
 }
 
 export function subjectOf(
   source: string | undefined,
-  flags: EvalFlags,
+  { seed, ...flags }: EvalFlags,
   onEvent: OnEvent,
 ): Subject {
-  const run = [source, flags.model].find((path) => path && isRunFolder(path));
+  const isRun = source !== undefined && isRunFolder(source);
   // A run stands for its job, and for its weights unless a flag names others.
-  const named = flags.model ?? (flags.adapter === undefined ? run : undefined);
-  const target = named === undefined ? null : findTarget(named, onEvent);
+  const model =
+    flags.model ?? (isRun && flags.adapter === undefined ? source : undefined);
+  const target = model === undefined ? null : findTarget(model, onEvent);
   const weights = withAdapter(
-    target ?? { adapter: null, job: null },
+    target ?? { adapter: null, run: null },
     flags.adapter,
     onEvent,
   );
-
-  let given: Job | null = target?.job ?? null;
-  if (source === run && run) given = jobOf(run);
-  else if (source) given = loadJob(withPreset(source, flags.preset));
-  else if (run) given = jobOf(run);
-  if (!given && !(target && flags.data !== undefined)) {
-    throw new InputError(
-      "Say what to evaluate: a job, a recipe or a run folder, or --model with --data.",
-    );
-  }
+  const run = isRun ? source : source === undefined ? target?.run : null;
+  const given = run ? jobOf(run) : jobNamed(source, flags);
 
   const trained = trainedWith(weights);
   const layers = [
     given ?? {},
     given ? lackedBy(given, trained) : trained,
     { model: target?.base },
-    dataLayer(flags),
+    dataLayer(flags, given),
     evalLayer(flags, given),
   ];
   let options = withSamplingFlags(layers.reduce(stacked, {}), flags);
   for (const override of flags.set ?? []) {
     options = stacked(options, longForm(overrideLayer(override, options)));
   }
-  return { job: resolveJob(options, process.cwd()), adapter: weights.adapter };
+  const job = resolveJob(options, process.cwd());
+  if (!hasHeldOut(job)) {
+    throw new InputError(
+      "The job has no data.eval. Give the prompts to evaluate with --data.",
+    );
+  }
+  const revisions = run ? readRecord(run).pinned.dataRevisions : undefined;
+  return { job, adapter: weights.adapter, seed: seed ?? job.seed, revisions };
+}
+
+/** Null if the flags say enough without one. */
+function jobNamed(source: string | undefined, flags: EvalFlags): Job | null {
+  if (source !== undefined) return loadJob(withPreset(source, flags.preset));
+  if (flags.model !== undefined && flags.data !== undefined) return null;
+  throw new InputError(
+    "Say what to evaluate: a job, a recipe or a run folder, or --model with --data.",
+  );
 }
 
 function jobOf(run: string): Job {
@@ -101,10 +115,11 @@ function lackedBy(job: Job, trained: Options): Options {
   };
 }
 
-function dataLayer({ data }: EvalFlags): Options {
+/** A job needs training rows to be valid, though they are not read. */
+function dataLayer({ data }: EvalFlags, job: Job | null): Options {
   if (data === undefined) return {};
   const file = { type: "file", path: resolve(data) };
-  return { data: { train: file, eval: file, heldOut: null } };
+  return { data: { train: job ? undefined : file, eval: file } };
 }
 
 /** The flags, and the end of whatever in the job they would contradict. */

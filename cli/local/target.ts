@@ -4,7 +4,6 @@ import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { InputError } from "../../lib/errors.ts";
 import type { Options } from "../../lib/job/layers.ts";
-import type { Job } from "../../lib/job/schema.ts";
 import { TEMPLATE_FILE } from "../../lib/model/chat-template.ts";
 import {
   ADAPTER_CONFIG,
@@ -19,22 +18,22 @@ export interface Target {
   base: BaseModel;
   /** A PEFT adapter's folder. */
   adapter: string | null;
-  /** The job that trained the weights, if they lie in a run folder. */
-  job: Job | null;
+  /** The run folder that the weights lie in. */
+  run: string | null;
 }
 
 /** `model` is a Hub id, or the folder of a model, a run or an adapter. */
 export function findTarget(model: string, onEvent: OnEvent): Target {
   if (!existsSync(model)) {
-    return { base: { name: model, revision: null }, adapter: null, job: null };
+    return { base: { name: model, revision: null }, adapter: null, run: null };
   }
-  const { folder, isAdapter, job } = weightsIn(model, onEvent);
+  const { folder, isAdapter, run } = weightsIn(model, onEvent);
   if (!isAdapter) {
-    return { base: { name: folder, revision: null }, adapter: null, job };
+    return { base: { name: folder, revision: null }, adapter: null, run };
   }
   const base = peftBaseModel(folder);
   const name = existsSync(base.name) ? resolve(base.name) : base.name;
-  return { base: { ...base, name }, adapter: folder, job };
+  return { base: { ...base, name }, adapter: folder, run };
 }
 
 /** The target with the adapter that `--adapter` names, if it names one. */
@@ -49,18 +48,19 @@ export function withAdapter<Named extends Omit<Target, "base">>(
       `--adapter would be a second adapter, after ${target.adapter}. Give a base model with --model.`,
     );
   }
-  const { folder, isAdapter, job } = weightsIn(path, onEvent);
-  if (isAdapter) return { ...target, adapter: folder, job };
+  const { folder, isAdapter, run } = weightsIn(path, onEvent);
+  if (isAdapter) return { ...target, adapter: folder, run };
   throw new InputError(
-    job?.lora === null
+    run && readRecord(run).job.lora === null
       ? `--adapter ${path} trained all weights, so it has no adapter. Give it with --model.`
       : `--adapter ${path} is neither a run folder nor a folder with ${ADAPTER_CONFIG}.`,
   );
 }
 
 /** What the weights were trained with, and are not the same model without. */
-export function trainedWith({ adapter, job }: Omit<Target, "base">): Options {
-  if (job) {
+export function trainedWith({ adapter, run }: Omit<Target, "base">): Options {
+  if (run) {
+    const { job } = readRecord(run);
     const { stop, stopIds, stopAfterJson } = job.sampling;
     return {
       model: { quantize: job.model.quantize },
@@ -77,7 +77,7 @@ export function trainedWith({ adapter, job }: Omit<Target, "base">): Options {
 function weightsIn(
   path: string,
   onEvent: OnEvent,
-): { folder: string; isAdapter: boolean; job: Job | null } {
+): { folder: string; isAdapter: boolean; run: string | null } {
   const given = resolve(path);
   const run = [".", "..", "../.."]
     .map((up) => join(given, up))
@@ -89,6 +89,6 @@ function weightsIn(
   return {
     folder,
     isAdapter: existsSync(join(folder, ADAPTER_CONFIG)),
-    job: run ? readRecord(run).job : null,
+    run: run ?? null,
   };
 }

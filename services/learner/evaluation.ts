@@ -44,7 +44,7 @@ export interface Measurement {
 /** The most rollouts and replies in the queues at once, however large the set. */
 const ROUND = { rollouts: 1024, replies: 8192 };
 
-const GREEDY: Drawing = { temperature: 0, replies: 1 };
+const GREEDY: Drawing = { name: "greedy", temperature: 0, replies: 1 };
 
 /**
  * Evaluates `version`, which must stay the newest that has been published. Groups
@@ -64,14 +64,11 @@ export async function evaluate(
   const answer = (drawing: Drawing, count: number): Promise<Graded[]> =>
     gradedGroups(parts, prompts, { version, drawing, count });
 
-  const graded = await answer({ temperature, replies }, total);
+  const graded = await answer({ name: "eval", temperature, replies }, total);
   const groups = graded.map(({ group }) => group);
   const scores = scoresOf(verdictsOf(groups), passesOf(settings));
   if (greedy !== null) {
-    const few =
-      temperature === 0
-        ? graded.slice(0, greedy)
-        : await answer(GREEDY, Math.min(greedy, total));
+    const few = await answer(GREEDY, Math.min(greedy, total));
     scores.greedy = estimate(
       few.map(({ group }) => Number(at(group.replies, 0).grade.correct)),
     );

@@ -15,6 +15,8 @@ import type { Prompts } from "./prompts.ts";
 
 /** How an evaluation answers each of its prompts. */
 export interface Drawing {
+  /** Starts the ids of its rollouts. */
+  name: string;
   temperature: number;
   replies: number;
 }
@@ -27,7 +29,7 @@ export function trainingOrders(
   const rowOf = dataOrder(prompts.rows, job.seed, job.data.shuffle);
   return (place) => ({
     id: `train-${job.seed}-${sortable(place)}`,
-    ...rewardsAndEpisodes(job, job.model.context ?? Infinity, "train", place),
+    ...rewardsAndEpisodes(job, prompts.context, "train", place),
     ...asking(job, prompts, rowOf(place), {
       seeds: seedsOf(job, "reply", place, job.batch.replies),
     }),
@@ -40,12 +42,11 @@ export function evaluationOrder(
   prompts: Prompts,
   version: number,
   index: number,
-  { temperature, replies }: Drawing,
+  { name, temperature, replies }: Drawing,
 ): Order {
-  const kind = temperature === 0 ? "" : "sampled-";
   return {
-    id: `eval-${version}-${kind}${sortable(index)}`,
-    ...rewardsAndEpisodes(job, job.model.context ?? Infinity, "eval", index),
+    id: `${name}-${version}-${sortable(index)}`,
+    ...rewardsAndEpisodes(job, prompts.context, "eval", index),
     ...asking(job, prompts, rowAt(prompts.rows, index), {
       temperature,
       seeds: seedsOf(job, "eval", index, replies),
@@ -62,7 +63,7 @@ export function probeOrder(
   const seeds = seedsOf(job, "probe", index, 1);
   const maxTokens = Math.min(
     job.eval.probes.maxTokens ?? Infinity,
-    job.sampling.maxTokens,
+    prompts.maxTokens,
   );
   return {
     id: `probe-${sortable(index)}`,
@@ -72,14 +73,15 @@ export function probeOrder(
 }
 
 function asking(
-  { precision, sampling }: Job,
-  { encode, stopIds }: Prompts,
+  { model, precision, sampling, steps }: Job,
+  { encode, stopIds, maxTokens }: Prompts,
   row: Row,
   own: { seeds: number[]; temperature?: number; maxTokens?: number },
-): Pick<Order, "precision" | "request" | "row"> {
-  const settings = requestSettings(sampling, stopIds);
+): Omit<Order, "id" | "rewards"> {
+  const settings = requestSettings({ ...sampling, maxTokens }, stopIds);
   const request = { promptIds: encode(row), ...settings, ...own };
-  return { precision, request, row };
+  const { quantize } = model;
+  return { precision, quantize, request, row, steps: steps ?? undefined };
 }
 
 function seedsOf(
