@@ -3,7 +3,12 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { z } from "zod";
-import { CohortError, InputError, messageOf } from "../errors.ts";
+import {
+  type CohortError,
+  InputError,
+  messageOf,
+  OutageError,
+} from "../errors.ts";
 import { pathFromEnvironment } from "../setup/cache.ts";
 import {
   NetworkError,
@@ -70,7 +75,7 @@ export async function describeFile(
   const size = reply.header("x-linked-size") ?? reply.header("content-length");
   // Both become file names in the cache.
   if (!COMMIT.test(commit) || !/^([0-9a-f]{40}|[0-9a-f]{64})$/.test(checksum)) {
-    throw new CohortError(
+    throw new OutageError(
       `${endpoint().host} gave no commit and checksum for ${name} of ${repo}, as a Hub does. Check HF_ENDPOINT and any proxy, or download it yourself and name your copy.`,
     );
   }
@@ -108,7 +113,7 @@ export function askHub<Value>(
     try {
       return { value: schema.parse(JSON.parse(text)), nextQuery };
     } catch {
-      throw new CohortError(
+      throw new OutageError(
         `${endpoint().host} does not describe ${repo} as a Hub does. Check HF_ENDPOINT and any proxy, or download it yourself and name your copy.`,
       );
     }
@@ -140,7 +145,7 @@ function refusal(repo: string, revision: string, reply: Reply): CohortError {
       `${fault} that ${host} will serve (HTTP ${reply.status}). Check the spelling. If the ${set ? "set" : "model"} is private or gated, ${signIn}.`,
     );
   }
-  return new CohortError(`${host} answered HTTP ${reply.status} for ${repo}.`);
+  return new OutageError(`${host} answered HTTP ${reply.status} for ${repo}.`);
 }
 
 function endpoint(): URL {

@@ -2,10 +2,10 @@
 
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Dispatcher } from "undici";
-import { CohortError, messageOf } from "../errors.ts";
+import { messageOf, OutageError } from "../errors.ts";
 
 /** The server could not be reached, or may answer better another time. */
-export class NetworkError extends CohortError {
+export class NetworkError extends OutageError {
   override name = "NetworkError";
   /** How long the server asked us to wait. */
   waitMs = 0;
@@ -75,7 +75,7 @@ export async function send(request: Request): Promise<Reply> {
     await body.dump();
     url = new URL(String(headers.location), url);
   }
-  throw new CohortError(`${home.host} redirects without end.`);
+  throw new OutageError(`${home.host} redirects without end.`);
 }
 
 /** Tries again after a `NetworkError`. A rise in `gained` renews the patience. */

@@ -2,7 +2,7 @@
 
 import { existsSync } from "node:fs";
 import { z } from "zod";
-import { CohortError, InputError } from "../../errors.ts";
+import { InputError, OutageError } from "../../errors.ts";
 import { askHub, hubIsOffline } from "../../model/hub.ts";
 import { COMMIT } from "../../model/hub-cache.ts";
 import { readJsonFile } from "../../model/json-file.ts";
@@ -74,7 +74,7 @@ export function requireOnline({
   cache,
 }: Pick<Transfer, "repo" | "cache">): void {
   if (!hubIsOffline()) return;
-  throw new CohortError(
+  throw new OutageError(
     `${repo} is not whole in ${cache.store.folder}, and HF_HUB_OFFLINE is set. Unset it to download the set.`,
   );
 }

@@ -2,7 +2,7 @@
 
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { CohortError, InputError } from "../../errors.ts";
+import { InputError, OutageError } from "../../errors.ts";
 import { HubRefusal } from "../../model/hub.ts";
 import { DATASETS, RepoCache } from "../../model/hub-cache.ts";
 import { HUB_ID, REVISION } from "../../model/locate.ts";
@@ -85,7 +85,7 @@ async function openSet(
       if (await ensureFile(transfer, commit, file)) {
         return join(cache.snapshot(commit), file);
       }
-      throw new CohortError(`${name} lists ${show(file)}, but lacks it.`);
+      throw new OutageError(`${name} lists ${show(file)}, but lacks it.`);
     });
   const card = paths.includes(CARD)
     ? readFileSync(await fetch(CARD), "utf8")
@@ -124,7 +124,7 @@ async function fetching<Result>(
     return await writingTo(cache.store, work);
   } catch (error) {
     if (!(error instanceof NetworkError)) throw error;
-    throw new CohortError(
+    throw new OutageError(
       `Cannot download ${repo}: ${error.message}. Check the network (and HF_ENDPOINT or HTTPS_PROXY, if set), then run again: the download goes on where it stopped.`,
     );
   }
