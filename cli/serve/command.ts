@@ -15,7 +15,9 @@ export interface ServeFlags {
   pluginsDir?: string;
   filesDir?: string;
   models?: string;
+  hubSets?: string;
   serversFile?: string;
+  sandbox: string;
   tokensFile?: string;
   grpcToken?: string;
   grpcTlsCert?: string;
@@ -64,6 +66,16 @@ const SETTINGS = [
     "--servers-file <file>",
     "endpoints, judges and teachers that jobs may name",
   ),
+  new Option(
+    "--hub-sets <list>",
+    "Hub data sets and org/* that jobs may name, between commas, or none (default: any)",
+  ),
+  new Option(
+    "--sandbox <kind>",
+    "for code that models write; none does not isolate it",
+  )
+    .choices(["bubblewrap", "none"])
+    .default("bubblewrap"),
   new Option("--tokens-file <file>", "the API's bearer tokens"),
   new Option("--grpc-token <token>", "the secret that all services share"),
   new Option("--grpc-tls-cert <file>", "a gRPC server's certificate"),

@@ -32,6 +32,8 @@ export async function openLinks(
   const graderLog = log.child({ service: "grader" });
   const grader = createSharedGrader({
     pluginsFolder: settings.registry.pluginsFolder,
+    servers: settings.registry.servers,
+    sandbox: settings.sandbox,
     onEvent({ type, ...fields }): void {
       if (type === "refused") graderLog.warn(fields, "Refused a group");
       else if (type === "dropped") graderLog.info(fields, "Dropped a group");

@@ -42,12 +42,18 @@ export function settingsOf(name: Service | "all", flags: ServeFlags): Settings {
       pluginsFolder: folderOf(flags, "pluginsDir"),
       filesFolder: folderOf(flags, "filesDir"),
       models: flags.models?.split(",").map(modelEntry) ?? null,
+      hubSets: hubSetsOf(flags.hubSets),
       servers: registeredServers(flags.serversFile),
     },
     security: securityOf(flags, services),
   };
   requireTokens(settings);
   return settings;
+}
+
+function hubSetsOf(list: string | undefined): string[] | null {
+  if (list === undefined) return null;
+  return list === "none" ? [] : list.split(",").map((entry) => entry.trim());
 }
 
 /** A folder is made absolute, which is how a job must name it. */

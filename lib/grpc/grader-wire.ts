@@ -15,6 +15,7 @@ import {
 import type * as wire from "./generated/cohort/v1/grader.ts";
 
 const MAX_NESTING = 256;
+const MAX_KNOWN = { count: 256, length: 16_384 };
 /** Half of a surrogate pair, or a byte order mark that a decoder would drop. */
 const FRAGILE = /\p{Surrogate}|^\uFEFF/u;
 
@@ -79,8 +80,16 @@ export function decodeGroup(group: wire.Group, index: number): Group {
   };
 }
 
+/** A job's rewards come with each of its calls. */
+const knownRewards = new Map<string, Job["rewards"]>();
+
 export function decodeRewards(json: string): Job["rewards"] {
-  return parse("rewards_json", json, jobSchema.shape.rewards);
+  const rewards =
+    knownRewards.get(json) ??
+    parse("rewards_json", json, jobSchema.shape.rewards);
+  if (knownRewards.size >= MAX_KNOWN.count) knownRewards.clear();
+  if (json.length <= MAX_KNOWN.length) knownRewards.set(json, rewards);
+  return rewards;
 }
 
 export function encodeGrade(grade: Grade): wire.Grade {

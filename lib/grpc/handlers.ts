@@ -6,7 +6,11 @@ import type {
   handleUnaryCall,
   status,
 } from "@grpc/grpc-js";
+import { CohortError } from "../errors.ts";
 import { statusOf } from "./status.ts";
+
+/** Made once: every call ends as "cancelled", and a new reason takes a stack trace. */
+const OVER = new CohortError("The call is over.");
 
 export function unary<Request, Response>(
   outage: status,
@@ -14,7 +18,7 @@ export function unary<Request, Response>(
 ): handleUnaryCall<Request, Response> {
   return (call, respond) => {
     const over = new AbortController();
-    call.once("cancelled", () => over.abort());
+    call.once("cancelled", () => over.abort(OVER));
     answer(call.request, over.signal).then(
       (response) => respond(null, response),
       (error) => respond(statusOf(error, outage)),
@@ -34,7 +38,7 @@ export function streaming<Request, Response>(
     const over = new AbortController();
     const { signal } = over;
     setMaxListeners(0, signal);
-    call.once("cancelled", () => over.abort());
+    call.once("cancelled", () => over.abort(OVER));
     try {
       for await (const response of answer(call.request, signal)) {
         if (signal.aborted) return;

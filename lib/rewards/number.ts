@@ -3,21 +3,37 @@
  * It reads numbers and does no arithmetic, in time linear in the reply.
  */
 
-import type { Reply } from "./grading.ts";
+import {
+  afterThinking,
+  CUT_OFF,
+  last,
+  lastBox,
+  markedAnswer,
+  NO_ANSWER,
+  NO_GOLD,
+} from "./answers.ts";
+import type { RewardInput, Verdict } from "./define.ts";
 import {
   equal,
   type Numeral,
   numeralsIn,
   plainText,
   type Rational,
+  textOf,
 } from "./numerals.ts";
 
-/** Null when the gold is missing or is not a number. */
-export function scoreNumber(reply: Reply, gold: string | null): number | null {
-  const expected = gold === null ? null : readGold(gold);
-  if (!expected) return null;
-  const answer = reply.finished ? finalAnswer(reply.text) : null;
-  return answer && equal(answer, expected) ? 1 : 0;
+export function number({
+  reply,
+  finished,
+  gold,
+}: Pick<RewardInput, "reply" | "finished" | "gold">): Verdict {
+  if (gold === null) return NO_GOLD;
+  const expected = readGold(gold);
+  if (!expected) return { score: null, reason: "the gold is not a number" };
+  if (!finished) return CUT_OFF;
+  const answer = finalAnswer(reply);
+  if (!answer) return NO_ANSWER;
+  return { score: equal(answer, expected) ? 1 : 0, answer: textOf(answer) };
 }
 
 /** A gold is a number and nothing else, or a solution that boxes one. */
@@ -33,10 +49,9 @@ export function readGold(gold: string): Rational | null {
 }
 
 /** The most explicit kind of answer wins, and the last one of that kind. */
-function finalAnswer(reply: string): Rational | null {
-  const text = plainText(reply.split("</think>").at(-1) ?? "");
-  const tagged = lastTag(text);
-  const marked = lastBox(tagged ?? text) ?? tagged;
+export function finalAnswer(reply: string): Rational | null {
+  const text = plainText(afterThinking(reply));
+  const marked = markedAnswer(text);
   if (marked !== undefined) return onlyNumber(marked);
   const announced = after(HASHES, text) ?? after(PHRASE, text);
   if (announced !== undefined) return firstNumber(announced);
@@ -61,25 +76,6 @@ const PHRASE = new RegExp(
 function after(pattern: RegExp, text: string): string | undefined {
   const match = last(text.matchAll(pattern));
   return match && text.slice(match.index + match[0].length).split("\n", 1)[0];
-}
-
-function lastTag(text: string): string | undefined {
-  const open = last(text.matchAll(/<answer>/gi));
-  return (
-    open && text.slice(open.index + open[0].length).split(/<\/answer>/i)[0]
-  );
-}
-
-function lastBox(text: string): string | undefined {
-  const open = last(text.matchAll(/\\(?:boxed|fbox) ?\{/g));
-  if (!open) return undefined;
-  const start = open.index + open[0].length;
-  let end = start;
-  for (let depth = 1; end < text.length; end++) {
-    if (text[end] === "{") depth++;
-    if (text[end] === "}" && --depth === 0) break;
-  }
-  return text.slice(start, end);
 }
 
 /** A variable, or a LaTeX command that does more than set type. */
@@ -109,10 +105,4 @@ function firstNumber(text: string): Rational | null {
     previous = numeral;
   }
   return previous && settled ? previous.value() : null;
-}
-
-function last<T>(items: Iterable<T>): T | undefined {
-  let result: T | undefined;
-  for (const item of items) result = item;
-  return result;
 }

@@ -75,6 +75,13 @@ export function equal(a: Rational, b: Rational): boolean {
   return a.numerator * b.denominator === b.numerator * a.denominator;
 }
 
+/** In lowest terms, as `-7` or `3/4`. */
+export function textOf({ numerator, denominator }: Rational): string {
+  let [a, b] = [numerator < 0n ? -numerator : numerator, denominator];
+  while (b > 0n) [a, b] = [b, a % b];
+  return `${numerator / a}${denominator === a ? "" : `/${denominator / a}`}`;
+}
+
 function negated({ numerator, denominator }: Rational): Rational {
   return { numerator: -numerator, denominator };
 }

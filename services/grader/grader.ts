@@ -1,10 +1,7 @@
-/**
- * Scores replies. Built-in rewards run here, and each user's module in a process
- * of its own. A reward that fails marks the grade, and never counts as a 0.
- */
+/** Scores replies. A reward that fails marks the grade, and never counts as a 0. */
 
 import { at, sum } from "../../lib/arrays.ts";
-import { CohortError } from "../../lib/errors.ts";
+import { messageOf } from "../../lib/errors.ts";
 import type { RewardSettings } from "../../lib/job/schema.ts";
 import type { RewardInput } from "../../lib/rewards/define.ts";
 import type {
@@ -13,98 +10,95 @@ import type {
   Grader,
   Outcome,
 } from "../../lib/rewards/grading.ts";
-import { RewardModule } from "../../lib/rewards/module/reward-module.ts";
-import { scoreNumber } from "../../lib/rewards/number.ts";
+import { failed } from "../../lib/rewards/outcome.ts";
+import { type Call, typeOf } from "../../lib/rewards/table.ts";
+import { type ToolOptions, Tools } from "../../lib/rewards/tools.ts";
 
-/** `environment` is that of the modules' processes. The default is our own. */
-export function createGrader(environment?: NodeJS.ProcessEnv): Grader {
-  const modules = new Map<string, RewardModule>();
-  let closed = false;
-
-  function moduleAt(path: string): RewardModule {
-    if (closed) throw new CohortError("The grader was closed.");
-    const module = modules.get(path) ?? new RewardModule(path, environment);
-    modules.set(path, module);
-    return module;
-  }
-
-  async function outcomesOf(
-    reward: RewardSettings,
-    request: GradeRequest,
-    signal: AbortSignal | undefined,
-  ): Promise<Outcome[]> {
-    switch (reward.type) {
-      case "number":
-        return request.replies.map((reply) => ({
-          score: scoreNumber(reply, request.row.gold),
-        }));
-      case "module":
-        return moduleAt(reward.path).score(
-          inputsOf(request),
-          reward.timeoutSeconds,
-          signal,
-        );
-      default:
-        throw new CohortError(`No grader for ${reward.type}.`);
-    }
-  }
+export function createGrader(options: ToolOptions = {}): Grader {
+  const tools = new Tools(options);
 
   return {
     async check(rewards): Promise<void> {
-      for (const reward of rewards) {
-        if (reward.type !== "module") continue;
-        await moduleAt(reward.path).check(reward.timeoutSeconds);
-      }
+      for (const reward of rewards) await typeOf(reward).check?.(reward, tools);
     },
     async grade(request, signal): Promise<Grade[]> {
+      const { rewards, replies, step, steps } = request;
+      const call = { tools, progress: { step, steps }, signal };
       const outcomes = await Promise.all(
-        request.rewards.map((reward) => outcomesOf(reward, request, signal)),
+        rewards.map((reward) => outcomesOf(reward, request, call)),
       );
-      return request.replies.map((_, reply) =>
+      // What was stopped has not failed.
+      tools.closed.throwIfAborted();
+      signal?.throwIfAborted();
+      return replies.map((_, reply) =>
         gradeOf(
-          request.rewards,
+          rewards,
           outcomes.map((ofReward) => at(ofReward, reply)),
         ),
       );
     },
-    async run(): Promise<never> {
-      throw new CohortError("This grader has no sandbox.");
-    },
-    async close(): Promise<void> {
-      closed = true;
-      await Promise.all([...modules.values()].map((module) => module.close()));
-    },
+    run: (program, signal) => tools.sandbox.run(program, signal),
+    close: () => tools.close(),
   };
 }
 
-function inputsOf({ row, replies }: GradeRequest): RewardInput[] {
+async function outcomesOf(
+  reward: RewardSettings,
+  request: GradeRequest,
+  call: Call,
+): Promise<Outcome[]> {
+  const inputs = inputsOf(request, reward);
+  try {
+    return await typeOf(reward).score(inputs, reward, call);
+  } catch (error) {
+    return inputs.map(() => failed(messageOf(error)));
+  }
+}
+
+function inputsOf(
+  { row, replies }: GradeRequest,
+  reward: RewardSettings,
+): RewardInput[] {
   const { messages, gold, columns } = row;
   const prompt =
     messages.findLast(({ role }) => role === "user")?.content ?? "";
-  return replies.map(({ text, finished }) => ({
+  const options = "options" in reward ? reward.options : undefined;
+  return replies.map(({ text, finished, ids, episode }) => ({
     reply: text,
     finished,
+    ids,
+    episode,
     prompt,
     messages,
     gold,
     row: columns,
+    options,
   }));
 }
 
 /** `outcomes` has one entry for each reward. */
 function gradeOf(rewards: RewardSettings[], outcomes: Outcome[]): Grade {
-  const parts = rewards.map((reward, i) => ({ ...reward, ...at(outcomes, i) }));
-  const terms = parts.flatMap(({ score, weight }) =>
-    score === null ? [] : [weight * score],
-  );
-  const errors = parts.flatMap(({ name, error }) =>
-    error === undefined ? [] : [`Reward "${name}": ${error}`],
-  );
-  const failed = errors.length > 0;
+  const terms: number[] = [];
+  const parts: [string, number | null][] = [];
+  const reasons: [string, string][] = [];
+  const errors: string[] = [];
+  for (const [index, { name, weight }] of rewards.entries()) {
+    const { score, parts: own = {}, reason, error } = at(outcomes, index);
+    if (score !== null) terms.push(weight * score);
+    parts.push([name, score]);
+    for (const [part, value] of Object.entries(own)) {
+      parts.push([`${name}/${part}`, value]);
+    }
+    if (reason !== undefined) reasons.push([name, reason]);
+    if (error !== undefined) errors.push(`Reward "${name}": ${error}`);
+  }
+  const { score, correct, answer } = at(outcomes, 0);
   return {
-    reward: failed || terms.length === 0 ? null : sum(terms),
-    parts: Object.fromEntries(parts.map(({ name, score }) => [name, score])),
-    correct: (at(parts, 0).score ?? 0) >= 1,
-    ...(failed && { error: errors.join("\n") }),
+    reward: errors.length > 0 || terms.length === 0 ? null : sum(terms),
+    parts: Object.fromEntries(parts),
+    correct: correct ?? (score ?? 0) >= 1,
+    ...(reasons.length > 0 && { reasons: Object.fromEntries(reasons) }),
+    ...(answer !== undefined && { answer }),
+    ...(errors.length > 0 && { error: errors.join("\n") }),
   };
 }

@@ -1,9 +1,9 @@
 /**
- * The grader that a cluster's jobs share. It runs only the modules that the
- * operator has put in the plug-ins folder, whatever a caller asks for.
+ * The grader that a cluster's jobs share. It runs only the plug-ins, and calls
+ * only the servers, that the operator has registered, whatever a caller asks for.
  *
- * Each job has one group graded at a time, and each module takes its calls in
- * order. So jobs take turns, and a slow module holds up only the jobs that use it.
+ * Each job has one group graded at a time, and each plug-in takes its calls in
+ * order. So jobs take turns, and a slow one holds up only the jobs that use it.
  */
 
 import { setImmediate } from "node:timers/promises";
@@ -11,7 +11,10 @@ import { show } from "../../lib/data/values.ts";
 import { InputError, messageOf, OutageError } from "../../lib/errors.ts";
 import { registeredFile } from "../../lib/job/registered.ts";
 import type { Job } from "../../lib/job/schema.ts";
+import { pluginEnvironment } from "../../lib/plugins/environment.ts";
 import type { Grade, GradeRequest, Grader } from "../../lib/rewards/grading.ts";
+import { NO_SERVERS, type Servers } from "../../lib/servers/registry.ts";
+import { Slots } from "../../lib/slots.ts";
 import { createGrader } from "./grader.ts";
 
 type About = Pick<GradeRequest, "job" | "group" | "step">;
@@ -30,16 +33,19 @@ export type GraderEvent =
   | (About & { type: "refused"; message: string });
 
 export interface SharedGraderOptions {
-  /** A module reward's `path` is a name in it. Null allows only built-in rewards. */
+  /** A reward's `path` is a name in it. Null allows only built-in rewards. */
   pluginsFolder: string | null;
+  /** The default is none. */
+  servers?: Servers;
+  sandbox?: string;
   onEvent?: (event: GraderEvent) => void;
 }
 
 export function createSharedGrader(options: SharedGraderOptions): Grader {
-  const { pluginsFolder, onEvent } = options;
-  const grader = createGrader(withoutSettings(process.env));
-  /** The end of each busy job's last group. */
-  const tails = new Map<string, Promise<unknown>>();
+  const { pluginsFolder, servers = NO_SERVERS, sandbox, onEvent } = options;
+  const environment = pluginEnvironment(servers);
+  const grader = createGrader({ environment, servers, sandbox });
+  const busy = new Map<string, { slots: Slots; groups: number }>();
   let closed = false;
 
   async function loaded(named: Job["rewards"]): Promise<Job["rewards"]> {
@@ -90,18 +96,24 @@ export function createSharedGrader(options: SharedGraderOptions): Grader {
     async check(named): Promise<void> {
       await loaded(named);
     },
-    grade(request, signal): Promise<Grade[]> {
-      const { job } = request;
-      const before = tails.get(job) ?? Promise.resolve();
-      const grades = before.then(() => gradeNow(request, signal));
-      const end = (): void => {
-        if (tails.get(job) === tail) tails.delete(job);
+    async grade(request, signal): Promise<Grade[]> {
+      const { job, rewards } = request;
+      const turns = busy.get(job) ?? {
+        slots: new Slots(groupsAtOnce(rewards)),
+        groups: 0,
       };
-      const tail = grades.then(end, end);
-      tails.set(job, tail);
-      return grades;
+      busy.set(job, turns);
+      turns.groups++;
+      try {
+        return await turns.slots.use(() => gradeNow(request, signal));
+      } finally {
+        if (--turns.groups === 0) busy.delete(job);
+      }
     },
-    run: (program, signal) => grader.run(program, signal),
+    run: (program, signal) =>
+      grader.run(program, signal).catch((error) => {
+        throw closed ? stopping() : error;
+      }),
     async close(): Promise<void> {
       closed = true;
       await grader.close();
@@ -109,13 +121,13 @@ export function createSharedGrader(options: SharedGraderOptions): Grader {
   };
 }
 
-/** The rewards with each module's real path in place of its name. */
+/** The rewards with each plug-in's real path in place of its name. */
 function registered(
   folder: string | null,
   rewards: Job["rewards"],
 ): Job["rewards"] {
   return rewards.map((reward) => {
-    if (reward.type !== "module") return reward;
+    if (!("path" in reward)) return reward;
     const path = registeredFile(folder, reward.path);
     if (path) return { ...reward, path };
     throw new InputError(
@@ -132,17 +144,15 @@ function withNames(
 ): string {
   return real.reduce((text, reward, index) => {
     const asked = named[index];
-    return reward.type === "module" && asked?.type === "module"
+    return "path" in reward && asked && "path" in asked
       ? text.replaceAll(reward.path, () => asked.path)
       : text;
   }, message);
 }
 
-/** The service's settings include its tokens and Redis's password. */
-function withoutSettings(environment: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
-  return Object.fromEntries(
-    Object.entries(environment).filter(([name]) => !name.startsWith("COHORT_")),
-  );
+/** A server's answers are waited for, which costs the other jobs nothing. */
+function groupsAtOnce(rewards: Job["rewards"]): number {
+  return rewards.some((reward) => "server" in reward) ? 8 : 1;
 }
 
 function stopping(): OutageError {

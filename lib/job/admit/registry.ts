@@ -13,6 +13,8 @@ export interface Registry {
   filesFolder: string | null;
   /** Hub ids, `org/*`, `*` and absolute folders. Null admits any Hub id. */
   models: string[] | null;
+  /** Hub data sets, `org/*` and `*`. The default admits any. */
+  hubSets?: string[] | null;
   /** Endpoints, judges and teachers. The default is none. */
   servers?: Servers;
 }

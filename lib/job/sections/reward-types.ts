@@ -10,6 +10,7 @@ const name = text.describe("The reward's name in metrics and samples.");
 const weight = z.number().default(1).describe("Its weight in the sum.");
 const mapping = z.record(z.string(), z.unknown());
 const options = mapping.optional().describe("Given to the function.");
+const concurrency = count.max(256).default(16).describe("Requests at once.");
 
 function deadline(seconds: number): z.ZodDefault<z.ZodNumber> {
   const described = "The deadline of one call.";
@@ -180,6 +181,10 @@ export const OWN_REWARDS = [
     type: z.literal("python").describe("A Python function, as TRL calls it."),
     path: text.describe("The function's file."),
     function: text.optional().describe("The function's name."),
+    conversational: z
+      .boolean()
+      .optional()
+      .describe("Gives it messages, not text. The default follows the data."),
     name,
     weight,
     timeoutSeconds: deadline(60),
@@ -188,6 +193,7 @@ export const OWN_REWARDS = [
     ...common("http", "An endpoint that scores a group."),
     server: server.describe("A URL, or a name in the servers file."),
     options,
+    concurrency,
     timeoutSeconds: deadline(60),
   }),
   z.strictObject({
@@ -205,7 +211,7 @@ export const OWN_REWARDS = [
       .default(0)
       .describe("The judge's. Null leaves it to the server."),
     maxTokens: count.default(1024).describe("For the judge's answer."),
-    concurrency: count.max(256).default(16).describe("Requests at once."),
+    concurrency,
     timeoutSeconds: deadline(60),
   }),
 ] as const;

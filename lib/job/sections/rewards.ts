@@ -42,6 +42,8 @@ const reward = orShort(
   z.discriminatedUnion("type", [...BUILT_IN_REWARDS, ...OWN_REWARDS]),
 );
 
+export type SettingsOf<Type> = Extract<z.output<typeof reward>, { type: Type }>;
+
 type RewardInput =
   | z.input<typeof reward>
   | { type: "recipe"; function: string; weight?: number }

@@ -1,24 +1,25 @@
-/** The program that runs one user's TypeScript or JavaScript reward. */
+/** The program that runs a user's TypeScript or JavaScript rewards. */
 
 import { isMapping } from "../../data/values.ts";
 import { CohortError } from "../../errors.ts";
+import type { SettingsOf } from "../../job/sections/rewards.ts";
 import { importPlugin } from "../../plugins/import.ts";
 import { serve } from "../../plugins/serve.ts";
-import type { Reward, RewardInput } from "../define.ts";
+import type { Reward } from "../define.ts";
 import { outcomesOf } from "../outcome.ts";
-
-export type Question =
-  | { type: "load"; path: string; name?: string }
-  | { type: "score"; inputs: RewardInput[] };
+import type { Question } from "./reward-process.ts";
 
 let path = "";
-let reward: Reward;
+const rewards = new Map<string | undefined, Reward>();
 
 serve(
-  async (question: Question) => {
+  async (question: Question<SettingsOf<"module">>) => {
+    const name = question.reward.function;
+    path = question.reward.path;
+    const reward =
+      rewards.get(name) ?? asReward(await importPlugin(path, name), name);
+    rewards.set(name, reward);
     if (question.type === "score") return outcomesOf(reward, question.inputs);
-    path = question.path;
-    reward = asReward(await importPlugin(path, question.name), question.name);
     return typeof reward === "function" ? "reply" : "group";
   },
   () => path,

@@ -1,0 +1,49 @@
+/** What starts the process for a user's file. Each throws if it plainly cannot run. */
+
+import { existsSync } from "node:fs";
+import { delimiter, dirname, extname, join } from "node:path";
+import { InputError } from "../../errors.ts";
+import { packageRoot } from "../../package.ts";
+import { nodeHost } from "../../plugins/host-process.ts";
+
+export function moduleCommand(path: string): string[] {
+  requireFile(path);
+  if (/^\.[cm]?[jt]s$/.test(extname(path))) {
+    return nodeHost("lib/rewards/hosts/module");
+  }
+  throw new InputError(
+    "it must be a TypeScript or JavaScript file (.ts, .js, .mts, .mjs, .cts or .cjs), or a Python one (.py).",
+  );
+}
+
+export function pythonCommand(path: string): string[] {
+  requireFile(path);
+  const host = join(packageRoot, "lib/rewards/hosts/trl.py");
+  return [pythonFor(path), "-uB", host];
+}
+
+/** COHORT_PYTHON, the active environment, a `.venv` beside the file, or PATH's. */
+function pythonFor(path: string): string {
+  const { COHORT_PYTHON, VIRTUAL_ENV, PATH = "" } = process.env;
+  const onPath = (name: string): string[] =>
+    PATH.split(delimiter).map((folder) => join(folder, name));
+  const environments = [VIRTUAL_ENV || [], join(dirname(path), ".venv")].flat();
+  const candidates = COHORT_PYTHON
+    ? [COHORT_PYTHON, ...onPath(COHORT_PYTHON)]
+    : [
+        ...environments.map((folder) => join(folder, "bin/python")),
+        ...onPath("python3"),
+        ...onPath("python"),
+      ];
+  const found = candidates.find(existsSync);
+  if (found) return found;
+  throw new InputError(
+    COHORT_PYTHON
+      ? `COHORT_PYTHON is ${COHORT_PYTHON}, which does not exist.`
+      : "there is no python3 on PATH. Name an interpreter in COHORT_PYTHON.",
+  );
+}
+
+function requireFile(path: string): void {
+  if (!existsSync(path)) throw new InputError("there is no such file.");
+}
