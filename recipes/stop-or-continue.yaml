@@ -51,4 +51,5 @@ optimizer:
   weightDecay: 0.1
   schedule: cosine
   warmupSteps: 20
-checkpoint: { everySteps: 12 }
+checkpoint:
+  every: { prompts: 50 }

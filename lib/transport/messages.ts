@@ -45,6 +45,7 @@ export interface Rollout extends Ticket {
   /** The oldest weights that may sample it. A worker takes the line's newest. */
   policy: Policy;
   precision: Job["precision"];
+  quantize?: Job["model"]["quantize"];
   /** With `episodes`, it holds for each turn, and each seed plays one episode. */
   request: SampleRequest;
   episodes?: EpisodeOrder;

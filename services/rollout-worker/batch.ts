@@ -48,7 +48,7 @@ export async function answerBatch(
   const { policies, onEvent } = parts;
   // In id order, so that the same rollouts make the same batch.
   const rollouts = batch.rollouts.toSorted((a, b) => (a.id < b.id ? -1 : 1));
-  const { policy, precision } = rollouts.reduce((a, b) =>
+  const { policy, precision, quantize } = rollouts.reduce((a, b) =>
     b.policy.version > a.policy.version ? b : a,
   );
   const groups = rollouts.map(({ id }) => id);
@@ -69,7 +69,12 @@ export async function answerBatch(
   /** A worker that fails on any prompt at all must not put that on these. */
   function canSample(): Promise<boolean> {
     return inTime(rollouts, "A trial", stop, async (signal) => {
-      const { model, adapter } = await policies.load(policy, precision, signal);
+      const { model, adapter } = await policies.load(
+        policy,
+        precision,
+        signal,
+        quantize,
+      );
       await abortable(model.engine.sample(adapter, [TRIAL]), signal);
       return true;
     }).catch(() => false);
@@ -100,7 +105,7 @@ export async function answerBatch(
 
   try {
     return await inTime(rollouts, "Loading the weights", stop, (signal) =>
-      policies.load(policy, precision, signal),
+      policies.load(policy, precision, signal, quantize),
     ).then(
       (loaded) =>
         inTime(rollouts, "Sampling and grading", stop, (signal) =>
