@@ -3,6 +3,7 @@
  * follow from the job's seed and its place in the data order, and nothing else.
  */
 
+import { remaining } from "../../lib/algorithms/remaining.ts";
 import { range } from "../../lib/arrays.ts";
 import { dataOrder } from "../../lib/data/order.ts";
 import { type Row, rowAt } from "../../lib/data/rows.ts";
@@ -27,12 +28,15 @@ export function trainingOrders(
   prompts: Prompts,
 ): (place: number) => Order {
   const rowOf = dataOrder(prompts.rows, job.seed, job.data.shuffle);
+  const start = { steps: 0, updates: 0, prompts: 0, passes: 0 };
+  const { steps } = remaining(job, prompts.rows.length, start);
   return (place) => ({
     id: `train-${job.seed}-${sortable(place)}`,
     ...rewardsAndEpisodes(job, prompts.context, "train", place),
     ...asking(job, prompts, rowOf(place), {
       seeds: seedsOf(job, "reply", place, job.batch.replies),
     }),
+    steps,
   });
 }
 
