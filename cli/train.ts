@@ -11,7 +11,10 @@ import { inspectFolder } from "../lib/runs/claim.ts";
 import type { RunEvent, Watch } from "../lib/telemetry/events.ts";
 import { createGrader } from "../services/grader/grader.ts";
 import { fitPrompts, inputsFor } from "../services/learner/inputs.ts";
+import { MemoryPlanner } from "../services/learner/memory/fit.ts";
+import { measuredLengths } from "../services/learner/memory/lengths.ts";
 import { folderFor, trainJob } from "./local/train.ts";
+import { memoryLines } from "./terminal/memory.ts";
 import { labelled, print, printJson, shortPath } from "./terminal/output.ts";
 import { summaryLines } from "./terminal/summary.ts";
 import { commandLine, counted } from "./terminal/text.ts";
@@ -99,8 +102,17 @@ async function check(
   const record = inspectFolder(folder, job, flags.resume ?? false);
   await checkedRewards(job, watch);
   const inputs = await inputsFor(job, { folder, record }, watch);
+  const settled = { ...record?.pinned.plan, ...job.engine };
+  const planner = new MemoryPlanner(inputs, settled, true);
   const tokenizer = loadTokenizer(inputs.model.folder, job.template);
-  const prompts = await fitPrompts(inputs, tokenizer, watch.onEvent);
+  const prompts = await fitPrompts(
+    inputs,
+    tokenizer,
+    watch.onEvent,
+    watch.signal,
+  );
+  const fit = planner.fit(measuredLengths(inputs, prompts));
+  watch.onEvent({ type: "notice", message: memoryLines(fit).join("\n") });
   const message = `The job is sound: ${counted(prompts.train.rows.length, "prompt")} to train on and ${prompts.eval.rows.length} held out. It would ${record ? "resume" : "write to"} ${shortPath(folder)}.`;
   watch.onEvent({ type: "notice", message });
 }

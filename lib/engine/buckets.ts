@@ -2,6 +2,14 @@
 
 import { type Tensor, type Tensor1D, tf } from "./xla/tensorflow.ts";
 
+/** The most rows of logits that learning holds at once: 25 MB for 49,152 tokens. */
+export const LOGIT_ROWS = 128;
+
+/** A micro-batch's rows, with its padding. */
+export function paddedRows(rows: number): number {
+  return fineBucket(rows, 256);
+}
+
 /** The least of smallest, smallest × growth, smallest × growth²... that holds `size`. */
 export function bucket(size: number, smallest: number, growth = 2): number {
   let result = smallest;

@@ -4,11 +4,10 @@
  */
 
 import { at, range } from "../arrays.ts";
-import { paddedFloats, paddedIntegers } from "./buckets.ts";
+import { LOGIT_ROWS, paddedFloats, paddedIntegers } from "./buckets.ts";
 import type { HeadWeights, ScoreInputs } from "./decoder.ts";
 import type { TokenScores } from "./engine.ts";
 import { type Cell, tidy } from "./executor.ts";
-import { LOGIT_ROWS } from "./memory.ts";
 import { assertTokens, type Model } from "./model.ts";
 import type { PrefixTree } from "./prefix-tree.ts";
 import { type Tensor, tf } from "./xla/tensorflow.ts";

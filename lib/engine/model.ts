@@ -4,7 +4,6 @@ import { InputError } from "../errors.ts";
 import { type AdapterShape, adapterLayout } from "../model/adapter.ts";
 import type { Architecture, WeightEntry } from "../model/architecture.ts";
 import type { Weights } from "../model/weights.ts";
-import { type AdamWState, type AdamWStep, adamW } from "./adamw.ts";
 import { arrangeWeights, asNf4, type BaseWeights } from "./base-weights.ts";
 import { paddedIntegers } from "./buckets.ts";
 import {
@@ -20,7 +19,7 @@ import {
 import type { EnginePlan, Precision, Quantize } from "./engine.ts";
 import { addTo, type Cell, dispose, type Executor, tidy } from "./executor.ts";
 import { usefulFlops, type Work } from "./flops.ts";
-import { loraGradient, loraMatrices } from "./lora.ts";
+import { loraMatrices } from "./lora.ts";
 import { uploadNf4 } from "./primitives/nf4.ts";
 import type { Angles, Draws, Primitives } from "./primitives/primitives.ts";
 import { castTo, upload } from "./xla/storage.ts";
@@ -101,15 +100,6 @@ function programs({ architecture, plan, executor, ops }: ModelOptions) {
       (inputs: { shape: AdapterShape; vector: Tensor }) =>
         loraMatrices(architecture, ops, inputs.shape, inputs.vector),
     ),
-    addGradient: executor.program(
-      (inputs: { shape: AdapterShape; total: Tensor; matrices: LayerLora }) =>
-        tf.add(inputs.total, loraGradient(inputs.shape, inputs.matrices)),
-    ),
-    sumOfSquares: executor.program((x: Tensor) => tf.sum(tf.mul(x, x))),
-    adamW: executor.program(
-      (inputs: { state: AdamWState; gradient: Tensor; step: AdamWStep }) =>
-        adamW(inputs.state, inputs.gradient, inputs.step),
-    ),
   };
 }
 
@@ -165,7 +155,7 @@ export class Model {
     ids: number[],
     positions: number[],
     rows: number,
-    policy: Policy = BASE_POLICY,
+    policy: Policy,
   ): { x: Tensor; count: Tensor; angles: Angles } {
     const { vocab, ropeFrequencies } = this.options.architecture;
     assertTokens(ids, vocab);

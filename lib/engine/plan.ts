@@ -1,15 +1,20 @@
 /** Chooses threads, kernels and a memory plan for a model on this machine. */
 
 import { readFileSync } from "node:fs";
-import { availableParallelism, totalmem } from "node:os";
+import { availableParallelism } from "node:os";
+import { at } from "../arrays.ts";
 import { InputError } from "../errors.ts";
-import type { Architecture } from "../model/architecture.ts";
+import { type Architecture, weightList } from "../model/architecture.ts";
 import { supportedKernels } from "../setup/processor.ts";
 import type { EngineOptions, EnginePlan, Kernels } from "./engine.ts";
-import { layerWeightCount } from "./flops.ts";
+import { estimateMemory } from "./memory/estimate.ts";
+import { freeMemory } from "./memory/free.ts";
+import { cacheSlotBytes } from "./memory/passing.ts";
+import type { Workload } from "./memory/workload.ts";
 
 export interface Machine {
   cores: number;
+  /** What is free now. */
   memoryBytes: number;
   /** Best first. */
   kernels: Kernels[];
@@ -20,12 +25,15 @@ const REPLY_ROWS = 1536;
 /** Decoding is at full speed by this many replies at once. */
 const AMPLE_REPLIES = 64;
 const AMPLE_CACHE_BYTES = 2 ** 30;
+const FEWEST_ROWS = 256;
+/** The share of the memory that a plan may take, since an estimate can be low. */
+const SAFE_SHARE = 0.85;
 
 /** What this process may use, container limits included. */
 export function thisMachine(): Machine {
   return {
     cores: Math.min(availableParallelism(), cpuQuota()),
-    memoryBytes: Math.min(totalmem(), process.constrainedMemory() || Infinity),
+    memoryBytes: freeMemory(),
     kernels: supportedKernels(),
   };
 }
@@ -42,52 +50,102 @@ function cpuQuota(): number {
   }
 }
 
-/** It goes by the machine's size, not by what is free now, so it is repeatable. */
+type Needs = Omit<EngineOptions, "folder"> & { workload?: Workload };
+
+/**
+ * The fastest plan that fits, or else the smallest. With memory to spare it does
+ * not depend on how much, so two runs of a job round alike.
+ */
 export function choosePlan(
   architecture: Architecture,
-  { precision, longestSequence, plan = {} }: Omit<EngineOptions, "folder">,
+  needs: Needs,
   machine: Machine,
 ): EnginePlan {
-  const kernels = plan.kernels ?? machine.kernels[0] ?? "none";
+  const { longestSequence, plan: given = {} } = needs;
+  const workload = needs.workload ?? samplingOnly(architecture, needs);
+  const kernels = given.kernels ?? machine.kernels[0] ?? "none";
   if (!machine.kernels.includes(kernels)) {
     throw new InputError(
       `engine.kernels is ${kernels}, which this processor cannot run. Use ${machine.kernels.join(" or ")}.`,
     );
   }
-  const { layers, hidden, heads, kvHeads, headDim, mlp, vocab, tiedHead } =
-    architecture;
-  const valueBytes = precision === "bf16" ? 2 : 4;
-  const weightBytes =
-    valueBytes *
-    (layers * layerWeightCount(architecture) +
-      (tiedHead ? 1 : 2) * vocab * hidden);
-  // The cache and the activations take turns in half of what the weights leave.
-  const budget = Math.max(0, machine.memoryBytes - weightBytes) / 2;
-
-  // A layer keeps its input and the results of its products and attention.
-  const mlpBytes = kernels === "none" ? 4 : valueBytes;
-  const keptBytes =
-    layers * (8 * (hidden + (heads + kvHeads) * headDim) + 2 * mlp * mlpBytes);
-  const rowsThatFit = Math.floor(budget / keptBytes);
   // Plain XLA's attention costs the square of a micro-batch's rows.
   const replyRows = kernels === "none" ? REPLY_ROWS / 3 : REPLY_ROWS;
-  const microBatchTokens =
-    plan.microBatchTokens ??
-    Math.min(longestSequence + replyRows, Math.max(256, rowsThatFit));
-
-  const slotBytes = valueBytes * layers * 2 * kvHeads * headDim;
+  const rows = halvings(
+    longestSequence + replyRows,
+    FEWEST_ROWS,
+    given.microBatchTokens,
+  );
+  const passes = [false, true].flatMap((recompute) =>
+    rows.map((microBatchTokens) => ({
+      microBatchTokens,
+      recompute: given.recompute ?? recompute,
+    })),
+  );
   const ampleSlots = Math.max(
-    AMPLE_CACHE_BYTES / slotBytes,
+    Math.floor(AMPLE_CACHE_BYTES / cacheSlotBytes(architecture, workload)),
     AMPLE_REPLIES * longestSequence,
   );
-  const slots = Math.floor(Math.min(budget / slotBytes, ampleSlots));
+  const caches = halvings(ampleSlots, longestSequence, given.cacheTokens).map(
+    (cacheTokens) => ({ cacheTokens }),
+  );
+
+  const threads = given.threads ?? machine.cores;
+  const smallest = { threads, kernels, ...last(passes), ...last(caches) };
+  const peak = (plan: EnginePlan): number =>
+    estimateMemory(architecture, workload, plan).peak;
+  const least = peak(smallest);
+  if (least > machine.memoryBytes) return smallest;
+  // Others may be starting on the machine too, unless this is a job's own engine.
+  const safe = needs.workload
+    ? SAFE_SHARE * machine.memoryBytes
+    : (least + machine.memoryBytes) / 2;
+  const budget = Math.max(least, safe);
+  const widened = (
+    plan: EnginePlan,
+    choices: Partial<EnginePlan>[],
+  ): EnginePlan =>
+    choices
+      .map((choice) => ({ ...plan, ...choice }))
+      .find((wider) => peak(wider) <= budget) ?? plan;
+  return widened(widened(smallest, passes), caches);
+}
+
+/** From `most` down to `least`, unless the size is `given`. */
+function halvings(most: number, least: number, given?: number): number[] {
+  if (given !== undefined) return [given];
+  return most > least
+    ? [most, ...halvings(Math.floor(most / 2), least)]
+    : [least];
+}
+
+function last<T>(items: T[]): T {
+  return at(items, items.length - 1);
+}
+
+/** The layers' matrices, if they are kept in NF4. */
+export function nf4Names(
+  architecture: Architecture,
+  quantize: Needs["quantize"],
+): Set<string> {
+  const matrices = weightList(architecture).filter(
+    ({ kind }) => kind === "layerMatrix",
+  );
+  return new Set(
+    quantize || architecture.quantized ? matrices.map(({ name }) => name) : [],
+  );
+}
+
+/** A worker's: full batches of the longest sequences. */
+function samplingOnly(
+  architecture: Architecture,
+  { precision, quantize, longestSequence: reply }: Needs,
+): Workload {
+  const prompts = { shared: 0, usualPrompt: 1, longestPrompt: 1 };
   return {
-    threads: plan.threads ?? machine.cores,
-    kernels,
-    microBatchTokens,
-    recompute:
-      plan.recompute ??
-      Math.max(microBatchTokens, longestSequence) > rowsThatFit,
-    cacheTokens: plan.cacheTokens ?? Math.max(slots, longestSequence),
+    precision,
+    nf4: nf4Names(architecture, quantize),
+    sampled: [{ ...prompts, count: Infinity, replies: 1, reply }],
+    training: null,
   };
 }

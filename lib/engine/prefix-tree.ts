@@ -26,6 +26,13 @@ interface Entry {
   inputs: number[];
 }
 
+/** The sequences from `start` up to `end`. */
+interface Batch {
+  start: number;
+  end: number;
+  rows: number;
+}
+
 /** Products are at full speed by this many rows. */
 const AMPLE_ROWS = 512;
 
@@ -65,37 +72,47 @@ export function packSequences(
       const shared = sharedLength(a.inputs, b.inputs);
       return (a.inputs[shared] ?? -1) - (b.inputs[shared] ?? -1);
     });
-  return cheapestSplit(entries, maxRows).map(buildTree);
+  const sizes = entries.map(({ inputs }, i) => ({
+    length: inputs.length,
+    shared: sharedLength(inputs, entries[i - 1]?.inputs ?? []),
+  }));
+  return cheapestSplit(sizes, maxRows).map(({ start, end }) =>
+    buildTree(entries.slice(start, end)),
+  );
 }
 
-function sharedLength(a: number[], b: number[]): number {
+export function sharedLength(a: number[], b: number[]): number {
   let length = 0;
   while (length < a.length && a[length] === b[length]) length++;
   return length;
 }
 
-/** A cut repeats the prefix shared across it, so cuts fall between groups if they can. */
-function cheapestSplit(entries: Entry[], maxRows: number): Entry[][] {
-  const shared = entries.map(({ inputs }, i) =>
-    sharedLength(inputs, entries[i - 1]?.inputs ?? []),
-  );
-  // For the first n entries: the least cost, and where their last batch starts.
-  const best = [{ cost: 0, start: 0 }];
-  for (let end = 1; end <= entries.length; end++) {
-    let choice = { cost: Infinity, start: end - 1 };
+/**
+ * Cuts sorted sequences, each of which has `shared` tokens of the one before it. A
+ * cut repeats the prefix shared across it, so cuts fall between groups if they can.
+ */
+export function cheapestSplit(
+  sizes: { length: number; shared: number }[],
+  maxRows: number,
+): Batch[] {
+  // For the first n sequences: the least cost, and their last batch.
+  const best = [{ cost: 0, start: 0, end: 0, rows: 0 }];
+  for (let end = 1; end <= sizes.length; end++) {
+    let choice = { cost: Infinity, start: end - 1, end, rows: 0 };
     let unshared = 0;
     for (let start = end - 1; start >= 0; start--) {
-      unshared += at(entries, start).inputs.length - at(shared, start);
-      const rows = unshared + at(shared, start);
+      const { length, shared } = at(sizes, start);
+      unshared += length - shared;
+      const rows = unshared + shared;
       if (rows > maxRows && start < end - 1) break;
       const cost = at(best, start).cost + batchCost(rows);
-      if (cost < choice.cost) choice = { cost, start };
+      if (cost < choice.cost) choice = { cost, start, end, rows };
     }
     best.push(choice);
   }
-  const batches: Entry[][] = [];
-  for (let end = entries.length; end > 0; end = at(best, end).start) {
-    batches.unshift(entries.slice(at(best, end).start, end));
+  const batches: Batch[] = [];
+  for (let end = sizes.length; end > 0; end = at(best, end).start) {
+    batches.unshift(at(best, end));
   }
   return batches;
 }

@@ -6,7 +6,13 @@
 
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { CohortError, CrashError, InputError, messageOf } from "../errors.ts";
+import {
+  CohortError,
+  CrashError,
+  InputError,
+  messageOf,
+  OutageError,
+} from "../errors.ts";
 import { nodeArguments } from "../package.ts";
 import type { EnginePlan, Precision, Quantize } from "./engine.ts";
 import { engineEnvironment } from "./environment.ts";
@@ -115,6 +121,7 @@ export function spawnEngine(
 
 function revive({ name, message, stack }: Failure): Error {
   if (name === "InputError") return new InputError(message);
+  if (name === "OutageError") return new OutageError(message);
   if (name === "CohortError") return new CohortError(message);
   if (/out of memory|OOM when allocating/i.test(message)) {
     return new CohortError(`The engine ran out of memory. ${OUT_OF_MEMORY}`);

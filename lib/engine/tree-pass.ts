@@ -2,7 +2,7 @@
 
 import { at, range } from "../arrays.ts";
 import type { Projection } from "../model/architecture.ts";
-import { fineBucket, paddedIntegers } from "./buckets.ts";
+import { paddedIntegers, paddedRows } from "./buckets.ts";
 import type { LayerContext, LayerLora } from "./decoder.ts";
 import { type Dropout, dropoutKeys } from "./dropout.ts";
 import type { TokenScores } from "./engine.ts";
@@ -143,7 +143,7 @@ function begin(
   policy: Policy,
   { ids, positions, ends }: PrefixTree,
 ): { x: Tensor; context: Context } {
-  const rows = fineBucket(ids.length, 256);
+  const rows = paddedRows(ids.length);
   const { x, count, angles } = model.embed(ids, positions, rows, policy);
   const tree = {
     positions: paddedIntegers(positions, rows),

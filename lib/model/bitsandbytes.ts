@@ -5,10 +5,11 @@
 
 import { z } from "zod";
 import { InputError } from "../errors.ts";
+import { type Architecture, weightList } from "./architecture.ts";
 import { toFloat32 } from "./floats.ts";
 import { checkJson } from "./json-file.ts";
 import { BLOCK, GROUP, joinBlocks, type Nf4 } from "./nf4.ts";
-import type { Weights } from "./weights.ts";
+import { hasWeights, openWeights, type Weights } from "./weights.ts";
 
 const stateSchema = z.object({
   shape: z.array(z.int()),
@@ -25,6 +26,19 @@ const stateName = (name: string): string =>
 /** A module that the quantisation skipped is stored as an ordinary matrix. */
 export function isStoredNf4(file: Weights, name: string): boolean {
   return file.has(stateName(name));
+}
+
+/** Null if the weights have not been downloaded. */
+export function storedNf4Names(
+  folder: string,
+  architecture: Architecture,
+): Set<string> | null {
+  if (!hasWeights(folder)) return null;
+  const file = openWeights(folder);
+  const names = weightList(architecture).map(({ name }) => name);
+  const stored = names.filter((name) => isStoredNf4(file, name));
+  file.close();
+  return new Set(stored);
 }
 
 export function readNf4(file: Weights, name: string, shape: number[]): Nf4 {

@@ -55,6 +55,13 @@ export function weightFiles(folder: string): string[] {
   return shards;
 }
 
+export function hasWeights(folder: string): boolean {
+  const has = (name: string): boolean => existsSync(join(folder, name));
+  return (
+    has(WEIGHTS_FILE) || (has(WEIGHTS_INDEX) && shardNames(folder).every(has))
+  );
+}
+
 export function noSafetensors(model: string): InputError {
   return new InputError(
     `${model} has no ${WEIGHTS_FILE} or ${WEIGHTS_INDEX}. Cohort reads only safetensors: load the model in transformers and call save_pretrained to convert it.`,

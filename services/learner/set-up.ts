@@ -7,37 +7,55 @@ import { startEngine } from "../../lib/engine/start.ts";
 import { loadTokenizer, type Tokenizer } from "../../lib/model/tokenizer.ts";
 import type { Pinned } from "../../lib/runs/record.ts";
 import { progressTo, type Watch } from "../../lib/telemetry/events.ts";
-import { fitPrompts, type Inputs } from "./inputs.ts";
-import { longestSequence, type Prompts } from "./prompts.ts";
+import {
+  type Fitted,
+  fitPrompts,
+  type Inputs,
+  longestSequence,
+} from "./inputs.ts";
+import { MemoryPlanner } from "./memory/fit.ts";
+import { measuredLengths } from "./memory/lengths.ts";
 
 export interface SetUp {
   engine: Engine;
   tokenizer: Tokenizer;
-  prompts: { train: Prompts; eval: Prompts };
+  prompts: Fitted;
 }
 
-/** The engine is stopped when `work` ends, however it ends. */
+/**
+ * The engine is stopped when `work` ends, however it ends. `settled` is the part of
+ * its plan that is not to be chosen. It `samples` unless workers have their own.
+ */
 export async function withEngine<Result>(
   inputs: Inputs,
-  plan: Partial<EnginePlan>,
-  { signal, onEvent }: Watch,
+  settled: Partial<EnginePlan>,
+  { signal, onEvent, samples = true }: Watch & { samples?: boolean },
   work: (setUp: SetUp) => Promise<Result>,
 ): Promise<Result> {
-  const { job, data, model, context } = inputs;
-  const rows = data.train.concat(data.eval);
-  const starting = startEngine({
-    folder: model.folder,
-    precision: job.precision,
-    quantize: job.model.quantize,
-    longestSequence: longestSequence(rows, job, context),
-    plan,
-    onProgress: progressTo(onEvent),
-  });
-  // The tokenizer holds this thread, so it loads once the engine is under way.
+  const { job, model } = inputs;
+  const planner = new MemoryPlanner(inputs, settled, samples);
+  const start = (plan: EnginePlan): Promise<Engine> =>
+    startEngine({
+      folder: model.folder,
+      precision: job.precision,
+      quantize: job.model.quantize,
+      longestSequence: longestSequence(inputs),
+      plan,
+      onProgress: progressTo(onEvent),
+    });
+  const plan = planner.withoutLengths();
+  // The tokenizer holds this thread, so it loads once an engine is under way.
   const reading = setImmediate().then(async () => {
     const tokenizer = loadTokenizer(model.folder, job.template);
-    return { tokenizer, prompts: await fitPrompts(inputs, tokenizer, onEvent) };
+    const prompts = await fitPrompts(inputs, tokenizer, onEvent, signal);
+    return { tokenizer, prompts };
   });
+  const starting = plan
+    ? start(plan)
+    : reading.then(({ prompts }) => {
+        signal.throwIfAborted();
+        return start(planner.fit(measuredLengths(inputs, prompts)).plan);
+      });
 
   let started: Engine | undefined;
   try {
@@ -55,5 +73,12 @@ export async function withEngine<Result>(
 }
 
 export function pinnedBy({ model, data }: Inputs, { plan }: Engine): Pinned {
-  return { modelRevision: model.revision, dataHash: data.hash, plan };
+  return {
+    modelRevision: model.revision,
+    dataHash: data.hash,
+    plan,
+    ...(Object.keys(data.revisions).length > 0 && {
+      dataRevisions: data.revisions,
+    }),
+  };
 }

@@ -48,8 +48,8 @@ const comparison =
   };
 
 const reduction =
-  (name: "add" | "maximum"): Lowering =>
-  (operands, { axis, keepDims }) => {
+  (name: "add" | "maximum", over: "axis" | "reductionIndices"): Lowering =>
+  (operands, { [over]: axis, keepDims }) => {
     const x = wide(at(operands, 0));
     const axes = tf.util.parseAxisParam(axis, x.shape);
     const result = hlo.reduce(name, x, axes);
@@ -87,12 +87,8 @@ export const LOWERINGS: Record<string, Lowering> = {
   Equal: comparison("EQ"),
   Less: comparison("LT"),
   LessEqual: comparison("LE"),
-  Sum: reduction("add"),
-  Max: (operands, attributes) =>
-    reduction("maximum")(operands, {
-      ...attributes,
-      axis: attributes.reductionIndices,
-    }),
+  Sum: reduction("add", "axis"),
+  Max: reduction("maximum", "reductionIndices"),
   ZerosLike: filled(0),
   OnesLike: filled(1),
   Identity: unary((x) => x),

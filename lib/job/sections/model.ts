@@ -37,6 +37,12 @@ const engine = z
       .boolean()
       .describe("Run layers again in the backward pass, to save memory."),
     cacheTokens: count.describe("The most tokens in the KV cache."),
+    memoryGb: z
+      .number()
+      .positive()
+      .describe(
+        "Plan for so many GB, not for what is free. On a cluster it can only be less.",
+      ),
   })
   .partial();
 

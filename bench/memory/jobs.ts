@@ -1,0 +1,97 @@
+/** Unlike jobs on SmolLM2: what a dry run says of each, and what it then takes. */
+
+import { execFile } from "node:child_process";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { promisify } from "node:util";
+import { range, sum } from "../../lib/arrays.ts";
+import { CohortError } from "../../lib/errors.ts";
+import { loadJob } from "../../lib/job/load.ts";
+import type { Job } from "../../lib/job/schema.ts";
+import { packageRoot } from "../../lib/package.ts";
+import { randomStream } from "../../lib/random.ts";
+import { type CohortRun, runCohort } from "../cohort.ts";
+import { type Figure, share } from "./figure.ts";
+
+/** With noise for a reward and no early stop, every reply is trained on in full. */
+const COMMON = [
+  "steps=2",
+  "data.eval=null",
+  "sampling.ignoreStop=true",
+  `rewards=${JSON.stringify([join(packageRoot, "bench", "random-reward.ts")])}`,
+];
+
+export const JOBS = {
+  lora: () => [],
+  nf4: () => ["model.quantize=nf4"],
+  "all-weights": () => ["lora=null", "loss.beta=0.04", "batch.prompts=2"],
+  "long-prompts": (folder) => [
+    `data.train=${JSON.stringify(writeLongPrompts(folder))}`,
+    "precision=float32",
+    "batch={prompts: 1, replies: 4}",
+    "steps=1",
+  ],
+} satisfies Record<string, (folder: string) => string[]>;
+
+export type JobName = keyof typeof JOBS;
+
+/** Of about 2,000 tokens. */
+function writeLongPrompts(folder: string): string {
+  const random = randomStream(0);
+  const words = "the old ship sailed past a quiet harbour before dawn".split(
+    " ",
+  );
+  const word = (): string | undefined =>
+    words[Math.floor(random() * words.length)];
+  const rows = range(4).map(() =>
+    JSON.stringify({ prompt: range(2000).map(word).join(" ") }),
+  );
+  const file = join(folder, "long.jsonl");
+  writeFileSync(file, rows.join("\n"));
+  return file;
+}
+
+async function estimateOf(job: Job, folder: string): Promise<number> {
+  const file = join(folder, "job.json");
+  writeFileSync(file, JSON.stringify(job));
+  const main = join(packageRoot, "dist", "cli", "main.js");
+  const { stderr } = await promisify(execFile)(process.execPath, [
+    main,
+    "train",
+    file,
+    "--dry-run",
+  ]);
+  const [, amount, unit] =
+    /Peak memory: about ([\d.]+) ([MG])B/.exec(stderr) ?? [];
+  if (!amount)
+    throw new CohortError(`The dry run gave no estimate:\n${stderr}`);
+  return Number(amount) * (unit === "G" ? 1e9 : 1e6);
+}
+
+export async function* jobFigures(
+  names: JobName[],
+  folder: string,
+): AsyncGenerator<Figure> {
+  const runs: Partial<Record<JobName, CohortRun>> = {};
+  for (const name of names) {
+    const job = loadJob("quickstart", [...COMMON, ...JOBS[name](folder)]);
+    const estimate = await estimateOf(job, folder);
+    const run = await runCohort(job);
+    runs[name] = run;
+    const title = `Estimate against the peak, ${name}`;
+    yield { ...share(title, estimate, run.peakMemoryBytes, 1.25), least: 0.75 };
+  }
+  if (!runs.lora || !runs.nf4) return;
+  const [narrow, wide] = [stepSeconds(runs.nf4), stepSeconds(runs.lora)];
+  yield {
+    name: "A step on NF4 against one on bf16",
+    detail: `${narrow.toFixed(1)} s / ${wide.toFixed(1)} s`,
+    ratio: narrow / wide,
+    most: 1.3,
+  };
+}
+
+/** The first step compiles. */
+function stepSeconds({ steps }: CohortRun): number {
+  return sum(steps.slice(1).map(({ seconds }) => seconds)) / (steps.length - 1);
+}
