@@ -1,20 +1,26 @@
 import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { groupAdvantages } from "../../lib/algorithms/advantages.ts";
-import { hasGradient, replyLoss } from "../../lib/algorithms/losses.ts";
+import { batchAdvantages } from "../../lib/algorithms/advantages.ts";
+import { hasGradient } from "../../lib/algorithms/losses.ts";
 import { sum } from "../../lib/arrays.ts";
+import { jobWith } from "./job.ts";
+import { sharesOf, TYPES } from "./shares.ts";
 
-const dapo = { type: "dapo", epsilon: 0.2, beta: 0 };
+const dapo = jobWith().loss;
 
-function stepLoss(settings, replies) {
+function groupAdvantages(rewards) {
+  const grades = rewards.map((reward) => ({ reward }));
+  return batchAdvantages(jobWith().advantages, [], [grades])[0];
+}
+
+function stepLoss(loss, replies) {
+  const shares = sharesOf(jobWith({ loss }), replies);
   const tokens = sum(replies.map(({ logprobs }) => logprobs.length));
-  const step = { replies: replies.length, tokens };
-  const shares = replies.map((reply) => replyLoss(settings, step, reply));
   return {
-    loss: sum(shares.map(({ loss }) => loss)),
-    gradients: shares.map(({ gradient }) => gradient),
-    clippedShare: sum(shares.map((share) => share.clippedTokens)) / tokens,
+    loss: sum(shares.flatMap(({ terms }) => Object.values(terms))),
+    gradients: shares.map(({ gradient }) => gradient.logprobs),
+    clippedShare: sum(shares.map(({ sums }) => sums.clipped)) / tokens,
   };
 }
 
@@ -30,7 +36,7 @@ describe("against TRL", () => {
 
   it.each(cases)("$settings.type with beta $settings.beta", (expected) => {
     const advantages = groups.flatMap(
-      ({ replies }) => groupAdvantages(replies.map((r) => r.reward)).advantages,
+      ({ replies }) => groupAdvantages(replies.map((r) => r.reward)),
     );
     const replies = groups
       .flatMap((group) => group.replies)
@@ -45,14 +51,12 @@ describe("against TRL", () => {
 });
 
 describe("the correction for a stale sampler", () => {
-  const step = { replies: 1, tokens: 1 };
-  const corrected = (settings, learner, sampled, more = {}) =>
-    replyLoss(settings, step, {
-      advantage: 1,
-      logprobs: [learner],
-      sampler: { logprobs: [sampled], maxWeight: 2 },
-      ...more,
-    });
+  function corrected(loss, learner, sampled, more = {}) {
+    const job = jobWith({ loss, rollouts: { maxStaleness: 1 } });
+    const reply = { advantage: 1, logprobs: [learner], samplerLogprobs: [sampled], ...more };
+    const [{ terms, gradient, sums }] = sharesOf(job, [reply]);
+    return { loss: terms.policy, gradient: gradient.logprobs, cappedTokens: sums.capped };
+  }
 
   it.each([
     [-1.5, -3, 2, 1],
@@ -71,7 +75,7 @@ describe("the correction for a stale sampler", () => {
     const settings = { ...dapo, beta: 0.1 };
     const input = { advantage: 0, logprobs: [-1], referenceLogprobs: [-2] };
     expect(corrected(settings, -1, -3, input).gradient).toEqual(
-      replyLoss(settings, step, input).gradient,
+      stepLoss(settings, [input]).gradients[0],
     );
   });
 
@@ -91,7 +95,7 @@ describe("the correction for a stale sampler", () => {
 
 describe("the step's loss", () => {
   it("is 0 on policy for equal lengths, while its gradient is not", () => {
-    const { advantages } = groupAdvantages([1, 0, 0, 1]);
+    const advantages = groupAdvantages([1, 0, 0, 1]);
     const { loss, gradients } = stepLoss(
       dapo,
       advantages.map((advantage) => reply(advantage, 5)),
@@ -110,15 +114,16 @@ describe("the step's loss", () => {
   });
 
   it("is 0 for replies without tokens", () => {
-    for (const type of ["dapo", "grpo"]) {
-      expect(stepLoss({ ...dapo, type }, [reply(1, 0)]).loss).toBe(0);
+    for (const type of TYPES) {
+      expect(stepLoss({ type }, [reply(1, 0)]).loss).toBe(0);
     }
   });
 
-  it("needs a reply without advantage only for the KL term", () => {
+  it("needs a reply without advantage only for the KL and entropy terms", () => {
     expect(hasGradient(dapo, 0)).toBe(false);
     expect(hasGradient(dapo, -1e-9)).toBe(true);
     expect(hasGradient({ ...dapo, beta: 0.1 }, 0)).toBe(true);
+    expect(hasGradient({ ...dapo, entropyBonus: 0.1 }, 0)).toBe(true);
   });
 
   it.each([
@@ -129,8 +134,13 @@ describe("the step's loss", () => {
   ])(
     "stays finite in float32 at log-probs %d, old %d, reference %d",
     (logprob, old, reference) => {
-      for (const advantage of [-2, 0, 2]) {
-        const { loss, gradients } = stepLoss({ ...dapo, beta: 1 }, [
+      const cases = TYPES.flatMap((type) =>
+        [true, false].flatMap((weightedKl) =>
+          [-2, 0, 2].map((advantage) => ({ type, weightedKl, advantage })),
+        ),
+      );
+      for (const { advantage, ...options } of cases) {
+        const { loss, gradients } = stepLoss({ ...options, beta: 1 }, [
           {
             advantage,
             logprobs: [logprob],
@@ -158,7 +168,12 @@ describe("the step's loss", () => {
       { minLength: 1, maxLength: 3 },
     );
     const settings = fc.record({
-      type: fc.constantFrom("dapo", "grpo"),
+      // The others hold their ratio constant, which a difference cannot.
+      type: fc.constantFrom(...TYPES.filter((type) => !/cispo|vespo/.test(type))),
+      ratio: fc.constantFrom("token", "sequence", "action"),
+      delta: fc.constantFrom(null, 1.5),
+      weightedKl: fc.boolean(),
+      maxKl: fc.constantFrom(null, 0.5),
       epsilon: fc.constant(0.2),
       beta: fc.constantFrom(0, 0.3),
     });

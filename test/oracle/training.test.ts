@@ -1,7 +1,9 @@
 import { describe, expect, test } from "vitest";
-import { groupAdvantages } from "../../lib/algorithms/advantages.ts";
-import { hasGradient, replyLoss } from "../../lib/algorithms/losses.ts";
-import { at, sum } from "../../lib/arrays.ts";
+import { batchAdvantages } from "../../lib/algorithms/advantages.ts";
+import { at } from "../../lib/arrays.ts";
+import { accumulateGradient } from "../../services/learner/gradient.ts";
+import { lossMetrics } from "../../services/learner/step-metrics.ts";
+import { jobWith } from "../algorithms/job.ts";
 import { FLOAT32_TOLERANCE, relativeError } from "./compare.ts";
 import { KERNELS, useFloat32Engine } from "./float32-engine.ts";
 import {
@@ -15,18 +17,16 @@ const reference = readReference("llama");
 const { temperature } = reference;
 const { adamw, trl } = readValues<TrainingValues>("llama/reference.json");
 
-const replies = trl.groups.flatMap(({ promptIds, replies }) => {
-  const { advantages } = groupAdvantages(replies.map(({ reward }) => reward));
+const replies = trl.groups.flatMap(({ promptIds, replies }, group) => {
+  const [advantages] = batchAdvantages(jobWith().advantages, [], [replies]);
   return replies.map(({ ids }, index) => ({
-    sequence: replySequence(promptIds, ids),
-    tokens: ids.length,
+    group,
     advantage: at(advantages, index),
+    sequences: [replySequence(promptIds, ids)],
+    actions: [ids.length],
+    samplerLogprobs: ids.map(() => 0),
   }));
 });
-const step = {
-  replies: replies.length,
-  tokens: sum(replies.map(({ tokens }) => tokens)),
-};
 
 describe.each(KERNELS)("training with kernels %s", (kernels) => {
   const engine = useFloat32Engine(reference.modelFolder, kernels);
@@ -59,22 +59,18 @@ describe.each(KERNELS)("training with kernels %s", (kernels) => {
   test.each(trl.cases)(
     "a $settings.type step with beta $settings.beta has TRL's loss and gradients",
     async ({ settings, loss, gradient }) => {
-      const trained = replies.filter(({ advantage }) =>
-        hasGradient(settings, advantage),
-      );
-      const sequences = trained.map(({ sequence }) => sequence);
+      const sequences = replies.flatMap((reply) => reply.sequences);
       const base = await engine().score(null, sequences, temperature);
       const trainer = await engine().startTraining(reference.adapter);
-      let total = 0;
-      await trainer.backward(sequences, temperature, ({ logprobs }, index) => {
-        const share = replyLoss(settings, step, {
-          advantage: at(trained, index).advantage,
-          logprobs,
+      const shares = await accumulateGradient(
+        trainer,
+        jobWith({ loss: settings, sampling: { temperature } }),
+        replies.map((reply, index) => ({
+          ...reply,
           referenceLogprobs: at(base, index).logprobs,
-        });
-        total += share.loss;
-        return share.gradient;
-      });
+        })),
+      );
+      const total = lossMetrics([shares]).loss;
       const layers = await trainer.gradient();
       await trainer.close();
 
