@@ -1,10 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { remaining } from "../../lib/algorithms/remaining.ts";
 import { range } from "../../lib/arrays.ts";
 import { resolveJob } from "../../lib/job/load.ts";
 import { randomStream } from "../../lib/random.ts";
-import { trainingBatches } from "../../services/learner/batches.ts";
+import { trainedPlaces, trainingBatches } from "../../services/learner/batches.ts";
 import { groupFor, row } from "../transport/messages.ts";
 import { collecting, failureOf } from "./harness.ts";
 
@@ -19,13 +20,16 @@ async function train({
   seed = 0,
   setAside = [],
   count = 1000,
+  flat = [],
+  refills = 0,
+  passes = null,
 }) {
   const job = resolveJob(
     {
       model: "org/model",
-      data: "rows.jsonl",
+      data: { train: "rows.jsonl", passes },
       steps,
-      batch: { prompts },
+      batch: { prompts, refills },
       rollouts: { maxStaleness },
     },
     ".",
@@ -45,7 +49,8 @@ async function train({
         issued.push(one);
         if (random() < 0.3) await sleep(2);
         const fails = bad.includes(placeOf(one));
-        await answer(fails ? failureOf(one, "Boom.") : groupFor(one, [1, 0]));
+        const rewards = flat.includes(placeOf(one)) ? [1, 1] : [1, 0];
+        await answer(fails ? failureOf(one, "Boom.") : groupFor(one, rewards));
       }
     })().catch(() => {});
   }
@@ -60,10 +65,11 @@ async function train({
     },
   );
   const batches = [];
-  for (let position = 0; policy.version < steps; policy.version++) {
-    batches.push(
-      await batchAfter({ step: policy.version, position, setAside }),
-    );
+  for (let position = 0; ; policy.version++) {
+    const done = { steps: policy.version, updates: policy.version, prompts: position };
+    const left = remaining(job, count, done);
+    if (left.steps === 0) break;
+    batches.push(await batchAfter({ position, setAside }, left));
     position += batches.at(-1).length;
   }
   stop.abort();
@@ -105,6 +111,8 @@ test("every place counts once, in full steps of groups that are fresh enough", a
     prompts: fc.integer({ min: 1, max: 5 }),
     maxStaleness: fc.integer({ min: 0, max: 3 }),
     bad: fc.uniqueArray(fc.nat(20), { maxLength: 5 }),
+    flat: fc.uniqueArray(fc.nat(30), { maxLength: 20 }),
+    refills: fc.nat(2),
     seed: fc.nat(),
   });
   const property = fc.asyncProperty(jobs, async (job) => {
@@ -116,7 +124,11 @@ test("every place counts once, in full steps of groups that are fresh enough", a
       (job.maxStaleness + 1) * job.prompts,
     );
     for (const [version, batch] of batches.entries()) {
-      expect(batch.filter(({ group }) => group)).toHaveLength(job.prompts);
+      expect(trainedPlaces(batch)).toHaveLength(job.prompts);
+      const flat = batch.filter((one) => one.group && job.flat.includes(placeOf(one.order)));
+      expect(batch.filter(({ filtered }) => filtered)).toEqual(
+        flat.slice(0, job.refills * job.prompts),
+      );
       for (const { order, group, issues } of batch) {
         expect(group === null).toBe(job.bad.includes(placeOf(order)));
         if (!group) continue;
@@ -129,4 +141,15 @@ test("every place counts once, in full steps of groups that are fresh enough", a
     }
   });
   await fc.assert(property, { seed: 1, numRuns: 60 });
+});
+
+test.each([0, 2])("at staleness %d, a pass ends with a short step and asks for no more", async (maxStaleness) => {
+  const job = { steps: null, passes: 1, count: 10, prompts: 4, maxStaleness };
+  const sizes = ({ batches }) => batches.map((batch) => trainedPlaces(batch).length);
+  expect(sizes(await train(job))).toEqual([4, 4, 2]);
+
+  // The last flat groups have nothing to replace them, so they stay.
+  const refilled = await train({ ...job, refills: 5, flat: range(10).slice(2) });
+  expect(sizes(refilled)).toEqual([4]);
+  expect(refilled.issued.map(placeOf).sort()).toEqual(range(10));
 });
