@@ -12,6 +12,7 @@ import type {
   SftMetrics,
   StepMetrics,
 } from "../../lib/telemetry/metrics.ts";
+import { scoreLines } from "../local/scores.ts";
 import { shortPath } from "./output.ts";
 import { counted, duration, inert, percent, score, size } from "./text.ts";
 
@@ -47,7 +48,7 @@ export class Display {
     } else if (event.type === "step") {
       this.finishTask(this.#stepLine(event.metrics));
     } else if (event.type === "evaluation") {
-      this.finishTask(evaluationLine(event.metrics));
+      this.finishTask(evaluationLines(event.metrics).join("\n  "));
     }
   };
 
@@ -145,7 +146,7 @@ function stepLabel(step: number, steps: number): string {
   return `step ${String(step).padStart(String(steps).length)}/${steps}`;
 }
 
-function evaluationLine(metrics: EvalMetrics): string {
+function evaluationLines(metrics: EvalMetrics): string[] {
   const { step, sftSteps, accuracy, reward, cutOffShare, prompts } = metrics;
   const when = step === 0 && sftSteps ? "after SFT" : `at step ${step}`;
   const figures = [
@@ -153,5 +154,7 @@ function evaluationLine(metrics: EvalMetrics): string {
     ...(reward === accuracy ? [] : [`reward ${score(reward)}`]),
     `cut off ${percent(cutOffShare, 1)}`,
   ];
-  return `Held out, ${when}: ${figures.join(", ")} (${counted(prompts, "prompt")}, ${duration(metrics.seconds)})`;
+  const line = `Held out, ${when}: ${figures.join(", ")} (${counted(prompts, "prompt")}, ${duration(metrics.seconds)})`;
+  const scores = scoreLines(metrics);
+  return scores.length > 1 ? [line, ...scores] : [line];
 }

@@ -1,7 +1,7 @@
 /** The KL term: the k3 estimator eˣ − x − 1, with x = log π_ref − log π. */
 
 import type { Job } from "../job/schema.ts";
-import { clampExponent } from "./ratios.ts";
+import { clampExponent, MAX_EXPONENT } from "./ratios.ts";
 
 /** One token's term, and its derivative by the token's log-prob. */
 export function klTerm(
@@ -14,7 +14,8 @@ export function klTerm(
   const value = Math.min(k3, maxKl ?? Infinity);
   const capped = value < k3;
   if (!weightedKl) {
-    return { value, slope: capped || bounded !== x ? 0 : -Math.expm1(x) };
+    const held = capped || Math.abs(x) > MAX_EXPONENT;
+    return { value, slope: held ? 0 : -Math.expm1(x) };
   }
   // Times the ratio, the gradient is unbiased too. The exponentials cancel in it,
   // so it needs no bound, and one very unlikely token cannot swamp the step.

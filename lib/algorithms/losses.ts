@@ -153,7 +153,7 @@ export function replyLoss(
   const { advantage, logprobs, samplerLogprobs, referenceLogprobs } = input;
   const { oldLogprobs = logprobs } = input;
   const loss: Loss = LOSSES[settings.type];
-  const weight = 1 / loss.denominator(size, input, objective);
+  const weight = 1 / Math.max(loss.denominator(size, input, objective), 1);
   const ones = Array.from(logprobs, () => 1);
   const { kept = ones } = input;
 
@@ -176,7 +176,7 @@ export function replyLoss(
   const klWeight = weight * settings.beta;
 
   const among = loss.entropyDenominator?.(size, input, objective);
-  const bonus = -settings.entropyBonus / (among ?? size.keptTokens);
+  const bonus = -settings.entropyBonus / Math.max(among ?? size.keptTokens, 1);
   const entropies = kept.map((keep) => keep * bonus);
   return {
     terms: {

@@ -47,7 +47,8 @@ export function clipped(input: PolicyInput, settings: Settings): PolicyTerm {
     const used =
       advantage > 0 ? Math.min(capped, near) : Math.max(capped, near);
     const value = -used * advantage;
-    const clipped = used !== ratio && advantage !== 0;
+    // Not `!==`, which would take a NaN for a clip and hide it from the optimiser.
+    const clipped = Math.abs(used - ratio) > 0 && advantage !== 0;
     return { value, slope: clipped ? 0 : value, clipped };
   });
 }

@@ -36,7 +36,7 @@ export interface LearnerParts extends LineParts {
   /** Names the job's queues and weights. */
   jobId: string;
   job: Job;
-  prompts: { train: Prompts; eval: Prompts; sft: Examples | null };
+  prompts: { train: Prompts; eval: Prompts; sft?: Examples | null };
   engine: Engine;
   run: RunWriter;
 }
@@ -50,7 +50,10 @@ export interface Learner extends LearnerParts, OpenLine {
 export async function runLearner(given: LearnerParts): Promise<Summary> {
   const { jobId, prompts, run, onEvent } = given;
   // `data.tooLong: shorten-replies` may have lowered the cap.
-  const sampling = { ...given.job.sampling, maxTokens: prompts.train.maxTokens };
+  const sampling = {
+    ...given.job.sampling,
+    maxTokens: prompts.train.maxTokens,
+  };
   const job = { ...given.job, sampling };
   const parts = { ...given, job };
   const trained = await openTrainedWeights(parts);

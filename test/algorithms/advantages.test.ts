@@ -6,7 +6,8 @@ import { jobWith } from "./job.ts";
 
 const near = (values) => values.map((value) => expect.closeTo(value, 6));
 
-const graded = (rewards) => rewards.map((reward) => ({ reward, parts: { a: reward } }));
+const graded = (rewards) =>
+  rewards.map((reward) => ({ reward, parts: { a: reward } }));
 const PARTS = [{ name: "a", weight: 1 }];
 
 function groupAdvantages(rewards, options = {}) {
@@ -72,9 +73,9 @@ describe("other estimators", () => {
     expect(groupAdvantages(rewards, options).advantages).toEqual(
       within([1.7253, -0.4313, -0.647, -0.647]),
     );
-    expect(groupAdvantages(rewards, { ...options, clamp: 0.5 }).advantages).toEqual(
-      within([0.5, -0.4313, -0.5, -0.5]),
-    );
+    expect(
+      groupAdvantages(rewards, { ...options, clamp: 0.5 }).advantages,
+    ).toEqual(within([0.5, -0.4313, -0.5, -0.5]));
   });
 
   it("takes rewards that differ only by rounding for flat, if told to", () => {
@@ -87,26 +88,51 @@ describe("other estimators", () => {
 
   it("sums each reward's own z-score for GDPO", () => {
     const { advantages: settings } = jobWith({
-      advantages: { type: "gdpo", batchStage: false, epsilon: 0, ...population },
+      advantages: {
+        type: "gdpo",
+        batchStage: false,
+        epsilon: 0,
+        ...population,
+      },
     });
     const parts = ["cr", "pr"].map((name) => ({ name, weight: 1 }));
-    const group = (pairs) => pairs.map(([cr, pr]) => ({ reward: cr + pr, parts: { cr, pr } }));
-    const worked = group([[1, 0.2], [0, 0.8], [0, 0.8], [1, 0.6]]);
+    const group = (pairs) =>
+      pairs.map(([cr, pr]) => ({ reward: cr + pr, parts: { cr, pr } }));
+    const worked = group([
+      [1, 0.2],
+      [0, 0.8],
+      [0, 0.8],
+      [1, 0.6],
+    ]);
     expect(batchAdvantages(settings, parts, [worked])).toEqual([
       within([-0.633, -0.1835, -0.1835, 1]),
     ]);
     // Equal sums, of rewards that differ.
-    expect(isFlat(settings, parts, group([[1, 0], [0, 1]]))).toBe(false);
+    expect(
+      isFlat(
+        settings,
+        parts,
+        group([
+          [1, 0],
+          [0, 1],
+        ]),
+      ),
+    ).toBe(false);
   });
 
   it("leaves a reply's own reward out of RLOO's baseline", () => {
-    expect(groupAdvantages([3, null, 0, 1], "rloo").advantages).toEqual(near([2.5, 0, -2, -0.5]));
+    expect(groupAdvantages([3, null, 0, 1], "rloo").advantages).toEqual(
+      near([2.5, 0, -2, -0.5]),
+    );
   });
 
   it("gives a flat group exactly 0, and no reply NaN, under any options", () => {
     const options = fc.record({
       kind: fc.constantFrom(
-        ...["group", "batch", "none"].flatMap((scale) => [{ scale }, { type: "rloo", scale }]),
+        ...["group", "batch", "none"].flatMap((scale) => [
+          { scale },
+          { type: "rloo", scale },
+        ]),
         { type: "gdpo" },
         { type: "gdpo", batchStage: false },
       ),
@@ -114,16 +140,24 @@ describe("other estimators", () => {
       epsilon: fc.constantFrom(0, 1e-4),
     });
     const reward = fc.constantFrom(0.1, 0.1, 1, null, Number.NaN);
-    const batch = fc.array(fc.array(reward, { minLength: 2, maxLength: 3 }), { maxLength: 3 });
-    const property = fc.property(options, batch, ({ kind, ...rest }, rewards) => {
-      const { advantages: settings } = jobWith({ advantages: { ...kind, ...rest } });
-      const all = batchAdvantages(settings, PARTS, rewards.map(graded));
-      for (const [index, values] of all.entries()) {
-        const distinct = new Set(rewards[index].filter(Number.isFinite));
-        expect(values.every((value) => value === 0)).toBe(distinct.size < 2);
-        expect(values.every(Number.isFinite)).toBe(true);
-      }
+    const batch = fc.array(fc.array(reward, { minLength: 2, maxLength: 3 }), {
+      maxLength: 3,
     });
+    const property = fc.property(
+      options,
+      batch,
+      ({ kind, ...rest }, rewards) => {
+        const { advantages: settings } = jobWith({
+          advantages: { ...kind, ...rest },
+        });
+        const all = batchAdvantages(settings, PARTS, rewards.map(graded));
+        for (const [index, values] of all.entries()) {
+          const distinct = new Set(rewards[index].filter(Number.isFinite));
+          expect(values.every((value) => value === 0)).toBe(distinct.size < 2);
+          expect(values.every(Number.isFinite)).toBe(true);
+        }
+      },
+    );
     fc.assert(property, { seed: 1, numRuns: 300 });
   });
 });

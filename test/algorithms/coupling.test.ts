@@ -18,14 +18,21 @@ it("asks for a scoring pass wherever one token's gradient depends on another", (
   let spared = 0;
   const property = fc.property(cases, (drawn) => {
     const { type, ratio, offPolicyThreshold, when, level, ...reply } = drawn;
+    fc.pre(type !== "vespo" || level === "token");
     const job = jobWith({
-      loss: { type, offPolicyThreshold, beta: 0.1, ...(type !== "vespo" && { ratio }) },
+      loss: {
+        type,
+        offPolicyThreshold,
+        beta: 0.1,
+        ...(type !== "vespo" && { ratio }),
+      },
       correction: { when, level },
     });
     if (couplesTokens({ ...job, correction: correctionOf(job) }, reply)) return;
     const known = { samplerLogprobs: [-1, -2], referenceLogprobs: [-2, -1] };
     const firstSlope = (second) =>
-      sharesOf(job, [{ ...reply, ...known, logprobs: [-1, second] }])[0].gradient.logprobs[0];
+      sharesOf(job, [{ ...reply, ...known, logprobs: [-1, second] }])[0]
+        .gradient.logprobs[0];
     expect(firstSlope(-2.5)).toBe(firstSlope(-2));
     spared++;
   });

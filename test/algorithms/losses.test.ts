@@ -35,8 +35,8 @@ describe("against TRL", () => {
   const near = (values) => values.map((value) => expect.closeTo(value, 6));
 
   it.each(cases)("$settings.type with beta $settings.beta", (expected) => {
-    const advantages = groups.flatMap(
-      ({ replies }) => groupAdvantages(replies.map((r) => r.reward)),
+    const advantages = groups.flatMap(({ replies }) =>
+      groupAdvantages(replies.map((r) => r.reward)),
     );
     const replies = groups
       .flatMap((group) => group.replies)
@@ -53,9 +53,18 @@ describe("against TRL", () => {
 describe("the correction for a stale sampler", () => {
   function corrected(loss, learner, sampled, more = {}) {
     const job = jobWith({ loss, rollouts: { maxStaleness: 1 } });
-    const reply = { advantage: 1, logprobs: [learner], samplerLogprobs: [sampled], ...more };
+    const reply = {
+      advantage: 1,
+      logprobs: [learner],
+      samplerLogprobs: [sampled],
+      ...more,
+    };
     const [{ terms, gradient, sums }] = sharesOf(job, [reply]);
-    return { loss: terms.policy, gradient: gradient.logprobs, cappedTokens: sums.capped };
+    return {
+      loss: terms.policy,
+      gradient: gradient.logprobs,
+      cappedTokens: sums.capped,
+    };
   }
 
   it.each([
@@ -154,6 +163,16 @@ describe("the step's loss", () => {
     },
   );
 
+  it.each(TYPES)(
+    "passes a NaN on to the gradient of %s, to be caught there",
+    (type) => {
+      for (const advantage of [-1, 1]) {
+        const broken = { advantage, logprobs: [Number.NaN], oldLogprobs: [-1] };
+        expect(stepLoss({ type }, [broken]).gradients).toEqual([[Number.NaN]]);
+      }
+    },
+  );
+
   it("pulls a token that is far below the reference back up", () => {
     const far = { advantage: 0, logprobs: [-120], referenceLogprobs: [-1] };
     const { gradients } = stepLoss({ ...dapo, beta: 0.1 }, [far]);
@@ -169,7 +188,9 @@ describe("the step's loss", () => {
     );
     const settings = fc.record({
       // The others hold their ratio constant, which a difference cannot.
-      type: fc.constantFrom(...TYPES.filter((type) => !/cispo|vespo/.test(type))),
+      type: fc.constantFrom(
+        ...TYPES.filter((type) => !/cispo|vespo/.test(type)),
+      ),
       ratio: fc.constantFrom("token", "sequence", "action"),
       delta: fc.constantFrom(null, 1.5),
       weightedKl: fc.boolean(),

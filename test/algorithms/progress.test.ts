@@ -12,7 +12,8 @@ const groupsOf = (count, size) =>
 
 it("fires an interval on crossing a multiple, and not only on meeting one", () => {
   const at = (step) => ({ ...START, updates: 64 * step, passes: 0.1 * step });
-  const due = (every) => range(10).filter((step) => crossed(every, at(step), at(step + 1)));
+  const due = (every) =>
+    range(10).filter((step) => crossed(every, at(step), at(step + 1)));
   expect(due({ updates: 150 })).toEqual([2, 4, 7, 9]);
   expect(due({ passes: 0.3 })).toEqual([2, 5, 8]);
   expect(due({ updates: 100, passes: 1 })).toEqual([1, 3, 4, 6, 7, 9]);
@@ -33,8 +34,14 @@ it("makes 64 updates of 64 x 16 replies, and accepts a short last batch", () => 
     updates: 116 * 64 + 2 * 25,
     prompts: 7473,
   });
-  expect(remaining(job({ maxUpdates: 100 }), 7473, START)).toMatchObject({ steps: 2, updates: 100 });
-  expect(remaining(job({ steps: 3 }), 7473, START)).toMatchObject({ steps: 3, updates: 192 });
+  expect(remaining(job({ maxUpdates: 100 }), 7473, START)).toMatchObject({
+    steps: 2,
+    updates: 100,
+  });
+  expect(remaining(job({ steps: 3 }), 7473, START)).toMatchObject({
+    steps: 3,
+    updates: 192,
+  });
 });
 
 it("uses every reply once in each pass, in as many updates as were foretold", () => {

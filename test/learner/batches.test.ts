@@ -5,7 +5,10 @@ import { remaining } from "../../lib/algorithms/remaining.ts";
 import { range } from "../../lib/arrays.ts";
 import { resolveJob } from "../../lib/job/load.ts";
 import { randomStream } from "../../lib/random.ts";
-import { trainedPlaces, trainingBatches } from "../../services/learner/batches.ts";
+import {
+  trainedPlaces,
+  trainingBatches,
+} from "../../services/learner/batches.ts";
 import { groupFor, row } from "../transport/messages.ts";
 import { collecting, failureOf } from "./harness.ts";
 
@@ -66,7 +69,11 @@ async function train({
   );
   const batches = [];
   for (let position = 0; ; policy.version++) {
-    const done = { steps: policy.version, updates: policy.version, prompts: position };
+    const done = {
+      steps: policy.version,
+      updates: policy.version,
+      prompts: position,
+    };
     const left = remaining(job, count, done);
     if (left.steps === 0) break;
     batches.push(await batchAfter({ position, setAside }, left));
@@ -125,7 +132,9 @@ test("every place counts once, in full steps of groups that are fresh enough", a
     );
     for (const [version, batch] of batches.entries()) {
       expect(trainedPlaces(batch)).toHaveLength(job.prompts);
-      const flat = batch.filter((one) => one.group && job.flat.includes(placeOf(one.order)));
+      const flat = batch.filter(
+        (one) => one.group && job.flat.includes(placeOf(one.order)),
+      );
       expect(batch.filter(({ filtered }) => filtered)).toEqual(
         flat.slice(0, job.refills * job.prompts),
       );
@@ -143,13 +152,21 @@ test("every place counts once, in full steps of groups that are fresh enough", a
   await fc.assert(property, { seed: 1, numRuns: 60 });
 });
 
-test.each([0, 2])("at staleness %d, a pass ends with a short step and asks for no more", async (maxStaleness) => {
-  const job = { steps: null, passes: 1, count: 10, prompts: 4, maxStaleness };
-  const sizes = ({ batches }) => batches.map((batch) => trainedPlaces(batch).length);
-  expect(sizes(await train(job))).toEqual([4, 4, 2]);
+test.each([0, 2])(
+  "at staleness %d, a pass ends with a short step and asks for no more",
+  async (maxStaleness) => {
+    const job = { steps: null, passes: 1, count: 10, prompts: 4, maxStaleness };
+    const sizes = ({ batches }) =>
+      batches.map((batch) => trainedPlaces(batch).length);
+    expect(sizes(await train(job))).toEqual([4, 4, 2]);
 
-  // The last flat groups have nothing to replace them, so they stay.
-  const refilled = await train({ ...job, refills: 5, flat: range(10).slice(2) });
-  expect(sizes(refilled)).toEqual([4]);
-  expect(refilled.issued.map(placeOf).sort()).toEqual(range(10));
-});
+    // The last flat groups have nothing to replace them, so they stay.
+    const refilled = await train({
+      ...job,
+      refills: 5,
+      flat: range(10).slice(2),
+    });
+    expect(sizes(refilled)).toEqual([4]);
+    expect(refilled.issued.map(placeOf).sort()).toEqual(range(10));
+  },
+);

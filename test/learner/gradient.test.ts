@@ -6,7 +6,10 @@ import { initialAdapter } from "../../lib/model/adapter.ts";
 import { readArchitecture } from "../../lib/model/config.ts";
 import { accumulateGradient } from "../../services/learner/gradient.ts";
 import { lossMetrics } from "../../services/learner/step-metrics.ts";
-import { scoreReplies, trainingReplies } from "../../services/learner/training-replies.ts";
+import {
+  scoreReplies,
+  trainingReplies,
+} from "../../services/learner/training-replies.ts";
 import { jobWith } from "../algorithms/job.ts";
 import { groupFor, rollout } from "../transport/messages.ts";
 
@@ -39,9 +42,14 @@ const groups = rewards.map((scores, g) => {
   return group;
 });
 const advantagesOf = (of) =>
-  batchAdvantages(jobWith().advantages, [], of.map(({ replies }) => replies.map(({ grade }) => grade)));
+  batchAdvantages(
+    jobWith().advantages,
+    [],
+    of.map(({ replies }) => replies.map(({ grade }) => grade)),
+  );
 const advantages = advantagesOf(groups);
-const repliesOf = (job, of, given = advantagesOf(of)) => trainingReplies(job, of, given).flat();
+const repliesOf = (job, of, given = advantagesOf(of)) =>
+  trainingReplies(job, of, given).flat();
 
 /** A group whose replies have so many tokens each. */
 function groupOf(lengths, scores = lengths.map((_, index) => index % 2)) {
@@ -55,7 +63,7 @@ function groupOf(lengths, scores = lengths.map((_, index) => index % 2)) {
 }
 
 async function stepOf(on, job, replies) {
-  let update;
+  let update = null;
   const gradient = await gradientOf(on, async (trainer) => {
     update = await accumulateGradient(trainer, job, replies);
   });
@@ -77,7 +85,8 @@ function relativeError(actual, expected) {
 
 describe.each(["dapo", "grpo"])("a %s step's gradient", (type) => {
   const job = jobWith({ loss: type, sampling: { temperature: 0.7 } });
-  const ours = async (on) => (await stepOf(on, job, repliesOf(job, groups))).gradient;
+  const ours = async (on) =>
+    (await stepOf(on, job, repliesOf(job, groups))).gradient;
 
   it("leaves out replies without advantage, and equals that of all replies", async () => {
     const replies = groups.flatMap(({ promptIds, replies }, g) =>
@@ -120,7 +129,12 @@ it("reports the mean and the largest gap to the sampler's log-probs", async () =
   const job = jobWith({ loss: { beta: 0.1 }, rollouts: { maxStaleness: 1 } });
   const replies = repliesOf(job, [group]);
   const trainer = await engine.startTraining(adapter);
-  for (const [reply, { logprobs }] of await scoreReplies(trainer, job, "reference", replies)) {
+  for (const [reply, { logprobs }] of await scoreReplies(
+    trainer,
+    job,
+    "reference",
+    replies,
+  )) {
     reply.referenceLogprobs = logprobs;
   }
   await trainer.close();
@@ -137,15 +151,21 @@ it("reports the mean and the largest gap to the sampler's log-probs", async () =
   });
 });
 
-it.each(["dapo", "bnpo"])("%s gives 3 tokens at 4.0 and 13 at 0.8 a mean of 1.4, however split", async (loss) => {
-  const job = jobWith({ loss });
-  const replies = repliesOf(job, [groupOf([3, 13])], [[-4, -0.8]]);
-  const [one, two] = [await stepOf(engine, job, replies), await stepOf(cramped, job, replies)];
-  expect([one.microBatches, two.microBatches]).toEqual([1, 2]);
-  expect(one.loss).toBeCloseTo(1.4, 12);
-  expect(two.loss).toBeCloseTo(1.4, 12);
-  expect(relativeError(two.gradient, one.gradient)).toBeLessThan(1e-5);
-});
+it.each(["dapo", "bnpo"])(
+  "%s gives 3 tokens at 4.0 and 13 at 0.8 a mean of 1.4, however split",
+  async (loss) => {
+    const job = jobWith({ loss });
+    const replies = repliesOf(job, [groupOf([3, 13])], [[-4, -0.8]]);
+    const [one, two] = [
+      await stepOf(engine, job, replies),
+      await stepOf(cramped, job, replies),
+    ];
+    expect([one.microBatches, two.microBatches]).toEqual([1, 2]);
+    expect(one.loss).toBeCloseTo(1.4, 12);
+    expect(two.loss).toBeCloseTo(1.4, 12);
+    expect(relativeError(two.gradient, one.gradient)).toBeLessThan(1e-5);
+  },
+);
 
 it("leaves a masked reply's tokens out of the denominator", async () => {
   const job = jobWith({ loss: { maskCutOff: true } });
@@ -153,7 +173,10 @@ it("leaves a masked reply's tokens out of the denominator", async () => {
   group.replies[2].finished = false;
   const step = await stepOf(engine, job, repliesOf(job, [group], [[1, -2, 1]]));
   expect(step.tokens).toBe(20);
-  expect(step.shares.map(({ gradient }) => gradient.logprobs[0])).toEqual([-1 / 20, 2 / 20]);
+  expect(step.shares.map(({ gradient }) => gradient.logprobs[0])).toEqual([
+    -1 / 20,
+    2 / 20,
+  ]);
 });
 
 it("counts a failed episode in no denominator", async () => {
@@ -172,9 +195,12 @@ it.each([
   [{ loss: "vespo", rollouts: { maxStaleness: 1 } }, false],
   [{ loss: { offPolicyThreshold: 1, entropyBonus: 0 } }, false],
   [{ loss: { topEntropyShare: 0.5 } }, true],
-])("with %j, replies of one sequence need a scoring pass: %s", async (options, needed) => {
-  const scored = async () => (await engine.usage()).tokens.scored;
-  const [job, before] = [jobWith(options), await scored()];
-  await stepOf(engine, job, repliesOf(job, groups));
-  expect((await scored()) > before).toBe(needed);
-});
+])(
+  "with %j, replies of one sequence need a scoring pass: %s",
+  async (options, needed) => {
+    const scored = async () => (await engine.usage()).tokens.scored;
+    const [job, before] = [jobWith(options), await scored()];
+    await stepOf(engine, job, repliesOf(job, groups));
+    expect((await scored()) > before).toBe(needed);
+  },
+);

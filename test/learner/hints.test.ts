@@ -3,7 +3,13 @@ import { watchForHints } from "../../services/learner/hints.ts";
 import { jobWith } from "../algorithms/job.ts";
 
 const job = jobWith({ sampling: { maxTokens: 24 } });
-const fine = { step: 1, stepsLeft: 19, flatShare: 0.5, cutOffShare: 0.1, reward: 0.25 };
+const fine = {
+  step: 1,
+  stepsLeft: 19,
+  flatShare: 0.5,
+  cutOffShare: 0.1,
+  reward: 0.25,
+};
 const flat = { ...fine, flatShare: 1, tooEasyShare: 0.25, tooHardShare: 0.75 };
 const cutOff = { ...fine, cutOffShare: 1, stepsLeft: 0 };
 
@@ -26,7 +32,8 @@ it("expects replies to be cut off when stop ids are ignored", () => {
 });
 
 it("says when the correction is out of bounds for most tokens", () => {
-  const hintsAt = (cappedShare) => watchForHints(job)({ ...fine, stepsLeft: 0, cappedShare });
+  const hintsAt = (cappedShare) =>
+    watchForHints(job)({ ...fine, stepsLeft: 0, cappedShare });
   expect(hintsAt(0.5)).toEqual([]);
   expect(hintsAt(0.9)).toEqual([expect.stringContaining("90% of the tokens")]);
 });

@@ -1,132 +1,21 @@
 /** The learner and the worker on a real engine, with faults put in their way. */
 
-import { mkdtempSync, readFileSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { afterAll, expect, it } from "vitest";
+import { describe, expect, it } from "vitest";
 import { range } from "../../lib/arrays.ts";
-import { startEngine } from "../../lib/engine/start.ts";
-import { resolveJob } from "../../lib/job/load.ts";
 import { initialAdapter } from "../../lib/model/adapter.ts";
-import { readArchitecture } from "../../lib/model/config.ts";
 import { readPeftAdapter } from "../../lib/model/peft.ts";
-import { loadTokenizer } from "../../lib/model/tokenizer.ts";
 import {
-  newestCheckpoint,
-  readCheckpoint,
-} from "../../lib/runs/checkpoints.ts";
-import { claimEpoch } from "../../lib/runs/fence.ts";
-import { RunWriter } from "../../lib/runs/writer.ts";
-import { memoryCoordination } from "../../lib/transport/memory.ts";
-import { MemoryWeights } from "../../lib/transport/weights.ts";
-import { runLearner } from "../../services/learner/learner.ts";
-import { checkPrompts } from "../../services/learner/prompts.ts";
-import { oneModel, runWorker } from "../../services/rollout-worker/worker.ts";
-import { row } from "../transport/messages.ts";
-
-const model = "test/fixtures/models/llama";
-const architecture = readArchitecture(model);
-const tokenizer = loadTokenizer(model);
-const real = await startEngine({
-  folder: model,
-  precision: "bf16",
-  longestSequence: 64,
-});
-const scratch = mkdtempSync(join(tmpdir(), "cohort-learner-"));
-afterAll(async () => {
-  await real.close();
-  rmSync(scratch, { recursive: true });
-});
-
-const JOB = resolveJob(
-  {
-    model,
-    data: "rows.jsonl",
-    steps: 3,
-    batch: { prompts: 2, replies: 4 },
-    sampling: { maxTokens: 4 },
-    lora: { rank: 2 },
-    optimizer: { learningRate: 0.01, weightDecay: 0.1 },
-  },
-  process.cwd(),
-);
-const rows = range(5).map((i) => row(`${i} + 1`, i + 1));
-
-/** `backward(call, inner, stop)` stands in for the trainer's own. */
-async function learn({
-  folder = mkdtempSync(join(scratch, "run-")),
-  reward = (index) => index % 2,
-  backward = (_call, inner, _stop) => inner(),
-  copies = 1,
-  job = JOB,
-  sample = real.sample,
-} = {}) {
-  const stop = new AbortController();
-  const grader = {
-    grade: async ({ replies }) =>
-      replies.map((_, i) => ({ reward: reward(i), parts: {}, correct: false })),
-  };
-  const weights = new MemoryWeights();
-  const { queues } = memoryCoordination();
-  const open = queues.open.bind(queues);
-  queues.open = async (line) => {
-    const channel = await open(line);
-    const take = channel.take.bind(channel);
-    channel.take = (signal) =>
-      take(signal).then((outcomes) => range(copies).flatMap(() => outcomes));
-    return channel;
-  };
-  let calls = 0;
-  const engine = {
-    ...real,
-    sample,
-    async startTraining(...parameters) {
-      const trainer = await real.startTraining(...parameters);
-      return {
-        ...trainer,
-        backward: (sequences, temperature, own) =>
-          backward(
-            ++calls,
-            (given = own) => trainer.backward(sequences, temperature, given),
-            stop,
-          ),
-      };
-    },
-  };
-  const events = [];
-  const pinned = { modelRevision: null, dataHash: "", plan: real.plan };
-  const models = oneModel(engine, tokenizer);
-  const working = runWorker({ queues, weights, grader, models }, stop.signal);
-  const summary = await runLearner({
-    jobId: "job",
-    job,
-    prompts: {
-      train: checkPrompts(rows, job, tokenizer, 512),
-      eval: checkPrompts([], job, tokenizer, 512),
-    },
-    model: { folder: model, revision: null, architecture },
-    engine,
-    queues,
-    weights,
-    leaseMs: null,
-    run: new RunWriter(claimEpoch(folder), { job, pinned }, architecture),
-    signal: stop.signal,
-    onEvent: (event) => events.push(event),
-  }).catch((error) => error);
-  stop.abort();
-  await working;
-  const checkpoint = readCheckpoint(
-    newestCheckpoint(folder, null),
-    architecture,
-  );
-  const steps = events.flatMap((e) => (e.type === "step" ? e.metrics : []));
-  const notices = events.flatMap((e) => (e.type === "notice" ? e.message : []));
-  const groups = readFileSync(join(folder, "groups.jsonl"), "utf8")
-    .trimEnd()
-    .split("\n")
-    .map((line) => JSON.parse(line));
-  return { folder, summary, checkpoint, steps, notices, groups };
-}
+  architecture,
+  JOB,
+  jobOf,
+  learn,
+  poison,
+  real,
+  rows,
+  tokenizer,
+} from "./learning.ts";
 
 it("trains on stale groups within the limit, and resumes with the same prompts", async () => {
   const rollouts = { ...JOB.rollouts, maxStaleness: 2 };
@@ -206,7 +95,6 @@ it("takes AdamW's step with a zero gradient when every group is flat", async () 
 });
 
 it("counts an update that is not finite, says so, and goes on", async () => {
-  const poison = ({ logprobs }) => logprobs.map(() => Number.NaN);
   const { summary, checkpoint, steps, notices } = await learn({
     backward: (call, inner) => inner(call === 2 ? poison : undefined),
   });
@@ -232,4 +120,163 @@ it.each([
   expect(checkpoint.state.step).toBe(1);
   const [resumed, whole] = [await learn({ folder }), await learn()];
   expect(resumed.checkpoint.adapter).toEqual(whole.checkpoint.adapter);
+});
+
+it("learns from rewards 1, 0, 0, 1 at a loss of 0", async () => {
+  const { steps, checkpoint } = await learn({
+    job: jobOf({
+      steps: 1,
+      optimizer: {},
+    }),
+    reward: (index) => [1, 0, 0, 1][index],
+  });
+  expect(steps[0]).toMatchObject({
+    reward: 0.5,
+    ratioMean: 1,
+    clippedShare: 0,
+  });
+  expect(steps[0].loss).toBeCloseTo(0, 12);
+  expect(steps[0].gradNorm).toBeGreaterThan(0.01);
+  const start = initialAdapter(architecture, JOB.lora, JOB.seed);
+  expect(checkpoint.adapter.layers).not.toEqual(start.layers);
+});
+
+it.each([null, Number.NaN])(
+  "leaves a reward of %s out, and counts it",
+  async (missing) => {
+    const { steps, lines } = await learn({
+      job: jobOf({ steps: 1, advantages: { scale: "none" } }),
+      reward: (index) => [1, missing, 0, 1][index],
+    });
+    expect(steps[0]).toMatchObject({
+      reward: 2 / 3,
+      unscored: 2,
+      rewardErrors: 0,
+    });
+    expect(
+      lines("samples")
+        .slice(0, 4)
+        .map(({ advantage }) => advantage),
+    ).toEqual(
+      [1 / 3, 0, -2 / 3, 1 / 3].map((value) => expect.closeTo(value, 12)),
+    );
+  },
+);
+
+it("tells too easy from too hard, and why the refill ended", async () => {
+  const { steps, notices, groups, summary } = await learn({
+    job: jobOf({ steps: 1, batch: { prompts: 2, replies: 4, refills: 3 } }),
+    train: rows.slice(0, 2),
+    reward: (_, { place }) => Number(place === rows[0].place),
+  });
+  expect(steps[0]).toMatchObject({
+    flatShare: 1,
+    tooEasyShare: 0.5,
+    tooHardShare: 0.5,
+    filtered: 6,
+    groups: 2,
+  });
+  expect(groups.map(({ setAside }) => setAside)).toEqual(
+    groups.map(({ place }, position) => {
+      if (position >= 6) return null;
+      return place === rows[0].place ? "Flat: too easy." : "Flat: too hard.";
+    }),
+  );
+  expect(summary).toMatchObject({
+    setAsidePrompts: 0,
+    training: { filteredPrompts: 6 },
+  });
+  expect(notices).toEqual([
+    expect.stringMatching(/^Every group is flat \(50% too easy.* 50% too hard/),
+    expect.stringMatching(
+      /limit \(batch.refills is 3\) with 2 of 2 groups still flat/,
+    ),
+  ]);
+});
+
+it("has no NaN when every reply is masked, and says to raise the cap", async () => {
+  const { steps, notices } = await learn({
+    job: jobOf({
+      loss: { maskCutOff: true, beta: 0.1 },
+    }),
+  });
+  expect(steps[0]).toMatchObject({
+    loss: 0,
+    gradNorm: 0,
+    applied: true,
+    kl: null,
+    cutOffShare: 1,
+  });
+  expect(notices).toEqual([
+    expect.stringMatching(/^Step 1: .* Raise sampling.maxTokens/),
+  ]);
+});
+
+describe("a run of non-finite updates", () => {
+  const job = jobOf({
+    steps: 9,
+    optimizer: { learningRate: 0.01, maxNonFinite: 2 },
+    checkpoint: { everySteps: 1 },
+  });
+
+  it("ends the job, and keeps the weights of the last good update", async () => {
+    const { summary, checkpoint, steps } = await learn({
+      job,
+      backward: (call, inner) =>
+        inner(call === 2 || call > 3 ? poison : undefined),
+    });
+    expect(steps.map(({ applied }) => applied)).toEqual([
+      true,
+      false,
+      true,
+      false,
+      false,
+    ]);
+    expect(summary.message).toContain(
+      "2 updates in a row were not finite, so the job ends at step 5. The last good checkpoint is that of step 5.",
+    );
+    const good = await learn({
+      job: { ...job, steps: 3 },
+      backward: (call, inner) => inner(call === 2 ? poison : undefined),
+    });
+    expect(checkpoint.adapter).toEqual(good.checkpoint.adapter);
+    expect(checkpoint.optimizer.updates).toBe(2);
+  });
+
+  it("does not save weights whose own log-probs are not finite", async () => {
+    const { summary, checkpoint } = await learn({
+      job,
+      backward: (call, inner, _, own) =>
+        inner((scores, index) =>
+          own(
+            call > 1 ? { ...scores, logprobs: poison(scores) } : scores,
+            index,
+          ),
+        ),
+    });
+    expect(summary.message).toContain(
+      "last good checkpoint is that of step 1.",
+    );
+    expect(checkpoint.state.step).toBe(1);
+  });
+});
+
+it("drops only the group whose loss is not finite", async () => {
+  const { steps, notices } = await learn({
+    job: jobOf({ steps: 1 }),
+    backward: (call, inner, _, own) =>
+      inner((scores, index) =>
+        own(
+          call === 1 && index === 5
+            ? { ...scores, logprobs: poison(scores) }
+            : scores,
+          index,
+        ),
+      ),
+  });
+  expect(steps[0]).toMatchObject({ applied: true, updates: 1 });
+  expect(steps[0].gradNorm).toBeGreaterThan(0);
+  expect(notices).toEqual([
+    expect.stringContaining("its group 2 was not finite"),
+  ]);
 });

@@ -34,7 +34,9 @@ import {
 
 const { adapter, modelFolder } = readReference("llama");
 const oracle = readValues("objectives.json");
-const gradients = openSafetensors(join(ORACLE_FOLDER, "objectives.safetensors"));
+const gradients = openSafetensors(
+  join(ORACLE_FOLDER, "objectives.safetensors"),
+);
 // A few replies to a micro-batch, so that no case fits in one.
 const engine = await startEngine({
   folder: modelFolder,
@@ -51,7 +53,9 @@ afterAll(() => {
 async function startTraining() {
   const trainer = await engine.startTraining(adapter);
   const score = (which, ...rest) =>
-    which === "policy" ? trainer.score(which, ...rest) : engine.score(null, ...rest);
+    which === "policy"
+      ? trainer.score(which, ...rest)
+      : engine.score(null, ...rest);
   return { ...trainer, score };
 }
 
