@@ -43,6 +43,7 @@ async function writeReferences(): Promise<void> {
       join(ORACLE_FOLDER, "sampling.json"),
     ],
     "optimizers.py": [ORACLE_FOLDER],
+    "objectives.py": [join(MODELS_FOLDER, "llama"), ORACLE_FOLDER],
     "smollm2.py": [folder, join(ORACLE_FOLDER, "smollm2.json")],
     "../../model/tokenizer_oracle.py": [],
   };
