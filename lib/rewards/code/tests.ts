@@ -21,7 +21,7 @@ export function testsOf(
   named: string | undefined,
 ): Tests {
   const column = named ?? COLUMNS.find((name) => row[name]);
-  const items = itemsOf(column ? row[column] : gold);
+  const items = itemsOf(column ? row[column] : wholeGold(row, gold));
   const place = column ? `the column ${show(column)}` : "the gold";
   if (items.length > 0 && items.every(isCase)) {
     const cases = items.map(({ input, output }) => ({
@@ -41,6 +41,15 @@ export function testsOf(
   const setUp = SET_UP_COLUMNS.flatMap((name) => row[name] || []);
   const whole = code.map((test) => [...setUp, called(test, row)].join("\n"));
   return { code: whole };
+}
+
+/** A gold is only what follows a `####`, which in code is a comment. */
+function wholeGold(row: RewardInput["row"], gold: string | null): unknown {
+  const isWhole = (cell: unknown): boolean =>
+    typeof cell === "string" &&
+    cell.includes("####") &&
+    cell.trimEnd().endsWith(`${gold}`);
+  return Object.values(row).find(isWhole) ?? gold;
 }
 
 function itemsOf(cell: unknown): unknown[] {

@@ -1,0 +1,31 @@
+/** `cohort grade` and its flags. It loads when it is run. */
+
+import type { Command } from "commander";
+import { each } from "../flags.ts";
+
+export interface GradeFlags {
+  reward?: string[];
+  job?: string;
+  reply?: string;
+  gold?: string;
+  json?: boolean;
+}
+
+export function addGradeCommand(program: Command): void {
+  program
+    .command("grade")
+    .description("score a file of replies, without a model")
+    .argument("<file>", "rows of reply and gold, in any format of data")
+    .option(
+      "--reward <reward>",
+      "a reward's name, its file, or its options as a YAML mapping; may be repeated (default: number)",
+      each,
+    )
+    .option("--job <job>", "a job file or a recipe, whose rewards to use")
+    .option("--reply <column>", "the reply's column")
+    .option("--gold <column>", "the gold's column, or a path such as a.b")
+    .option("--json", "print a line of JSON for each row")
+    .action(async (file, flags) =>
+      (await import("./grade.ts")).run(file, flags),
+    );
+}
