@@ -8,6 +8,7 @@ import { CohortError, InputError } from "../lib/errors.ts";
 import { packageRoot } from "../lib/package.ts";
 import { addDataCommand } from "./data/commands.ts";
 import { each } from "./flags.ts";
+import { addGradeCommand } from "./grade/command.ts";
 import { addRemoteCommands } from "./remote/commands.ts";
 import { addSamplingCommands } from "./sampling-commands.ts";
 import { addServeCommand } from "./serve/command.ts";
@@ -71,6 +72,7 @@ program
   );
 
 addDataCommand(program);
+addGradeCommand(program);
 addServeCommand(program);
 addRemoteCommands(program);
 
