@@ -25,7 +25,7 @@ export function checkGold(row: Row, fields: Fields, needs: GoldNeeds): void {
       : missingColumn(row, "gold", fields);
   }
   if (needs.number && !/^\d{1,30}$/.test(gold) && readGold(gold) === null) {
-    const comma = /^-?[\d.]+,\d+$/.test(gold)
+    const comma = /^-?[\d.\s]+,\d+$/.test(gold)
       ? " If its comma is a decimal one, set the source's decimalMark to comma."
       : "";
     throw new InputError(
@@ -44,7 +44,7 @@ export function withDecimalPoint(
   const { name, value } = findGold(raw.columns, fields) ?? {};
   if (name === undefined || typeof value !== "string") return raw;
   const gold = value.trim();
-  if (raw.delimiter && /^-?\d[.,]\d{5}E\+\d\d$/.test(gold)) {
+  if (raw.delimiter && /^-?\d[.,]\d{5}E\+[1-9]\d$/.test(gold)) {
     throw new InputError(
       `${raw.place}: the gold ${show(gold)} is how a spreadsheet rounds a long number. Format that column as text, enter the digits again, and save it.`,
     );

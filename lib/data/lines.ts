@@ -55,12 +55,13 @@ export class TextStream {
     const lossy = new TextDecoder(this.#decoder.encoding).decode(chunk);
     // The chunk may begin in the middle of a sound character.
     const [before = ""] = lossy.replace(/^\uFFFD+/, "").split(/\0|\uFFFD/, 1);
-    throw this.#notText(before.replace(/\r\n?/g, "\n"));
+    const zero = lossy.includes("\0") ? " It has a zero byte." : "";
+    throw this.#notText(before.replace(/\r\n?/g, "\n"), zero);
   }
 
-  #notText(before: string): InputError {
+  #notText(before: string, detail = ""): InputError {
     return new InputError(
-      `${this.#name}, line ${this.#line + lineFeedsIn(before)}: this is not UTF-8 or UTF-16 text. Save the file as UTF-8.`,
+      `${this.#name}, line ${this.#line + lineFeedsIn(before)}: this is not UTF-8 or UTF-16 text.${detail} Save the file as UTF-8.`,
     );
   }
 }

@@ -12,7 +12,11 @@ export function messagesOf(
   what: keyof typeof ROLES,
   place: string,
 ): Message[] {
-  if (isEmpty(value)) throw new InputError(`${place}: the ${what} is empty.`);
+  if (isEmpty(value)) {
+    throw new InputError(
+      `${place}: the ${what} is empty. Fill it in, or delete the row if it holds a note, units or a total.`,
+    );
+  }
   if (typeof value === "string") return [{ role: ROLES[what], content: value }];
   if (!Array.isArray(value)) {
     throw new InputError(

@@ -36,8 +36,8 @@ export function keyOf(
   const prompt = endsWithReply(messages) ? messages.slice(0, -1) : messages;
   const texts = prompt
     .filter(({ role, content }) => role !== "system" || content !== system)
-    .map(({ role, content }) => `${role}\0${content}`);
-  return keyOfText(texts.join("\0"));
+    .map(({ role, content }) => `${role}\0${content.trim()}`);
+  return keyOfText(texts.join("\0").normalize());
 }
 
 export function part({ rows, keys }: Pool, indices: Rows<number>): Pool {

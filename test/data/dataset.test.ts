@@ -1,28 +1,16 @@
 import { truncateSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { loadData } from "../../lib/data/dataset.ts";
 import { TextStream } from "../../lib/data/lines.ts";
 import { InputError } from "../../lib/errors.ts";
-import { loadJob, resolveJob } from "../../lib/job/load.ts";
+import { loadJob } from "../../lib/job/load.ts";
 import { folderWith, SAVED_AS } from "../job/scratch.ts";
+import { loadFiles, loadJobData, OWN_REWARD } from "./load.ts";
 
 const ROW = '{"prompt": "1 + 1?", "gold": 2}\n';
-const OWN_REWARD = { rewards: "r.ts" };
 
-const listed = (data) => ({
-  ...data,
-  train: [...data.train],
-  eval: [...data.eval],
-  sft: [...data.sft],
-});
-
-async function load(text: string | Uint8Array, data = {}, rest = {}) {
-  const job = { model: "a/b", data: { train: "a.jsonl", ...data }, ...rest };
-  return listed(
-    await loadData(resolveJob(job, folderWith({ "a.jsonl": text }))),
-  );
-}
+const load = (text: string | Uint8Array, data = {}, rest = {}) =>
+  loadFiles({ "a.jsonl": text }, data, rest);
 
 describe("a data file", () => {
   test("gives the prompt, the gold, every column and the place", async () => {
@@ -119,6 +107,19 @@ describe("a data file", () => {
   });
 });
 
+test("the hashes that runs have stored still hold", async () => {
+  const text = String.raw`{"question": "Zoë?", "answer": "So\n#### 1,000", "2": [1.50, 1e400], "n": 105263157894736849}
+{"prompt": [{"content": "Q", "role": "user"}], "reward_model": {"ground_truth": "7"}}
+{"Problem": " Q ", "completion": "8", "x": NaN}`;
+  const rest = { ...OWN_REWARD, eval: { limit: 2 } };
+  const file = await load(text, { eval: "a.jsonl", system: "S" }, rest);
+  const generated = await loadJobData(loadJob("quickstart"));
+  expect([file.hash, generated.hash]).toEqual([
+    "1635d0923d30cb96dec319ad4edb769771fb8bb89f1bf05f306ab477966643fd",
+    "79427658c302554c4f682f9c0fc02449611dbaa999e8076b5a917021bef238b4",
+  ]);
+});
+
 describe("bad data is refused with its place and cause", () => {
   test.each([
     ['{"prompt": "Q", "gold": 1', "not valid JSON"],
@@ -176,7 +177,7 @@ describe("bad data is refused with its place and cause", () => {
 
 describe("the small-sums generator", () => {
   const make = (seed: number) =>
-    loadData(loadJob("quickstart", [`seed=${seed}`])).then(listed);
+    loadJobData(loadJob("quickstart", [`seed=${seed}`]));
 
   test("splits every problem, once, into training and 128 held out", async () => {
     const data = await make(0);
@@ -199,7 +200,8 @@ describe("the small-sums generator", () => {
   });
 
   test("follows the job's seed", async () => {
-    expect(await make(1)).toEqual(await make(1));
-    expect((await make(1)).eval).not.toEqual((await make(2)).eval);
+    const [one, again, other] = await Promise.all([1, 1, 2].map(make));
+    expect(again).toEqual(one);
+    expect(other.eval).not.toEqual(one.eval);
   });
 });

@@ -85,6 +85,11 @@ async function readText(file: TextFile): Promise<AsyncIterable<RawRow>> {
       `${file.name} is a web page, not data. Download the raw file.`,
     );
   }
+  if (/^\s*```/.test(file.head)) {
+    throw new InputError(
+      `${file.name} is wrapped in a Markdown code fence. Delete its two \`\`\` lines.`,
+    );
+  }
   if (extension === ".parquet") {
     throw new InputError(`${file.name} does not start as Parquet files do.`);
   }

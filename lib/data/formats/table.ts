@@ -120,7 +120,10 @@ function columnsOf({ cells, place }: Cells, header: string[]): Columns {
 }
 
 function cellValue(cell: string, place: string): unknown {
-  if (!/^\[\s*\{\s*["'](role|content)["']\s*:/.test(cell)) return cell;
+  if (!/^\s*\[\s*\{\s*["'](role|content)["']\s*:/.test(cell)) {
+    // Spaces around one line are a slip. Those around several may indent code.
+    return cell.includes("\n") ? cell : cell.trim();
+  }
   const advice = "Write a cell of messages with json.dumps, or use JSON Lines.";
   return parseJson(cell, place, advice);
 }
