@@ -11,11 +11,11 @@ environment:
 sft:
   data: { type: generator, name: stop-or-continue-warm-up }
   optimizer: { learningRate: 5e-4 }
-steps: 30
+steps: 24
 batch: { prompts: 4, replies: 8 }
 optimizer:
   type: adamw
-  learningRate: 2e-4
+  learningRate: 1e-4
   weightDecay: 0
   schedule: constant
   warmupSteps: 0

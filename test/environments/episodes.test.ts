@@ -167,7 +167,7 @@ describe("limits", () => {
     expect(groups[0].message).toMatch(/first prompt has 3\d tokens.*within 10/);
   });
 
-  test("an answer that comes only as a call at the last turn earns nothing", async () => {
+  test("a call at the last turn leaves the episode cut off", async () => {
     const { reply } = await scripted([`42 ${SUM}`], {
       ...calculating,
       environment: { type: "calculator", maxTurns: 1 },
@@ -291,11 +291,23 @@ describe("a batch's episodes", () => {
   });
 
   test("wait for no other, when groups may be stale", async () => {
+    let finish: () => void;
+    const finished = new Promise((resolve) => {
+      finish = resolve;
+    });
+    // The first episode starts only once the second has taken all its turns.
     const { engine } = await scripted(() => "a", {
-      ...batch,
+      ...inProcess({
+        create: ({ index }) => ({
+          reset: async () => `${index === 0 ? await finished : index}`,
+          step: ({ turn }) => ({ observation: `${index}`, done: turn === 2 }),
+          close: () => finish(0),
+        }),
+      }),
+      replies: 2,
       rollouts: { maxStaleness: 1 },
     });
-    expect(asked(engine).slice(0, 5)).toEqual(["0", "1", "2", "2", "1"]);
+    expect(asked(engine)).toEqual(["1", "1", "0", "0"]);
   });
 });
 

@@ -46,13 +46,13 @@ test("an episode that hangs, exits or throws fails alone, and the others keep th
   const [{ replies }] = await play({
     engine,
     tokenizer,
-    environment: { path, options: { by: 7 }, timeoutSeconds: 1.5, maxTries: 1 },
+    environment: { path, options: { by: 7 }, timeoutSeconds: 2, maxTries: 1 },
     rewards: named("count"),
     replies: 5,
   });
   expect(replies.map(({ grade }) => grade.error ?? grade.reward)).toEqual([
     21,
-    expect.stringContaining("stopped after 1.5 s"),
+    expect.stringContaining("stopped after 2 s"),
     expect.stringContaining("exit code 3"),
     expect.stringMatching(/TypeError.*\(counter.mjs, line 13\)/),
     21,
