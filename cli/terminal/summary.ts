@@ -47,7 +47,7 @@ function heldOutLines(summary: Results): string[] {
     labelled("Reward", change("reward", score)),
     labelled("Cut off", change("cutOffShare", share)),
   ];
-  if (!bestEvaluation || bestEvaluation.step === steps) return lines;
+  if (!bestEvaluation || [0, steps].includes(bestEvaluation.step)) return lines;
   const { metric, value, step } = bestEvaluation;
   return [
     ...lines,
