@@ -62,18 +62,39 @@ export function joinBlocks(codes: Uint8Array, steps?: Uint8Array): Uint8Array {
   return blocks;
 }
 
+/** Finds the code of a share from -1 to 1. */
+interface Search {
+  /** The largest share that each code stands for. */
+  bounds: Float32Array;
+  /** Where the search starts for each thin slice of shares. Mostly it ends there. */
+  starts: Uint8Array;
+}
+
+const SLICES = 1024;
+
+function searchOf(table: Float32Array, adjust = (bound: number): number => bound): Search {
+  const bounds = table.map((low, i) => adjust((low + (table[i + 1] ?? 2)) / 2));
+  const starts = Uint8Array.from(range(2 * SLICES + 2), (slice) =>
+    bounds.findIndex((bound) => bound >= (slice - 1) / SLICES - 1),
+  );
+  return { bounds, starts };
+}
+
+const NEAREST_LEVEL = searchOf(LEVELS);
+/** On a CPU, bitsandbytes rounds a share to 16 bits first, which moves the bounds. */
+const NEAREST_STEP = searchOf(
+  STEPS,
+  (bound) => (Math.floor((bound + 1) * 32767.5) + 0.5) / 32767.5 - 1,
+);
+
 export function quantizeNf4(values: Float32Array, shape: number[]): Nf4 {
-  const { codes, largest } = encode(values, BLOCK, nearestLevel);
+  const { codes, largest } = encode(values, BLOCK, NEAREST_LEVEL);
   const offset = Math.fround(largest.reduce((a, b) => a + b) / largest.length);
   const centred = largest.map((scale) => scale - offset);
-  const second = encode(centred, GROUP, nearestStep);
-  const pairs = new Uint8Array(Math.ceil(codes.length / 2));
-  for (let i = 0; i < pairs.length; i++) {
-    pairs[i] = ((codes[2 * i] as number) << 4) | (codes[2 * i + 1] ?? 0);
-  }
+  const second = encode(centred, GROUP, NEAREST_STEP);
   return {
     shape,
-    blocks: joinBlocks(pairs, second.codes),
+    blocks: joinBlocks(paired(codes), second.codes),
     levels: LEVELS,
     steps: STEPS,
     offset,
@@ -81,50 +102,39 @@ export function quantizeNf4(values: Float32Array, shape: number[]): Nf4 {
   };
 }
 
-/** Each value's code, as a share of the largest magnitude among `size` values. */
+function paired(codes: Uint8Array): Uint8Array {
+  const pairs = new Uint8Array(codes.length / 2);
+  for (let i = 0; i < pairs.length; i++) {
+    pairs[i] = ((codes[2 * i] as number) << 4) | (codes[2 * i + 1] as number);
+  }
+  return pairs;
+}
+
+/** Each value's code, as a share of the largest magnitude in its run of `size`. */
 function encode(
   values: Float32Array,
   size: number,
-  nearest: (share: number) => number,
+  { bounds, starts }: Search,
 ): { codes: Uint8Array; largest: Float32Array } {
-  const codes = new Uint8Array(values.length);
   const largest = new Float32Array(Math.ceil(values.length / size));
-  for (let block = 0; block < largest.length; block++) {
-    const end = Math.min(values.length, (block + 1) * size);
+  const codes = new Uint8Array(largest.length * size);
+  // Magnitudes are in the order of their bits, and integers compare faster.
+  const bits = new Int32Array(values.buffer, values.byteOffset, values.length);
+  const largestBits = new Int32Array(largest.buffer);
+  for (let run = 0; run < largest.length; run++) {
+    const end = Math.min(values.length, (run + 1) * size);
     let top = 0;
-    for (let i = block * size; i < end; i++) {
-      top = Math.max(top, Math.abs(values[i] as number));
+    for (let i = run * size; i < end; i++) {
+      top = Math.max(top, (bits[i] as number) & 0x7fffffff);
     }
-    largest[block] = top;
-    const inverse = Math.fround(1 / Math.max(top, 1e-38));
-    for (let i = block * size; i < end; i++) {
-      codes[i] = nearest(Math.fround((values[i] as number) * inverse));
+    largestBits[run] = top;
+    const inverse = Math.fround(1 / Math.max(largest[run] as number, 1e-38));
+    for (let i = run * size; i < end; i++) {
+      const share = Math.fround((values[i] as number) * inverse);
+      let code = starts[((share + 1) * SLICES) | 0] as number;
+      while (share > (bounds[code] as number)) code++;
+      codes[i] = code;
     }
   }
   return { codes, largest };
-}
-
-const CELLS = 4096;
-
-/** Finds the nearest entry of a sorted table, and of two the lower. */
-function nearestIn(table: Float32Array): (share: number) => number {
-  const bounds = table.map((low, i) => (low + (table[i + 1] ?? Infinity)) / 2);
-  // Where the search starts for each thin slice of [-1, 1]. Mostly it ends there.
-  const starts = Uint8Array.from(range(2 * CELLS + 2), (cell) =>
-    bounds.findIndex((bound) => bound >= (cell - 1) / CELLS - 1),
-  );
-  return (share) => {
-    let code = starts[((share + 1) * CELLS) | 0] as number;
-    while (share > (bounds[code] as number)) code++;
-    return code;
-  };
-}
-
-const nearestLevel = nearestIn(LEVELS);
-const exactStep = nearestIn(STEPS);
-
-/** On a CPU, bitsandbytes first rounds the share to 16 bits. */
-function nearestStep(share: number): number {
-  const cell = Math.round(Math.fround(Math.fround(share + 1) * 32767.5));
-  return exactStep(cell / 32767.5 - 1);
 }

@@ -41,7 +41,7 @@ export function workloadOf(
   }
   const step = (steps: number): Groups[] =>
     groups(
-      data.train.length > 0 ? steps * batch.prompts : 0,
+      job.steps !== 0 && data.train.length > 0 ? steps * batch.prompts : 0,
       batch.replies,
       lengths.train,
       environment?.evalOnly === false,
