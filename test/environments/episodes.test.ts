@@ -205,10 +205,10 @@ describe("tool calls", () => {
     },
   );
 
-  test("a template without tools has them listed in its system message", async () => {
+  test("a template without tools has them listed in the first message", async () => {
     const { prompts } = await scripted(["42"], calculating);
     expect(spell(prompts[0])).toMatch(
-      /^<\|im_start\|>system\n.*"name":"calculator".*<tool_call>/s,
+      /user\n.*"name":"calculator".*<tool_call>.*\n\nGo\./s,
     );
   });
 

@@ -1,5 +1,6 @@
 /** How each family of chat templates lists tools, and how its models call them. */
 
+import { at } from "../../arrays.ts";
 import { isMapping } from "../../data/values.ts";
 import { InputError } from "../../errors.ts";
 import type { Message, Tokenizer } from "../../model/tokenizer.ts";
@@ -53,7 +54,7 @@ const llama: ToolFormat = {
   },
 };
 
-/** Hermes's tags, in system and user messages, which any template can hold. */
+/** Hermes's tags, as plain text, which any template can hold. */
 const fallback: ToolFormat = {
   offer(messages, tools): { messages: Message[] } {
     const offer = [
@@ -61,12 +62,10 @@ const fallback: ToolFormat = {
       ...tools.map((tool) => JSON.stringify(tool.function)),
       'To use one, write <tool_call>{"name": "NAME", "arguments": {...}}</tool_call> and wait for its result.',
     ].join("\n");
-    const [first, ...rest] = messages;
-    const own = first?.role === "system";
-    const content = own ? `${first.content}\n\n${offer}` : offer;
-    return {
-      messages: [{ role: "system", content }, ...(own ? rest : messages)],
-    };
+    // No message is added, since some templates refuse a system message.
+    const first = at(messages, 0);
+    const content = `${offer}\n\n${first.content}`;
+    return { messages: messages.with(0, { ...first, content }) };
   },
   parse: hermes.parse,
   results(texts): Message[] {
