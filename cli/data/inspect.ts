@@ -57,7 +57,7 @@ export async function run(
       : job?.model;
     if (!model || first.messages.length === 0) return report;
 
-    const { folder } = await openModel(model, watch);
+    const { folder } = await openModel(model, watch, { weights: false });
     const tokenizer = loadTokenizer(folder, job?.template);
     const promptTokens = spreadOf(await tokenCounts(rows, tokenizer, pace));
     const text = tokenizer.renderChat(first.messages);

@@ -63,7 +63,7 @@ export async function readRows(
     system: flags.system ?? null,
     fields: fieldsFrom(flags),
     needs,
-    gold: { present: false, number: false },
+    rewards: [],
     revisions: {},
     signal,
     onProgress: progressTo(onEvent),

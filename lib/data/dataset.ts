@@ -6,7 +6,6 @@ import type { Job } from "../job/schema.ts";
 import { deriveSeed } from "../random.ts";
 import { findField, NO_FIELDS } from "./columns.ts";
 import type { Split } from "./define.ts";
-import type { GoldNeeds } from "./golds.ts";
 import type { Revisions } from "./hub/set.ts";
 import { goldText } from "./layouts.ts";
 import { textBytes } from "./messages.ts";
@@ -35,9 +34,6 @@ export interface LoadOptions extends Following {
 }
 
 const SPLITS = ["train", "eval", "sft"] as const;
-
-/** The built-in rewards that compare a reply with its gold. */
-const NEED_GOLD = ["number", "math", "exact", "choice"];
 
 export function hasHeldOut({ data }: Job): boolean {
   return data.eval !== null || data.heldOut.share > 0 || !!data.heldOut.rows;
@@ -76,7 +72,7 @@ export async function loadData(
 export async function loadSplit(
   job: Job,
   split: Split,
-  following: Following | null = {},
+  following: Following = {},
 ): Promise<Rows> {
   const limits = { train: job.data.limit, eval: job.eval.limit, sft: null };
   return (await read(job, split, { ...following, limit: limits[split] })).rows;
@@ -136,7 +132,6 @@ async function read(
   const source = sourceOf(job, split);
   if (source === null) return EMPTY;
   const { environment } = job;
-  // Rows that are split off for evaluation are first read as training rows.
   const played = !!environment && (!environment.evalOnly || split === "eval");
   const supervised = split === "sft";
   return readSource(source, {
@@ -149,17 +144,8 @@ async function read(
     system: job.data.system,
     fields: supervised ? NO_FIELDS : job.data.fields,
     needs: supervised ? "example" : played ? "nothing" : "prompt",
-    gold: goldNeeds(supervised ? [] : job.rewards, played),
+    rewards: supervised ? [] : job.rewards,
   });
-}
-
-function goldNeeds(rewards: Job["rewards"], played: boolean): GoldNeeds {
-  const compares = (reward: Job["rewards"][number]): boolean =>
-    "matchGold" in reward ? reward.matchGold : NEED_GOLD.includes(reward.type);
-  return {
-    present: !played && rewards.some(compares),
-    number: rewards.some(({ type }) => type === "number"),
-  };
 }
 
 /** A share is rounded, but never down to no rows. */

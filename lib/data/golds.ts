@@ -1,30 +1,41 @@
 /** Refuses a gold that a reward could not use, or that might be misread. */
 
 import { InputError } from "../errors.ts";
+import type { Job } from "../job/schema.ts";
 import { readGold } from "../rewards/number.ts";
+import { checkGradable } from "../rewards/rows.ts";
 import { missingColumn } from "./columns.ts";
 import type { RawRow } from "./formats/format.ts";
-import { findGold } from "./layouts.ts";
+import { findGold, type Layout } from "./layouts.ts";
 import type { Row } from "./rows.ts";
-import type { Fields } from "./source.ts";
+import type { Fields, SingleSource } from "./source.ts";
 import { show } from "./values.ts";
 
-export type DecimalMark = "point" | "comma";
+/** The built-in rewards that always compare a reply with its gold. */
+const NEED_GOLD = ["number", "math", "exact", "choice"];
 
-export interface GoldNeeds {
-  present: boolean;
-  number: boolean;
-}
-
-export function checkGold(row: Row, fields: Fields, needs: GoldNeeds): void {
+export function checkGold(
+  row: Row,
+  { fields, needs }: Layout,
+  rewards: Job["rewards"],
+): void {
   const { gold, place } = row;
+  // An environment may bring what its rows lack.
+  const lenient = needs === "nothing";
+  if (!lenient) checkGradable(row, rewards);
   if (gold === null) {
-    if (!needs.present) return;
+    const compares = rewards.some((reward) =>
+      "matchGold" in reward
+        ? reward.matchGold
+        : NEED_GOLD.includes(reward.type),
+    );
+    if (lenient || !compares) return;
     throw findGold(row.columns, fields)
       ? new InputError(`${place}: the gold is empty.`)
       : missingColumn(row, "gold", fields);
   }
-  if (needs.number && !/^\d{1,30}$/.test(gold) && readGold(gold) === null) {
+  const numeric = rewards.some(({ type }) => type === "number");
+  if (numeric && !/^\d{1,30}$/.test(gold) && readGold(gold) === null) {
     const comma = /^-?[\d.\s]+,\d+$/.test(gold)
       ? " If its comma is a decimal one, set the source's decimalMark to comma."
       : "";
@@ -38,7 +49,7 @@ export function checkGold(row: Row, fields: Fields, needs: GoldNeeds): void {
 export function withDecimalPoint(
   raw: RawRow,
   fields: Fields,
-  mark: DecimalMark | undefined,
+  mark: SingleSource["decimalMark"],
 ): RawRow {
   if (raw.delimiter === undefined && mark !== "comma") return raw;
   const { name, value } = findGold(raw.columns, fields) ?? {};

@@ -3,12 +3,13 @@
 import { basename } from "node:path";
 import { CONVERTERS } from "../../recipes/converters.ts";
 import { InputError, messageOf } from "../errors.ts";
+import type { Job } from "../job/schema.ts";
 import { knownColumns } from "./columns.ts";
 import type { Columns, Split } from "./define.ts";
 import { readFileRows } from "./formats/file.ts";
 import type { RawRow } from "./formats/format.ts";
 import { generatedRows } from "./generators.ts";
-import { checkGold, type GoldNeeds, withDecimalPoint } from "./golds.ts";
+import { checkGold, withDecimalPoint } from "./golds.ts";
 import { hubRows, type Revisions } from "./hub/set.ts";
 import { type Layout, rowOf } from "./layouts.ts";
 import * as limits from "./limits.ts";
@@ -25,7 +26,8 @@ export interface Reading extends Layout, Following {
   /** Names the source in messages, such as "data.train". */
   option: string | null;
   seed: number;
-  gold: GoldNeeds;
+  /** Each row must have what these need. */
+  rewards: Job["rewards"];
   /** Besides the source's own. */
   limit?: number | null;
   /** The keys of prompts to leave out, before any limit counts. */
@@ -83,7 +85,7 @@ async function readSingle(
     }
     const raw = withDecimalPoint(converted, fields, source.decimalMark);
     const row = rowOf(raw, layout);
-    checkGold(row, fields, reading.gold);
+    checkGold(row, layout, reading.rewards);
     const key = keyOf(row, system);
     if (exclude?.has(key)) {
       counts.excluded++;

@@ -40,6 +40,7 @@ export interface Transfer {
 export async function downloadSnapshot(
   transfer: Transfer,
   revision: string,
+  withWeights = true,
 ): Promise<string> {
   const { repo, cache, patience } = transfer;
   const config = await describeFile(repo, revision, "config.json", patience);
@@ -52,7 +53,8 @@ export async function downloadSnapshot(
   await fetchFile(transfer, config);
   readArchitecture(cache.snapshot(commit), repo);
 
-  const weights = await missingWeights(transfer, commit);
+  const missing = await missingWeights(transfer, commit);
+  const weights = withWeights ? missing : [];
   if (!(await ensureFile(transfer, commit, "tokenizer.json"))) {
     throw noTokenizer(repo);
   }

@@ -6,7 +6,7 @@ import {
   type LoadOptions,
   loadData,
 } from "../../lib/data/dataset.ts";
-import type { Row, Rows } from "../../lib/data/rows.ts";
+import type { Rows } from "../../lib/data/rows.ts";
 import { checkStopIds } from "../../lib/engine/requests.ts";
 import { InputError } from "../../lib/errors.ts";
 import type { Job } from "../../lib/job/schema.ts";
@@ -35,7 +35,7 @@ export interface LocalModel {
 
 export interface Inputs {
   job: Job;
-  data: Dataset & { train: { concat(other: any): any[] } };
+  data: Dataset;
   model: LocalModel;
   /** The most tokens of prompt plus reply. */
   context: number;
@@ -48,11 +48,18 @@ export interface Fitted {
   sft: Examples | null;
 }
 
+interface Wanted {
+  /** False downloads only the model's config and tokenizer. */
+  weights?: boolean;
+}
+
 export async function openModel(
   { name, revision }: BaseModel,
   { signal, onEvent }: Watch,
+  wanted: Wanted = {},
 ): Promise<LocalModel> {
   const locating = locateModel(name, {
+    ...wanted,
     revision: revision ?? undefined,
     onProgress: progressTo(onEvent),
   });
@@ -65,7 +72,10 @@ export async function loadInputs(
   job: Job,
   revision: string | null,
   watch: Watch,
-  options: Pick<LoadOptions, "revisions" | "heldOutOnly"> = {},
+  {
+    weights,
+    ...options
+  }: Wanted & Pick<LoadOptions, "revisions" | "heldOutOnly"> = {},
 ): Promise<Inputs> {
   const { signal, onEvent } = watch;
   const loading = loadData(job, {
@@ -74,10 +84,10 @@ export async function loadInputs(
     onProgress: progressTo(onEvent),
     onNotice: (message) => onEvent({ type: "notice", message }),
   });
-  const loaded = await abortable(loading, signal);
-  const concat = (other: Rows): Row[] => [...loaded.train, ...other];
-  const data = { ...loaded, train: Object.assign(loaded.train, { concat }) };
-  const model = await openModel({ name: job.model.name, revision }, watch);
+  const data = await abortable(loading, signal);
+  const model = await openModel({ name: job.model.name, revision }, watch, {
+    weights,
+  });
   const context = contextOf(job, model.architecture.context);
   checkStopIds(job.sampling, model.architecture.vocab);
   return { job, data, model, context };
@@ -88,10 +98,14 @@ export async function inputsFor(
   job: Job,
   { folder, record }: { folder: string; record: RunRecord | null },
   watch: Watch,
+  wanted: Wanted = {},
 ): Promise<Inputs> {
   const revision = record?.pinned.modelRevision ?? job.model.revision;
   const revisions = record?.pinned.dataRevisions;
-  const inputs = await loadInputs(job, revision, watch, { revisions });
+  const inputs = await loadInputs(job, revision, watch, {
+    ...wanted,
+    revisions,
+  });
   if (record && record.pinned.dataHash !== inputs.data.hash) {
     const keys = [
       "data.train",

@@ -1,6 +1,5 @@
 /** A job's prompts as token ids, all known to fit the context before step 1. */
 
-import { textBytes } from "../../lib/data/messages.ts";
 import { type Following, forEachRow, Pace } from "../../lib/data/pace.ts";
 import {
   indicesBelow,
@@ -128,16 +127,4 @@ export async function checkPrompts(
 function adviceFor({ model }: Job): string {
   const raise = model.context === null ? "" : "raise model.context, ";
   return `Shorten it, lower sampling.maxTokens, ${raise}or set data.tooLong: skip.`;
-}
-
-export function longestSequence(
-  rows: Row[],
-  job: Job,
-  context: number,
-): number {
-  const bytes = rows.reduce(
-    (most, row) => Math.max(most, textBytes(row.messages)),
-    0,
-  );
-  return Math.min(context, bytes + 128 + job.sampling.maxTokens);
 }

@@ -4,7 +4,7 @@ import { describe, expect, test } from "vitest";
 import { range } from "../../lib/arrays.ts";
 import { JsonSplitter } from "../../lib/data/formats/json-splitter.ts";
 import { InputError } from "../../lib/errors.ts";
-import { scoreNumber } from "../../lib/rewards/number.ts";
+import { number } from "../../lib/rewards/number.ts";
 import { SAVED_AS } from "../job/scratch.ts";
 import { jsonLines, loadFiles, OWN_REWARD, pairsOf } from "./load.ts";
 
@@ -212,7 +212,7 @@ test.each([
   const [[, gold]] = await read(name, text);
   const replies = ["105263157894736848", "105263157894736849"];
   expect(
-    replies.map((text) => scoreNumber({ text, finished: true }, gold)),
+    replies.map((reply) => number({ reply, finished: true, gold }).reward),
   ).toEqual([0, 1]);
 });
 

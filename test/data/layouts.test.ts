@@ -52,6 +52,12 @@ test("a reward that compares needs a gold, and others do not", async () => {
   );
 });
 
+test("a row that the code reward could never pass is refused", async () => {
+  await expect(load({ prompt: "Q" }, {}, { rewards: "code" })).rejects.toThrow(
+    /^a\.jsonl, line 1: .*tests/,
+  );
+});
+
 test("an environment's rows need no prompt and no gold", async () => {
   const rest = { environment: "./game.ts" };
   const bare = { messages: [], gold: null };

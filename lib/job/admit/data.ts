@@ -60,7 +60,7 @@ function unregistered(name: string, path: SourcePath): Problem {
 function hubProblems(
   source: HubSource,
   path: SourcePath,
-  { hubSets }: Registry & { hubSets?: string[] | null },
+  { hubSets }: Registry,
 ): Problem[] {
   const allowed = hubSets ?? ["*"];
   const problems = (["name", "fallback"] as const).flatMap((key) => {
