@@ -84,7 +84,8 @@ async function trainIn(claim: Claim, job: Job, watch: Watch): Promise<Summary> {
     notify(`${folder} has finished. To train it further, raise steps.`);
     return readSummary(folder);
   }
-  const plan = { ...record?.pinned.plan, ...job.engine };
+  const { memoryGb: _, ...chosen } = job.engine;
+  const plan = { ...record?.pinned.plan, ...chosen };
   if (record && !isDeepStrictEqual(plan, record.pinned.plan)) {
     notify(
       "The engine's plan has changed, so later steps may round otherwise.",

@@ -34,7 +34,7 @@ const pinnedSchema = z.object({
   modelRevision: z.string().nullable(),
   dataHash: z.string(),
   dataRevisions: z.record(z.string(), z.string()).optional(),
-  plan: jobSchema.shape.engine.unwrap().required(),
+  plan: jobSchema.shape.engine.unwrap().omit({ memoryGb: true }).required(),
 });
 
 /**

@@ -53,7 +53,8 @@ export async function trainLeasedJob(
     // Not the plan of the last epoch, which may have been on another machine.
     const threads = Math.min(parts.threads, job.engine.threads ?? Infinity);
     const plan = { ...job.engine, threads };
-    await withEngine(inputs, plan, watch, async ({ engine, prompts }) => {
+    const learning = { ...watch, samples: false };
+    await withEngine(inputs, plan, learning, async ({ engine, prompts }) => {
       const { model } = inputs;
       const pinned = pinnedBy(inputs, engine);
       const record = { job: submitted, pinned };
