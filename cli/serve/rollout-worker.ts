@@ -1,4 +1,7 @@
 import type { Logger } from "pino";
+import { Environments } from "../../lib/environments/environments.ts";
+import { pluginEnvironment } from "../../lib/plugins/environment.ts";
+import { NO_SERVERS } from "../../lib/servers/registry.ts";
 import type { WorkerEvent } from "../../services/rollout-worker/events.ts";
 import { Lookahead } from "../../services/rollout-worker/lookahead.ts";
 import { ModelPool } from "../../services/rollout-worker/models.ts";
@@ -16,6 +19,9 @@ export async function run(context: Context): Promise<void> {
       shown = task;
     },
   });
+  const { pluginsFolder, servers = NO_SERVERS } = settings.registry;
+  const env = pluginEnvironment(servers);
+  const environments = new Environments({ pluginsFolder, servers, env });
   const { queues } = links.coordination;
   const lookahead = new Lookahead({ queues, weights: links.weights });
   try {
@@ -25,6 +31,7 @@ export async function run(context: Context): Promise<void> {
         weights: lookahead,
         grader: links.grader,
         models,
+        environments,
         batchLimit,
         // With `all`, the learner that awaits the batch is stopping too.
         drainMs: services.includes("learner") ? 0 : 1000 * drainSeconds,
@@ -34,6 +41,7 @@ export async function run(context: Context): Promise<void> {
     );
   } finally {
     await lookahead.close();
+    await environments.close();
     await models.close();
   }
 }

@@ -66,15 +66,27 @@ function liveJobs(): Record<string, Job> {
   const short = ["steps=3", "data.eval=null"];
   // A random model answers nothing right, so noise is what moves its adapter.
   const noise = join(packageRoot, "bench", "random-reward.ts");
-  const tiny = (family: string): Job =>
+  const tiny = (family: string, ...more: string[]): Job =>
     loadJob("quickstart", [
       ...short,
       `model=${JSON.stringify(join(MODELS_FOLDER, family))}`,
       `rewards=${JSON.stringify([noise])}`,
       "optimizer.learningRate=0.003",
+      ...more,
     ]);
   return {
     ...Object.fromEntries(FAMILIES.map((family) => [family, tiny(family)])),
+    "qwen2, all weights": tiny("qwen2", "lora=null", "optimizer.type=muon"),
+    "qwen3, all weights": tiny(
+      "qwen3",
+      "lora=null",
+      "optimizer.type=adamw8bit",
+      "template.arguments={enable_thinking: false}",
+    ),
+    "llama, rsLoRA": tiny(
+      "llama",
+      "lora={rank: 6, rslora: true, dropout: 0.1, targets: [q_proj, down_proj]}",
+    ),
     SmolLM2: loadJob("quickstart", short),
   };
 }
