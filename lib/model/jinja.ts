@@ -3,15 +3,15 @@
  * and it runs in services that others share.
  */
 
-import { createContext, Script } from "node:vm";
 import { Environment, Interpreter, Template } from "@huggingface/jinja";
-import { range } from "../arrays.ts";
-import { messageOf } from "../errors.ts";
+import { range, sum } from "../arrays.ts";
 
 const SECONDS = 2;
 /** As in the sandbox that transformers renders in. */
 const MOST_ITEMS = 100_000;
 const MOST_CHARACTERS = 2 ** 25;
+/** Characters and items. A usual template ends before the first look at the clock. */
+const CHECK_EVERY = 50_000;
 
 const STRFTIME = new Template("{{ strftime_now(format) }}");
 
@@ -31,24 +31,56 @@ const GLOBALS = {
 };
 
 /** What we use of the library, whose own types do not resolve as ES modules. */
+interface Value {
+  type: string;
+  value: unknown;
+}
 const Plain: new (
   globals: unknown,
 ) => {
-  run(program: unknown): { value: unknown };
-  evaluate(node: unknown, scope: unknown): { value: unknown };
+  run(program: unknown): Value;
+  evaluate(node: unknown, scope: unknown): Value;
 } = Interpreter;
 
+/** No one operation takes long on values of bounded size, so it checks between them. */
 class BoundedInterpreter extends Plain {
-  override evaluate(node: unknown, scope: unknown): { value: unknown } {
+  readonly #sizes = new WeakMap<Value, number>();
+  #unchecked = 0;
+  #start: NodeJS.CpuUsage | undefined;
+
+  override evaluate(node: unknown, scope: unknown): Value {
     const result = super.evaluate(node, scope);
-    const { value } = result;
-    if (typeof value === "string" && value.length > MOST_CHARACTERS) {
-      throw tooLarge(MOST_CHARACTERS, "characters");
-    }
-    if (Array.isArray(value) && value.length > MOST_ITEMS) {
-      throw tooLarge(MOST_ITEMS, "items");
-    }
+    const size = this.#sizeOf(result);
+    if (size > MOST_CHARACTERS) throw tooLarge(MOST_CHARACTERS, "characters");
+    this.#unchecked += size;
+    if (this.#unchecked > CHECK_EVERY) this.#checkTime();
     return result;
+  }
+
+  /** By the processor's time, which stands still while a process is suspended. */
+  #checkTime(): void {
+    this.#unchecked = 0;
+    this.#start ??= process.cpuUsage();
+    const { user, system } = process.cpuUsage(this.#start);
+    if (user + system > 1e6 * SECONDS) {
+      throw new Error(`it ran for over ${SECONDS} s`);
+    }
+  }
+
+  /** As it would print: a part that is held twice counts twice. */
+  #sizeOf(whole: Value): number {
+    const { value } = whole;
+    if (typeof value === "string") return 1 + value.length;
+    if (!(Array.isArray(value) || value instanceof Map)) return 1;
+    const known = this.#sizes.get(whole);
+    if (known !== undefined) return known;
+    const parts: Value[] = [...value.values()];
+    if (parts.length > MOST_ITEMS) throw tooLarge(MOST_ITEMS, "items");
+    // Only a namespace can change, so what holds none keeps its size.
+    if (parts.some(isNamespace)) throw new Error("it nests a namespace");
+    const size = 1 + sum(parts.map((part) => this.#sizeOf(part)));
+    if (!isNamespace(whole)) this.#sizes.set(whole, size);
+    return size;
   }
 }
 
@@ -56,34 +88,17 @@ export function compileJinja(
   source: string,
 ): (variables: Record<string, unknown>) => string {
   const { parsed } = new Template(source);
-  return (variables) =>
-    inTime(() => {
-      const environment = new Environment();
-      for (const entry of Object.entries({ ...variables, ...GLOBALS })) {
-        environment.set(...entry);
-      }
-      return String(new BoundedInterpreter(environment).run(parsed).value);
-    });
+  return (variables) => {
+    const environment = new Environment();
+    for (const entry of Object.entries({ ...variables, ...GLOBALS })) {
+      environment.set(...entry);
+    }
+    return String(new BoundedInterpreter(environment).run(parsed).value);
+  };
 }
 
-const CALL = new Script("work()");
-let context: object | undefined;
-
-/** The clock runs on while a process is suspended, so only its own time counts. */
-function inTime(work: () => string): string {
-  context ??= createContext();
-  for (let seconds = 0; seconds < SECONDS / 2; ) {
-    const before = process.cpuUsage();
-    try {
-      const options = { timeout: 1000 * SECONDS };
-      return CALL.runInContext(Object.assign(context, { work }), options);
-    } catch (error) {
-      if (!/Script execution timed out/.test(messageOf(error))) throw error;
-      const { user, system } = process.cpuUsage(before);
-      seconds += (user + system) / 1e6;
-    }
-  }
-  throw new Error(`it ran for over ${SECONDS} s`);
+function isNamespace({ type }: Value): boolean {
+  return type === "NamespaceValue";
 }
 
 function tooLarge(limit: number, unit: string): Error {

@@ -83,6 +83,10 @@ describe("a job's template", () => {
       /characters/,
     ],
     [
+      "{% set n = namespace(a=[]) %}{% for _ in range(60) %}{% set n.a = [n.a, n.a] %}{% endfor %}{{ n.a | tojson }}",
+      /characters/,
+    ],
+    [
       "{% for a in range(99999) %}{% for b in range(99999) %}{% endfor %}{% endfor %}",
       /ran for over 2 s/,
     ],
