@@ -81,15 +81,17 @@ async function measure(
     heldOutOnly: true,
     revisions,
   });
-  // Only now, since the job's own seed says which rows are held out.
-  const inputs = { ...loaded, job: { ...job, seed } };
+  // With no steps, the engine's plan leaves no room for training.
+  const inputs = { ...loaded, job: { ...job, steps: 0, sft: null } };
   const { architecture } = inputs.model;
   const weights = adapter ? readPeftAdapter(adapter, architecture) : null;
   return withServices(inputs, job.engine, watch, (services) =>
     withLine(services, { job: "local", epoch: 1 }, async (line) => {
       const prompts = services.prompts.eval;
       await line.publish(0, weights);
-      const evaluation = await evaluate({ ...services, ...line }, prompts, 0);
+      // Only here, since the job's own seed says which rows are held out.
+      const parts = { ...services, ...line, job: { ...job, seed } };
+      const evaluation = await evaluate(parts, prompts, 0);
       return { ...evaluation, skippedPrompts: prompts.skipped.length };
     }),
   );

@@ -76,7 +76,9 @@ export function subjectOf(
     );
   }
   const revisions = run ? readRecord(run).pinned.dataRevisions : undefined;
-  return { job, adapter: weights.adapter, seed: seed ?? job.seed, revisions };
+  // A job alone stands for the weights that it would start from.
+  const adapter = weights.adapter ?? (target ? null : (job.lora?.from ?? null));
+  return { job, adapter, seed: seed ?? job.seed, revisions };
 }
 
 /** Null if the flags say enough without one. */

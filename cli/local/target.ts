@@ -10,8 +10,9 @@ import {
   type BaseModel,
   peftBaseModel,
 } from "../../lib/model/peft.ts";
+import { CHECKPOINTS } from "../../lib/runs/checkpoints.ts";
 import { isRunFolder, readRecord } from "../../lib/runs/record.ts";
-import { newestAdapter } from "../../lib/runs/results.ts";
+import { BEST, FINAL, newestAdapter } from "../../lib/runs/results.ts";
 import type { OnEvent } from "../../lib/telemetry/events.ts";
 
 export interface Target {
@@ -21,6 +22,8 @@ export interface Target {
   /** The run folder that the weights lie in. */
   run: string | null;
 }
+
+const WEIGHTS_OF_RUN = new RegExp(`/(${FINAL}|${BEST}|${CHECKPOINTS}/[^/]+)$`);
 
 /** `model` is a Hub id, or the folder of a model, a run or an adapter. */
 export function findTarget(model: string, onEvent: OnEvent): Target {
@@ -79,9 +82,8 @@ function weightsIn(
   onEvent: OnEvent,
 ): { folder: string; isAdapter: boolean; run: string | null } {
   const given = resolve(path);
-  const run = [".", "..", "../.."]
-    .map((up) => join(given, up))
-    .find(isRunFolder);
+  const above = given.replace(WEIGHTS_OF_RUN, "");
+  const run = [given, above].find(isRunFolder);
   const folder =
     run === given
       ? newestAdapter(run, (message) => onEvent({ type: "notice", message }))

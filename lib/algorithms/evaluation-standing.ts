@@ -55,12 +55,13 @@ export function reasonToStop(
   standing: Standing | null,
 ): string | null {
   if (!earlyStop || standing?.metric !== metric) return null;
-  const { patience, target } = earlyStop;
+  const { patience, minGain, target } = earlyStop;
   const { value, stalled, bestStep } = standing;
   if (target !== null && value !== null && value >= target - ROUNDING) {
     return `Held-out ${metric} has reached the target of ${target}.`;
   }
   if (patience === null || stalled < patience) return null;
+  const gain = minGain > 0 ? `gain of over ${minGain}` : "gain";
   const span = stalled === 1 ? "evaluation" : `${stalled} evaluations`;
-  return `Held-out ${metric} made no gain in the last ${span}. It was best at step ${bestStep}.`;
+  return `Held-out ${metric} made no ${gain} in the last ${span}. It was best at step ${bestStep}.`;
 }
