@@ -11,8 +11,9 @@ sft:
   optimizer: { learningRate: 1e-3, warmupSteps: 0 }
 data:
   heldOut: { rows: 256 }
+  limit: 1000
   maxPromptTokens: 96
-steps: 6
+steps: 8
 batch: { prompts: 4, replies: 8 }
 sampling: { temperature: 0.8, topP: 1, minP: 0, topK: 0, maxTokens: 40 }
 lora: { rank: 16, alpha: 32 }

@@ -4,6 +4,7 @@ model: HuggingFaceTB/SmolLM2-135M-Instruct
 data:
   eval:
     { type: hub, name: openai/gsm8k, config: main, split: test, convert: gsm8k }
+  limit: 500
   maxPromptTokens: 112
 sft:
   data:
@@ -11,7 +12,7 @@ sft:
   batch: 6
   optimizer: { learningRate: 1e-3, schedule: linear }
 steps: 6
-batch: { prompts: 4, replies: 8, passes: 2, minibatchReplies: 32 }
+batch: { prompts: 4, replies: 8 }
 sampling: { maxTokens: 16 }
 lora: { rank: 16, alpha: 32 }
 optimizer: { learningRate: 1e-4 }
