@@ -57,7 +57,7 @@ export function findField(
 export function findColumn(columns: Columns, path: string): Found | undefined {
   const key = keyOf(columns, path);
   if (key !== undefined) return { name: key, value: columns[key] };
-  if (!/[.[]/.test(path)) return undefined;
+  if (!path.includes(".") && !path.includes("[")) return undefined;
   const steps = path.split(/[.[\]]+/).filter(Boolean);
   const value = steps.reduce<unknown>(within, columns);
   return value === undefined ? undefined : { name: path, value };

@@ -67,7 +67,8 @@ export function findGold(columns: Columns, fields: Fields): Found | undefined {
 export function goldText(value: unknown): string | null {
   if (value === undefined || value === null) return null;
   if (typeof value !== "string") return JSON.stringify(value);
-  return value.split(/#{4,}/).at(-1)?.trim() || null;
+  const marker = value.lastIndexOf("####");
+  return value.slice(marker < 0 ? 0 : marker + 4).trim() || null;
 }
 
 function withReply(prompt: Message[], raw: RawRow, fields: Fields): Message[] {

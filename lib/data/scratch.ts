@@ -68,6 +68,7 @@ function writing<Result>(work: () => Result): Result {
 
 /** A set under this size never touches the disk. */
 const HELD_BYTES = 2 ** 23;
+const AHEAD_BYTES = 2 ** 16;
 
 /** A list of texts, of which only the last few are in memory. */
 export class Spool {
@@ -75,6 +76,11 @@ export class Spool {
   readonly #starts = [0];
   #held = Buffer.allocUnsafe(2 ** 12);
   #file: ScratchFile | undefined;
+  /** The part of the file that was read last. */
+  #window: { from: number; bytes: Buffer } = {
+    from: 0,
+    bytes: Buffer.alloc(0),
+  };
 
   get length(): number {
     return this.#starts.length - 1;
@@ -104,8 +110,24 @@ export class Spool {
 
   at(index: number): string {
     const [start, end] = [at(this.#starts, index), at(this.#starts, index + 1)];
-    return this.#file && start < this.#written
-      ? this.#file.read(start, end).toString()
-      : this.#held.toString("utf8", start - this.#written, end - this.#written);
+    if (!this.#file || start >= this.#written) {
+      return this.#held.toString(
+        "utf8",
+        start - this.#written,
+        end - this.#written,
+      );
+    }
+    const { from, bytes } = this.#window;
+    if (start < from || end > from + bytes.length) {
+      // Only a pass in order gains from reading ahead.
+      const ahead =
+        start >= from && start <= from + bytes.length ? AHEAD_BYTES : 0;
+      this.#window = {
+        from: start,
+        bytes: this.#file.read(start, end + ahead),
+      };
+    }
+    const offset = start - this.#window.from;
+    return this.#window.bytes.toString("utf8", offset, offset + end - start);
   }
 }

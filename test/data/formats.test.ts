@@ -212,7 +212,7 @@ test.each([
   const [[, gold]] = await read(name, text);
   const replies = ["105263157894736848", "105263157894736849"];
   expect(
-    replies.map((reply) => number({ reply, finished: true, gold }).reward),
+    replies.map((reply) => number({ reply, finished: true, gold }).score),
   ).toEqual([0, 1]);
 });
 
