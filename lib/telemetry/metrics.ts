@@ -134,8 +134,14 @@ export interface SftMetrics extends OptimizerMetrics {
   seconds: number;
 }
 
+/** Of one group that was trained on. Its `lossTerms` are its share of the step's. */
+export type GroupFigures = Pick<
+  StepMetrics,
+  "reward" | "rewardParts" | "advantages" | "lossTerms" | "ratioMean"
+>;
+
 /** A line of `groups.jsonl`: what became of one place in the data order. */
-export interface GroupRecord {
+export interface GroupRecord extends Partial<GroupFigures> {
   step: number;
   epoch: number;
   /** In the data order, from 0. */
@@ -172,7 +178,7 @@ export interface SampleRecord extends Grade {
   split: "train" | "eval";
   group: string;
   place: string;
-  /** The prompt's last message. */
+  /** The prompt's last message, or else the episode's first. */
   prompt: string;
   gold: string | null;
   reply: string;

@@ -66,7 +66,7 @@ export function sampleRecords(
     split: advantages ? "train" : "eval",
     group: group.id,
     place: row.place,
-    prompt: row.messages.at(-1)?.content ?? "",
+    prompt: (row.messages.at(-1) ?? reply.transcript?.[0])?.content ?? "",
     gold: row.gold,
     reply: reply.text,
     ...(reply.actions && { turns: reply.actions.length }),

@@ -16,7 +16,7 @@ import { replyMetrics, sampleRecords } from "../../lib/telemetry/replies.ts";
 import { recentReward, trendsAfter } from "../../lib/telemetry/trends.ts";
 import { type Place, trainedPlaces } from "./batches.ts";
 import { withGroups } from "./dispatcher.ts";
-import { groupMetrics, lossMetrics } from "./step-metrics.ts";
+import { groupFigures, groupMetrics, lossMetrics } from "./step-metrics.ts";
 import type { Update } from "./updates.ts";
 
 /** The summary shows this many replies. */
@@ -54,7 +54,8 @@ export function stepLines(
   { places, advantages, updates, cost }: StepOutcome,
 ): StepLines {
   const step = before.step + 1;
-  const samples = trainedPlaces(places).map(({ order, group }, index) =>
+  const trained = trainedPlaces(places);
+  const samples = trained.map(({ order, group }, index) =>
     sampleRecords(step, order.row, group, at(advantages, index)),
   );
   const sampled = withGroups(places).map(({ group }) => group);
@@ -82,6 +83,12 @@ export function stepLines(
     trends,
     lastSamples: samples.slice(0, EXAMPLES).map((list) => at(list, 0)),
   };
+  const figures = groupFigures(
+    trained.map(({ group }) => group),
+    advantages,
+    updates,
+  );
+  const figuresOf = new Map(trained.map(({ order }, i) => [order, figures[i]]));
   const clock = clockOf(state, rows);
   const stepsLeft = remaining(job, rows, clock).steps;
   return {
@@ -97,6 +104,7 @@ export function stepLines(
       issues,
       setAside: place.filtered ? `Flat: ${place.flat}.` : place.error,
       filtered: place.filtered,
+      ...figuresOf.get(order),
     })),
     metrics: {
       step,

@@ -2,10 +2,13 @@
 
 import { at, sum } from "../../lib/arrays.ts";
 import type {
+  GroupFigures,
   GroupMetrics,
   LossMetrics,
   UpdateMetrics,
 } from "../../lib/telemetry/metrics.ts";
+import { replyMetrics } from "../../lib/telemetry/replies.ts";
+import type { Group } from "../../lib/transport/messages.ts";
 import { type Flatness, type Place, trainedPlaces } from "./batches.ts";
 import { withGroups } from "./dispatcher.ts";
 import type { Gradient } from "./gradient.ts";
@@ -24,7 +27,6 @@ export function groupMetrics(
   const lags = trained.map(({ group }) => version - group.policy.version);
   const share = (test: (flat: Flatness | null) => boolean): number =>
     places.filter(({ flat }) => test(flat)).length / Math.max(sampled, 1);
-  const centre = mean(advantages);
   return {
     groups: trained.length,
     filtered: sampled - trained.length,
@@ -32,13 +34,7 @@ export function groupMetrics(
     flatShare: share((flat) => flat !== null),
     tooEasyShare: share((flat) => flat === "too easy"),
     tooHardShare: share((flat) => flat === "too hard"),
-    advantages: {
-      mean: centre,
-      deviation: Math.sqrt(mean(advantages.map((a) => (a - centre) ** 2))),
-      size: mean(advantages.map(Math.abs)),
-      min: -largest(advantages.map((advantage) => -advantage)),
-      max: largest(advantages),
-    },
+    advantages: spreadOf(advantages),
     stalenessMean: mean(lags),
     stalenessMax: largest(lags),
     reissued: sum(places.map(({ issues }) => Math.max(0, issues - 1))),
@@ -48,18 +44,12 @@ export function groupMetrics(
 export function lossMetrics(updates: Update[]): LossMetrics {
   const shares = updates.flatMap((update) => update.shares);
   const perToken = tokenMean(shares);
-  const term = (name: keyof Share["terms"]): number =>
-    sum(shares.map(({ terms }) => terms[name])) / Math.max(updates.length, 1);
   // A later pass has moved the weights, which is no fault of the sampler's.
   const firstSeen = new Map(shares.toReversed().map((one) => [one.reply, one]));
   const gaps = [...firstSeen.values()].flatMap(gapsOf);
   return {
     ...updateMetrics(updates),
-    lossTerms: {
-      policy: term("policy"),
-      kl: term("kl"),
-      entropy: term("entropy"),
-    },
+    lossTerms: termsOf(shares, updates.length),
     entropy: perToken(({ entropies }) => sum(entropies)),
     logprobGapMean: gaps.length > 0 ? mean(gaps) : null,
     logprobGapMax: gaps.length > 0 ? largest(gaps) : null,
@@ -69,6 +59,45 @@ export function lossMetrics(updates: Update[]): LossMetrics {
       perUpdate: updates.map((update) => updateMetrics([update])),
     }),
   };
+}
+
+/** One for each of the groups that the step trained on. */
+export function groupFigures(
+  groups: Group[],
+  advantages: number[][],
+  updates: Update[],
+): GroupFigures[] {
+  const byGroup = groups.map((): Share[] => []);
+  for (const share of updates.flatMap((update) => update.shares)) {
+    at(byGroup, share.reply.group).push(share);
+  }
+  return byGroup.map((shares, index) => {
+    const { reward, rewardParts } = replyMetrics([at(groups, index)]);
+    return {
+      reward,
+      rewardParts,
+      advantages: spreadOf(at(advantages, index)),
+      lossTerms: termsOf(shares, updates.length),
+      ratioMean: tokenMean(shares)(({ sums }) => sums.ratio),
+    };
+  });
+}
+
+function spreadOf(advantages: number[]): GroupMetrics["advantages"] {
+  const centre = mean(advantages);
+  return {
+    mean: centre,
+    deviation: Math.sqrt(mean(advantages.map((a) => (a - centre) ** 2))),
+    size: mean(advantages.map(Math.abs)),
+    min: -largest(advantages.map((advantage) => -advantage)),
+    max: largest(advantages),
+  };
+}
+
+function termsOf(shares: Share[], updates: number): Share["terms"] {
+  const term = (name: keyof Share["terms"]): number =>
+    sum(shares.map(({ terms }) => terms[name])) / Math.max(updates, 1);
+  return { policy: term("policy"), kl: term("kl"), entropy: term("entropy") };
 }
 
 function updateMetrics(updates: Update[]): UpdateMetrics {

@@ -4,18 +4,21 @@ import { describe, expect, it } from "vitest";
 import { batchAdvantages } from "../../lib/algorithms/advantages.ts";
 import { hasGradient } from "../../lib/algorithms/losses.ts";
 import { sum } from "../../lib/arrays.ts";
+import { lossOptions } from "../../lib/job/sections/loss.ts";
 import { jobWith } from "./job.ts";
 import { sharesOf, TYPES } from "./shares.ts";
 
-const dapo = jobWith().loss;
+const JOB = jobWith();
+const dapo = JOB.loss;
 
 function groupAdvantages(rewards) {
   const grades = rewards.map((reward) => ({ reward }));
-  return batchAdvantages(jobWith().advantages, [], [grades])[0];
+  return batchAdvantages(JOB.advantages, [], [grades])[0];
 }
 
-function stepLoss(loss, replies) {
-  const shares = sharesOf(jobWith({ loss }), replies);
+function stepLoss(options, replies) {
+  const loss = lossOptions.loss.parse(options);
+  const shares = sharesOf({ ...JOB, loss }, replies);
   const tokens = sum(replies.map(({ logprobs }) => logprobs.length));
   return {
     loss: sum(shares.flatMap(({ terms }) => Object.values(terms))),

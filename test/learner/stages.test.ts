@@ -116,18 +116,24 @@ it("ends within a step at maxUpdates, and saves and evaluates on crossing", asyn
   expect(
     steps[0].perUpdate.slice(1).some(({ ratioMean }) => ratioMean === 1),
   ).toBe(false);
+  const shares = lines("groups")
+    .slice(0, 2)
+    .map(({ lossTerms }) => lossTerms.policy);
+  expect(shares).not.toContain(0);
+  expect(sum(shares)).toBeCloseTo(steps[0].loss, 12);
   expect(steps[0].clippedShare).toBeGreaterThan(0);
 });
 
 it("takes whole passes over the data, with a scorecard and running means", async () => {
   const job = jobOf({ steps: null, data: { train: "rows.jsonl", passes: 1 } });
-  const { steps, notices, summary } = await learn({
+  const { steps, notices, summary, groups } = await learn({
     job,
     reward: (index, { place }) => (index % 2) * Number(place.at(-1)),
   });
   expect(column(steps, "groups")).toEqual([2, 2, 1]);
   expect(column(steps, "stepsLeft")).toEqual([2, 1, 0]);
   // Half the replies to row n score n.
+  for (const { place, reward } of groups) expect(reward).toBe(place.at(-1) / 2);
   expect(notices).toEqual([
     "Pass 1 over the data: reward 1.500, accuracy 0.500.",
   ]);
