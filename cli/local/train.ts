@@ -16,6 +16,7 @@ import type { Summary } from "../../lib/telemetry/metrics.ts";
 import { inputsFor } from "../../services/learner/inputs.ts";
 import { runLearner } from "../../services/learner/learner.ts";
 import { pinnedBy } from "../../services/learner/set-up.ts";
+import { givenAdapter } from "../../services/learner/weight-kinds.ts";
 import { withServices } from "./services.ts";
 
 export interface TrainOptions {
@@ -84,6 +85,8 @@ async function trainIn(claim: Claim, job: Job, watch: Watch): Promise<Summary> {
     notify(`${folder} has finished. To train it further, raise steps.`);
     return readSummary(folder);
   }
+  // A fault in it should not wait for the engine.
+  if (job.lora && !record) givenAdapter(job.lora, inputs.model.architecture);
   const { memoryGb: _, ...chosen } = job.engine;
   const plan = { ...record?.pinned.plan, ...chosen };
   if (record && !isDeepStrictEqual(plan, record.pinned.plan)) {

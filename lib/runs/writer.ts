@@ -71,7 +71,7 @@ export class RunWriter {
       this.#logs = new LogWriter(fence, logs, saved?.logs ?? {}, (file) =>
         notify(`${file} has lost lines since the checkpoint was saved.`),
       );
-      this.#best = saved?.best ?? null;
+      this.#best = (job.checkpoint.best && saved?.best) || null;
       return saved;
     });
   }

@@ -102,6 +102,23 @@ test("a job goes from submit to a download that eval and generate can use", asyn
   expect(generated.replies[0].text).toBe(replies[0].reply);
 });
 
+test("workers sample each version of all weights, which go when they are withdrawn", async () => {
+  const optimizer = { learningRate: 0.002 };
+  const job = await submit({ lora: null, optimizer, steps: 4 });
+  const { state, error } = await toEnd(client, job);
+  expect(state, error).toBe("succeeded");
+  await json("download", job.id, "--out", "whole");
+  // Only rounding, so no step was sampled by an older version.
+  for (const { logprobGapMax } of lines("whole/metrics.jsonl")) {
+    expect(logprobGapMax).toBeLessThan(0.1);
+  }
+  expect(fs.readdirSync(path("whole/final"))).toContain("model.safetensors");
+  const stored = fs.readdirSync(path("store"), { recursive: true });
+  expect(stored.filter((name) => /\.work-.*safetensors/.test(name))).toEqual(
+    [],
+  );
+});
+
 test("without Redis, all stay alive, the API takes jobs and the rest are not ready", async () => {
   const probes = (route) =>
     Promise.all(

@@ -27,7 +27,7 @@ const folder = join(scratch, "run");
 afterAll(() => fs.rmSync(scratch, { recursive: true }));
 
 // With one checkpoint kept, any window in which it is missing loses the run.
-const job = jobWith({ checkpoint: { keep: 1 } });
+const job = jobWith({ checkpoint: { keep: 1, best: true } });
 const NOTHING = { step: 0, evaluated: false };
 const rank = ({ step, evaluated }) => 2 * step + Number(evaluated);
 

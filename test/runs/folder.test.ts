@@ -194,13 +194,14 @@ describe("resuming", () => {
 });
 
 describe("the best checkpoint", () => {
+  const job = jobWith({ checkpoint: { best: true } });
   const names = () => fs.readdirSync(join(folder, "checkpoints"));
 
   it("outlasts newer ones and a resume, until there is a better", async () => {
     const { run } = begin();
     for (const step of [1, 2, 3, 4])
       run.save(snapshotAt(step), { best: step === 1 });
-    const next = begin().run;
+    const next = begin(job).run;
     next.save(snapshotAt(5));
     expect(names()).toEqual(["step-000001", "step-000004", "step-000005"]);
     const best = await draftBest(next, null);
