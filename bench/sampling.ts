@@ -10,6 +10,7 @@ import { loadJob } from "../lib/job/load.ts";
 import { locateModel } from "../lib/model/locate.ts";
 import { loadTokenizer } from "../lib/model/tokenizer.ts";
 
+const ROUNDS = 4;
 const PROMPTS = 8;
 const TURNS = 6;
 
@@ -64,11 +65,10 @@ async function converse(keep: boolean): Promise<void> {
 }
 
 async function compare(
-  rounds: number,
   variants: [name: string, work: () => Promise<unknown>][],
 ): Promise<void> {
   const best = variants.map(() => ({ seconds: Infinity, tokens: 0 }));
-  for (const _ of range(rounds)) {
+  for (const _ of range(ROUNDS)) {
     for (const [index, [, work]] of variants.entries()) {
       const before = (await engine.usage()).tokens.sampled;
       const start = performance.now();
@@ -82,27 +82,20 @@ async function compare(
     best.map(({ seconds, tokens }, index) => ({
       variant: at(variants, index)[0],
       "tokens computed": tokens,
-      seconds: Number(seconds.toFixed(3)),
+      seconds: Number(seconds.toFixed(2)),
       "over the first": Number((seconds / at(best, 0).seconds).toFixed(2)),
     })),
   );
 }
 
 try {
-  // Sessions keep the prompts cached, so that a round is two steps of decoding.
-  const steps = requests(32, 2).map((one, i) => ({ ...one, session: `p${i}` }));
   await compare(
-    20,
     Object.entries(SETTINGS).map(([name, settings]) => {
-      const batch = steps.map((one) => ({ ...one, ...settings }));
+      const batch = requests(32, 16).map((one) => ({ ...one, ...settings }));
       return [name, () => engine.sample(null, batch)];
     }),
   );
-  await engine.release(
-    null,
-    steps.map(({ session }) => session),
-  );
-  await compare(3, [
+  await compare([
     ["each turn afresh", () => converse(false)],
     ["sessions", () => converse(true)],
   ]);
