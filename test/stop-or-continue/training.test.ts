@@ -19,8 +19,13 @@ write(
     engine: { threads: 1 },
     data: { train: "problems.jsonl", heldOut: 2 },
     environment: { maxTurns: 8 },
-    sft: { steps: 40, batch: 4, optimizer: { learningRate: 0.01 } },
-    steps: 3,
+    sft: {
+      steps: 48,
+      batch: 4,
+      optimizer: { learningRate: 0.01, schedule: "linear" },
+    },
+    steps: 2,
+    eval: { replies: 2 },
     batch: { prompts: 2, replies: 16 },
     optimizer: { learningRate: 0.001 },
   }),
@@ -28,7 +33,7 @@ write(
 
 function expectLearning(run) {
   const steps = lines(join(run, "metrics.jsonl"));
-  expect(steps).toHaveLength(3);
+  expect(steps).toHaveLength(2);
   expect(steps.some(({ rewardParts }) => rewardParts.cr > 0)).toBe(true);
   for (const { gradNorm } of steps) expect(gradNorm).toBeGreaterThan(0);
   const [{ transcript }] = lines(join(run, "samples.jsonl"));
@@ -36,10 +41,12 @@ function expectLearning(run) {
 }
 
 test("it trains, and a resumed run has the same weights bit for bit", async () => {
-  await json("train", "tiny.json", "--out", "whole");
+  const train = (...flags) => json("train", "tiny.json", "--out", ...flags);
+  await Promise.all([
+    train("whole"),
+    train("parts", "--set", "steps=1").then(() => train("parts", "--resume")),
+  ]);
   expectLearning("whole");
-  await json("train", "tiny.json", "--out", "parts", "--set", "steps=1");
-  await json("train", "tiny.json", "--out", "parts", "--resume");
   expect(weights("parts")).toBe(weights("whole"));
 });
 
