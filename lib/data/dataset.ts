@@ -142,7 +142,9 @@ async function read(
     option: supervised ? "sft.data" : `data.${split}`,
     seed: job.seed,
     system: job.data.system,
-    fields: supervised ? NO_FIELDS : job.data.fields,
+    fields: supervised
+      ? { ...NO_FIELDS, reply: job.data.fields.reply }
+      : job.data.fields,
     needs: supervised ? "example" : played ? "nothing" : "prompt",
     rewards: supervised ? [] : job.rewards,
   });

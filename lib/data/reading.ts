@@ -1,25 +1,21 @@
 /** Reads a source to its end, checks each row, and keeps them for use by index. */
 
 import { basename } from "node:path";
-import { CONVERTERS } from "../../recipes/converters.ts";
-import { InputError, messageOf } from "../errors.ts";
+import { sum } from "../arrays.ts";
+import { InputError } from "../errors.ts";
 import type { Job } from "../job/schema.ts";
-import { knownColumns } from "./columns.ts";
 import type { Columns, Split } from "./define.ts";
-import { readFileRows } from "./formats/file.ts";
-import type { RawRow } from "./formats/format.ts";
-import { generatedRows } from "./generators.ts";
 import { checkGold, withDecimalPoint } from "./golds.ts";
-import { hubRows, type Revisions } from "./hub/set.ts";
+import type { Revisions } from "./hub/set.ts";
 import { type Layout, rowOf } from "./layouts.ts";
 import * as limits from "./limits.ts";
 import { isEmpty } from "./messages.ts";
 import { type Following, Pace } from "./pace.ts";
 import { first, joined, keyOf, mixed, type Pool } from "./pool.ts";
+import { converterOf, rawRows } from "./raw-rows.ts";
 import { lazyRows } from "./rows.ts";
 import { Spool } from "./scratch.ts";
 import type { Fields, SingleSource, Source } from "./source.ts";
-import { printable } from "./values.ts";
 
 export interface Reading extends Layout, Following {
   split: Split;
@@ -42,27 +38,37 @@ export async function readSource(
   reading: Reading,
 ): Promise<Pool> {
   const limit = Math.min(source.limit ?? Infinity, reading.limit ?? Infinity);
-  if (source.type !== "mix") return readSingle(source, reading, limit);
+  const used = { rows: 0, bytes: 0 };
+  if (source.type !== "mix") return readSingle(source, reading, limit, used);
   const name = reading.option ?? "The mixture";
   const parts = [];
   for (const [index, part] of source.sources.entries()) {
     const option = `${name}.sources.${index}`;
     const most = Math.min(limit, part.limit ?? Infinity);
-    const pool = await readSingle(part, { ...reading, option }, most);
+    const pool = await readSingle(part, { ...reading, option }, most, used);
     parts.push({ pool, weight: part.weight ?? 0 });
   }
-  if (parts.every(({ weight }) => weight > 0)) {
-    return mixed(parts, limit, name);
+  if (parts.some(({ weight }) => weight === 0)) {
+    return first(joined(parts.map(({ pool }) => pool)), limit);
   }
-  const pool = first(joined(parts.map(({ pool }) => pool)), limit);
-  if (pool.rows.length <= limits.MAX_ROWS) return pool;
-  throw limits.tooManyRows(name);
+  const mixture = mixed(parts, limit, name);
+  const total = sum(parts.map(({ weight }) => weight));
+  for (const [index, { pool, weight }] of parts.entries()) {
+    const times = (mixture.rows.length * weight) / total / pool.rows.length;
+    if (times < 2) continue;
+    reading.onNotice(
+      `To have its weight, each row of ${name}.sources.${index} is taken about ${Math.round(times)} times in a pass.`,
+    );
+  }
+  return mixture;
 }
 
+/** The sources of a mixture share what is `used` of the limits on size. */
 async function readSingle(
   source: SingleSource,
   reading: Reading,
   limit: number,
+  used: { rows: number; bytes: number },
 ): Promise<Pool> {
   const { system, needs, exclude } = reading;
   const fields = fieldsOf(source, reading.fields);
@@ -76,7 +82,8 @@ async function readSingle(
 
   for await (const given of rawRows(source, { ...reading, fields })) {
     if (pace.due) await pace.rest();
-    if (++counts.read > limits.MAX_ROWS) throw limits.tooManyRows(given.place);
+    counts.read++;
+    if (++used.rows > limits.MAX_ROWS) throw limits.tooManyRows(given.place);
     if (isBlank(given.columns)) continue;
     const converted = convert(given);
     if (!converted) {
@@ -94,9 +101,12 @@ async function readSingle(
     const text = JSON.stringify([raw.place, raw.columns]);
     if (text.length > limits.MAX_ROW_LENGTH) throw limits.rowTooLong(raw.place);
     spool.push(text);
-    if (spool.bytes > limits.MAX_BYTES) throw limits.tooManyBytes(raw.place);
+    if (used.bytes + spool.bytes > limits.MAX_BYTES)
+      throw limits.tooManyBytes(raw.place);
     if (keys.push(key) === limit) break;
   }
+
+  used.bytes += spool.bytes;
 
   const losses = [
     counts.dropped > 0 && `${counts.dropped} that ${source.convert} drops`,
@@ -124,42 +134,6 @@ export function fieldsOf(source: SingleSource, job: Fields): Fields {
     prompt: prompt ?? job.prompt,
     gold: gold ?? job.gold,
     reply: reply ?? job.reply,
-  };
-}
-
-function rawRows(
-  source: SingleSource,
-  reading: Reading,
-): AsyncIterable<RawRow> {
-  const known = knownColumns(reading.fields);
-  switch (source.type) {
-    case "file": {
-      const name = basename(source.path);
-      return readFileRows(source.path, { name, knownColumns: known });
-    }
-    case "hub":
-      return hubRows(source, { ...reading, knownColumns: known });
-    case "generator":
-      return generatedRows(source, reading);
-  }
-}
-
-async function converterOf(
-  { convert: name }: SingleSource,
-  system: string | null,
-): Promise<(raw: RawRow) => RawRow | null> {
-  const convert = name === undefined ? null : await CONVERTERS[name]?.();
-  if (!convert) return (raw) => raw;
-  return ({ columns: given, place }) => {
-    try {
-      const columns = convert(given, { system });
-      return columns && { columns, place };
-    } catch (error) {
-      const cause = printable(messageOf(error));
-      throw new InputError(
-        `${place}: ${name} cannot convert the row: ${cause}`,
-      );
-    }
   };
 }
 

@@ -22,7 +22,7 @@ import {
   type Watch,
 } from "../../lib/telemetry/events.ts";
 import { type Examples, fitExamples } from "./examples.ts";
-import { checkPrompts, contextOf, type Prompts } from "./prompts.ts";
+import { checkPrompts, contextOf, noticesOf, type Prompts } from "./prompts.ts";
 
 /** More than usual chat templates add, with a default system message. */
 const TEMPLATE_TOKENS = 128;
@@ -164,23 +164,4 @@ export async function fitPrompts(
     eval: await checked(data.eval, "held-out", limit),
     sft: await fitExamples(job, data.sft, tokenizer, context, onEvent),
   };
-}
-
-function* noticesOf(
-  { rows, skipped, limit, maxTokens, context }: Prompts,
-  job: Job,
-  kind: string,
-): Generator<string> {
-  if (skipped.length > 0) {
-    const places = [0, 1, 2].flatMap((index) => skipped.at(index)?.place ?? []);
-    if (skipped.length > places.length) places.push("…");
-    const cause =
-      limit !== null && limit <= context - maxTokens
-        ? `have more than the ${limit} tokens of data.maxPromptTokens`
-        : `do not fit the context of ${context}`;
-    yield `Skipping ${skipped.length} of ${rows.length + skipped.length} ${kind} prompts that ${cause}: ${places.join("; ")}`;
-  }
-  if (rows.length > 0 && maxTokens < job.sampling.maxTokens) {
-    yield `Replies to ${kind} prompts may have ${maxTokens} tokens, which is what the context of ${context} has room for.`;
-  }
 }

@@ -128,3 +128,23 @@ function adviceFor({ model }: Job): string {
   const raise = model.context === null ? "" : "raise model.context, ";
   return `Shorten it, lower sampling.maxTokens, ${raise}or set data.tooLong: skip.`;
 }
+
+/** What the user should hear of a check, in which prompts are called `kind`. */
+export function* noticesOf(
+  { rows, skipped, limit, maxTokens, context }: Prompts,
+  job: Job,
+  kind: string,
+): Generator<string> {
+  if (skipped.length > 0) {
+    const places = [0, 1, 2].flatMap((index) => skipped.at(index)?.place ?? []);
+    if (skipped.length > places.length) places.push("…");
+    const cause =
+      limit !== null && limit <= context - maxTokens
+        ? `have more than the ${limit} tokens of data.maxPromptTokens`
+        : `do not fit the context of ${context}`;
+    yield `Skipping ${skipped.length} of ${rows.length + skipped.length} ${kind} prompts that ${cause}: ${places.join("; ")}`;
+  }
+  if (rows.length > 0 && maxTokens < job.sampling.maxTokens) {
+    yield `Replies to ${kind} prompts may have ${maxTokens} tokens, which is what the context of ${context} has room for.`;
+  }
+}

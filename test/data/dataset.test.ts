@@ -150,6 +150,7 @@ describe("bad data is refused with its place and cause", () => {
   test.each([
     ["b.jsonl", "b.jsonl: there is no such file"],
     [".", "it is a folder"],
+    ["openai/gsm8k", "A Hub set is written hub:OWNER/NAME."],
   ])("the path %s", async (train, message) => {
     await expect(load(ROW, { train })).rejects.toThrow(message);
   });

@@ -88,6 +88,16 @@ describe("a table", () => {
     expect(await read("a.csv", text, { fields })).toEqual(PAIRS);
   });
 
+  test.each([
+    ["topic\nTea\nCats, dogs\nRain", { topic: "Tea" }],
+    ["Topics,,\n,topic,turn\n0,Tea,1\n1,Rain,2", { topic: "Tea", turn: "1" }],
+    [",prompt,label\n0,Au?,gold", { prompt: "Au?", label: "gold" }],
+  ])("finds the header of %j", async (text, columns) => {
+    const rest = { environment: "./game.ts" };
+    const { train } = await loadFiles({ "a.csv": text }, {}, rest);
+    expect(train[0].columns).toEqual(columns);
+  });
+
   test("may have one column, and quotes that are only text", async () => {
     const text = 'prompt\nIs a 5" nail long?\n"Yes" or "no"?\n';
     expect(await read("a.tsv", text, {}, OWN_REWARD)).toEqual([

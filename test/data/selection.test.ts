@@ -148,6 +148,13 @@ describe("a mixture", () => {
     expect(part.toSorted()).toEqual(["a0", "a1", "a2", "b0"]);
   });
 
+  test("says how often a small source is repeated", async () => {
+    const { notices } = await loadFiles(FILES, { train: weighted(1, 2) });
+    expect(notices).toEqual([
+      expect.stringContaining("data.train.sources.1 is taken about 3 times"),
+    ]);
+  });
+
   test("has every row, and its weights in every first part", () => {
     const size = fc.integer({ min: 1, max: 12 });
     const part = fc.record({ size, weight: size });

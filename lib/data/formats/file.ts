@@ -67,10 +67,20 @@ export async function* readFileRows(
       yield* await readText(file);
     }
   } catch (error) {
-    throw error instanceof CohortError ? error : unreadable(path, error);
+    if (error instanceof CohortError) throw error;
+    const hint = handle ? "" : hintFor(name);
+    throw new InputError(unreadable(path, error).message + hint);
   } finally {
     await handle?.close();
   }
+}
+
+/** For a file that cannot be opened, and whose name may mean something else. */
+function hintFor(name: string): string {
+  if (name.startsWith("upload:")) {
+    return " It is an upload to a cluster, so name your own copy of it.";
+  }
+  return extname(name) ? "" : " A Hub set is written hub:OWNER/NAME.";
 }
 
 /** Without the `.gz` of a packed file. */

@@ -21,7 +21,7 @@ export const LENIENT = {
   relax_quotes: true,
 };
 
-/** The header has the most names that we know, then the most cells, and is first. */
+/** The header has the most names that we know, or else is the first full row. */
 export function layoutOf({ head, knownColumns }: TextFile): Layout {
   const candidates = DELIMITERS.flatMap((delimiter) => {
     const records = firstRecords(head, delimiter);
@@ -35,13 +35,12 @@ export function layoutOf({ head, knownColumns }: TextFile): Layout {
       const filled = names.filter(Boolean).length;
       const padded = cells.length > 1 && cells.slice(1).every(isPadded);
       // A delimiter that parts one sentence does not part the rows around it.
-      const regular = records.filter(({ length }) => length === cells.length);
-      const rank = [
-        new Set(known).size,
-        Number(filled > 1),
-        regular.length,
-        filled,
-      ];
+      const alike = records.filter(({ length }) => length === cells.length);
+      const isTable =
+        filled > 1 && 2 * alike.length > records.filter(hasText).length;
+      // An index has no name.
+      const isFull = filled > 0 && filled >= cells.length - 1;
+      const rank = [new Set(known).size, +isTable, alike.length, +isFull];
       return { rank, layout: { delimiter, padded, above } };
     });
   });
@@ -61,6 +60,10 @@ function firstRecords(head: string, delimiter: string): string[][] {
     // The head may end within a quote. A real fault is met when the file is read.
   }
   return records;
+}
+
+function hasText(cells: string[]): boolean {
+  return cells.some(Boolean);
 }
 
 function isPadded(cell: string): boolean {
