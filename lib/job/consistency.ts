@@ -20,6 +20,10 @@ export function withDependentDefaults(options: unknown): unknown {
   return withWeightDefaults(filled);
 }
 
+export function hasHeldOut({ data }: Job): boolean {
+  return data.eval !== null || data.heldOut.share > 0 || !!data.heldOut.rows;
+}
+
 /** Each message follows its option's name. */
 export function contradictions(job: Job): Problem[] {
   const { steps, data, sampling, lengthPenalty, loss, correction } = job;
@@ -49,6 +53,16 @@ export function contradictions(job: Job): Problem[] {
       loss.type === "vespo" && correction.level !== "token",
       "correction.level",
       "must be token with the vespo loss, which takes the product itself.",
+    ],
+    [
+      job.eval.earlyStop !== null && !hasHeldOut(job),
+      "eval.earlyStop",
+      "needs held-out rows. Set data.eval or data.heldOut.",
+    ],
+    [
+      job.checkpoint.best && !hasHeldOut(job),
+      "checkpoint.best",
+      "needs held-out rows. Set data.eval or data.heldOut.",
     ],
   ];
   return rules.flatMap(([broken, path, message]) =>

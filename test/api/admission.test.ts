@@ -34,9 +34,20 @@ function refusal(options, more) {
   throw new Error("The job was admitted.");
 }
 
-test.each(recipeNames())("the recipe %s needs nothing registered", (name) => {
-  expect(admitJob({ extends: name }, "red", bare)).toEqual(loadJob(name));
+const TAUGHT = "stop-or-continue";
+
+test("the tree search needs its teachers' servers, and nothing else", () => {
+  expect(() => admitJob({ extends: TAUGHT }, "red", bare)).toThrow(
+    /^(environment\.options\.teachers\.\d\.server .*COHORT_SERVERS_FILE.*\n?){3}$/,
+  );
 });
+
+test.each(recipeNames().filter((name) => name !== TAUGHT))(
+  "the recipe %s needs nothing registered",
+  (name) => {
+    expect(admitJob({ extends: name }, "red", bare)).toEqual(loadJob(name));
+  },
+);
 
 test("an admitted job keeps registered names, and a placed one has paths", () => {
   const job = admit({ data: "sums.jsonl", rewards: "./letters.ts" });
@@ -212,21 +223,34 @@ test("admission has ruled on every option that takes free text", () => {
       .flat()
       .some((inner) => inner && takesText(inner));
   const found = listOptions().filter(({ schema }) => takesText(schema));
-  const checked = [
-    "model.name",
-    "model.revision",
-    "data.train.path",
-    "data.eval.path",
-    "rewards.path",
-  ];
-  const onlyText = [
-    "data.system",
-    "data.fields.prompt",
-    "data.fields.gold",
-    "rewards.name",
-    "name",
-  ];
-  expect(new Set(found.map(({ path }) => path))).toEqual(
-    new Set([...checked, ...onlyText]),
-  );
+  const checked = `model.name model.revision lora.from template.path environment.path
+    SOURCE.path SOURCE.name SOURCE.fallback SOURCE.revision
+    rewards.path rewards.server.name rewards.server.url rewards.server.keyVariable`;
+  const onlyText = `name data.system eval.metric eval.probes.prompts sampling.stop template.text
+    data.fields.prompt data.fields.gold data.fields.reply
+    SOURCE.fields.prompt SOURCE.fields.gold SOURCE.fields.reply SOURCE.config SOURCE.split
+    rewards.name rewards.function rewards.pattern rewards.flags rewards.tags
+    rewards.model rewards.rubric rewards.schemaColumn rewards.testsColumn
+    rewardChecks.name rewardChecks.prompt rewardChecks.reply rewardChecks.gold rewardChecks.equals
+    rewardChecks.above rewardChecks.atLeast rewardChecks.below rewardChecks.atMost`;
+  const source = /^(data\.train|data\.eval|sft\.data)(\.sources)?/;
+  expect(
+    new Set(found.map(({ path }) => path.replace(source, "SOURCE"))),
+  ).toEqual(new Set(`${checked} ${onlyText}`.split(/\s+/)));
+});
+
+test("an adapter to start from must be among the operator's files", () => {
+  const from = join(root, "files/start");
+  fs.mkdirSync(from);
+  fs.writeFileSync(join(from, "adapter_config.json"), "{}");
+  const job = admit({ lora: { from: "start" } });
+  expect(placeJob(job, "red", registry).lora.from).toBe(from);
+  for (const name of [from, "../files/missing", "."]) {
+    expect(refusal({ lora: { from: name } }).paths).toEqual(["lora.from"]);
+  }
+});
+
+test("a template is never read from a path", () => {
+  const template = { path: join(root, "files/sums.jsonl") };
+  expect(refusal({ template }).paths).toEqual(["template.path"]);
 });
