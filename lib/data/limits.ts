@@ -9,18 +9,15 @@ export const MAX_BYTES = 2 ** 32;
 export const MAX_ROW_LENGTH = 2 ** 24;
 export const MAX_NESTING = 64;
 
-const PART =
-  "Take a part of it, with the source's limit or by cutting the file.";
-
 export function tooManyRows(place: string): InputError {
   return new InputError(
-    `${place}: there are more rows than the limit of ${MAX_ROWS.toLocaleString("en")}. ${PART}`,
+    `${place}: there are more rows than the limit of ${MAX_ROWS.toLocaleString("en")}. Take a part with the source's limit.`,
   );
 }
 
 export function tooManyBytes(place: string): InputError {
   return new InputError(
-    `${place}: the data is over the limit of ${MAX_BYTES / 2 ** 30} GiB. ${PART}`,
+    `${place}: the data is over the limit of ${MAX_BYTES / 2 ** 30} GiB. Train on a part of it.`,
   );
 }
 
