@@ -30,7 +30,9 @@ def value_of(latex):
     # The parser folds the case of variables.
     if re.search(r"[A-Z]", latex):
         return None
-    value = latex2sympy(latex).doit()
+    braced = re.sub(r"\\sqrt(\d)", r"\\sqrt{\1}", latex)
+    braced = re.sub(r"\\frac ?(\d|\{\d+\})(\d|\{\d+\})", r"\\frac{\1}{\2}", braced)
+    value = latex2sympy(braced).doit()
     return value.subs({s: sympy.I for s in value.free_symbols if s.name == "i"})
 
 

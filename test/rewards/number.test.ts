@@ -5,10 +5,10 @@ import { expect, test } from "vitest";
 import { loadData } from "../../lib/data/dataset.ts";
 import { resolveJob } from "../../lib/job/load.ts";
 import { packageRoot } from "../../lib/package.ts";
-import { readGold, scoreNumber } from "../../lib/rewards/number.ts";
+import { number, readGold } from "../../lib/rewards/number.ts";
 
 const score = (text: string, gold: string | null) =>
-  scoreNumber({ text, finished: true }, gold);
+  number({ reply: text, finished: true, gold }).score;
 
 test.each([
   ["$3.50", "3.5"],
@@ -100,8 +100,11 @@ test.each([
 
 test("a reply that was cut off earns nothing", () => {
   const text = "so far we have 36, and next";
-  expect(scoreNumber({ text, finished: false }, "36")).toBe(0);
-  expect(scoreNumber({ text, finished: true }, "36")).toBe(1);
+  expect(number({ reply: text, finished: false, gold: "36" })).toEqual({
+    score: 0,
+    reason: "cut off",
+  });
+  expect(score(text, "36")).toBe(1);
 });
 
 test.each([null, "Paris", "x + 1", "\\sqrt{2}", "(3, 4)", "2,5", "1e9999"])(
@@ -126,6 +129,17 @@ test("any integer is read exactly, plain or grouped", () => {
     },
   );
   fc.assert(property, { seed: 0 });
+});
+
+test("equal answers are reported alike, for a majority vote", () => {
+  const answers = [
+    "0.75",
+    "6/8",
+    "\\boxed{\\frac34}",
+    "-$1,200.00",
+    "None.",
+  ].map((reply) => number({ reply, finished: true, gold: "1" }).answer);
+  expect(answers).toEqual(["3/4", "3/4", "3/4", "-1200", undefined]);
 });
 
 // At a million characters, a pattern that is quadratic would not finish.

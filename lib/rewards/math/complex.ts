@@ -1,16 +1,14 @@
-/** Complex numbers at full precision. The engine's own have only a double's. */
+/** Complex numbers, as pairs of decimals. */
 
-import { type Decimal, engine } from "./engine.ts";
+import { Decimal, type Real } from "./engine.ts";
 
 export interface Complex {
   re: Decimal;
   im: Decimal;
 }
 
-type Real = Decimal | number | string;
-
 export function complex(re: Real, im: Real = 0): Complex {
-  return { re: engine.bignum(re), im: engine.bignum(im) };
+  return { re: new Decimal(re), im: new Decimal(im) };
 }
 
 export function plus(a: Complex, b: Complex): Complex {
@@ -50,6 +48,12 @@ export function power(base: Complex, exponent: Complex): Complex {
   const whole = exponent.re.isInteger();
   if (base.im.isZero() && exponent.im.isZero() && (whole || !base.re.isNeg())) {
     return complex(base.re.pow(exponent.re));
+  }
+  if (whole && exponent.im.isZero() && exponent.re.isPos()) {
+    if (exponent.re.isZero()) return complex(1);
+    const half = power(base, complex(exponent.re.divToInt(2)));
+    const square = times(half, half);
+    return exponent.re.mod(2).isZero() ? square : times(square, base);
   }
   const cosine = base.re.div(modulus(base)).clamp(-1, 1);
   const angle = cosine.acos().times(base.im.lt(0) ? -1 : 1);

@@ -1,25 +1,41 @@
-/** The Compute Engine: it parses LaTeX, and has decimals and functions of any precision. */
+/**
+ * The Compute Engine parses LaTeX, and brings decimals of any precision. Its own
+ * evaluation is not used, since it takes a small value for 0 and has only a double's
+ * precision for complex numbers.
+ */
 
 import { ComputeEngine } from "@cortex-js/compute-engine";
 
 export type Decimal = ReturnType<ComputeEngine["bignum"]>;
+export type Real = Decimal | number | string;
 
 /** MathJSON: a number, a symbol, or an operator and its operands. */
 export type Tree = number | string | { num: string } | [string, ...Tree[]];
 
+interface DecimalClass {
+  new (value: Real): Decimal;
+  precision: number;
+  clone(settings: { precision: number }): DecimalClass;
+}
+
 export const DIGITS = 80;
-export const engine: ComputeEngine = new ComputeEngine({ precision: DIGITS });
+
+const engine = new ComputeEngine({ precision: DIGITS });
+
+export const Decimal: DecimalClass = (
+  engine.bignum(0).constructor as DecimalClass
+).clone({ precision: DIGITS });
 
 export function withDigits<T>(digits: number, work: () => T): T {
-  engine.precision = digits;
+  Decimal.precision = digits;
   try {
     return work();
   } finally {
-    engine.precision = DIGITS;
+    Decimal.precision = DIGITS;
   }
 }
 
-/** What its parser would misread, or does not know. */
+/** What its parser would misread, round, or does not know. */
 const REWRITES: [RegExp, string][] = [
   [/(?<![\w.}])(\d+) ?\\frac\{(\d+)\}\{(\d+)\}/g, "($1+\\frac{$2}{$3})"],
   [/(?<![\w.}])(\d+) (\d+)\/(\d+)/g, "($1+\\frac{$2}{$3})"],
@@ -29,13 +45,17 @@ const REWRITES: [RegExp, string][] = [
   ],
   [/(?<!\\lo)([a-zA-Z])_(?:(\w)|\{(\w+)\})/g, "\\mathrm{$1sub$2$3}"],
 ];
+const REPEATING = /(\d*)\.(\d*) ?\\(?:overline|bar) ?(?:\{(\d+)\}|(\d))/g;
 
 /** Null if it is not an expression. Nothing is simplified or computed. */
 export function parse(latex: string): Tree | null {
   const source = REWRITES.reduce(
     (text, [pattern, known]) => text.replace(pattern, known),
     latex,
-  );
+  ).replace(REPEATING, (_, whole, fixed, braced, period = braced) => {
+    const nines = "9".repeat(period.length) + "0".repeat(fixed.length);
+    return `(${whole || 0}.${fixed}0+\\frac{${period}}{${nines}})`;
+  });
   try {
     const tree = engine.parse(source, { canonical: false }).json as Tree;
     return /"(?:Error|Nothing)"/.test(JSON.stringify(tree)) ? null : tree;

@@ -15,7 +15,7 @@ import {
   squareRoot,
   times,
 } from "./complex.ts";
-import { engine, type Tree } from "./engine.ts";
+import { Decimal, type Tree } from "./engine.ts";
 
 /** Nothing above 10 to this power, or below its inverse, is computed. */
 const MAX_SCALE = 1500;
@@ -23,9 +23,24 @@ const MAX_FACTORIAL = 650;
 /** Digits at the end of a result that may be rounding. */
 const NOISE = 10;
 
-/** Of real numbers. The engine computes these. */
-const FUNCTIONS =
-  /^(?:(?:Sin|Cos|Tan)h?|Cot|Sec|Csc|Arc(?:sin|cos|tan)|Exp|L[bgn]|Log|Floor|Ceil)$/;
+/** Of real numbers, by MathJSON's names. */
+const FUNCTIONS: Record<string, (x: Decimal, base?: Decimal) => Decimal> = {
+  Sin: (x) => snapped(x.sin()),
+  Cos: (x) => snapped(x.cos()),
+  Tan: (x) => snapped(x.sin()).div(snapped(x.cos())),
+  Cot: (x) => snapped(x.cos()).div(snapped(x.sin())),
+  Sec: (x) => snapped(x.cos()).pow(-1),
+  Csc: (x) => snapped(x.sin()).pow(-1),
+  Arcsin: (x) => x.asin(),
+  Arccos: (x) => x.acos(),
+  Arctan: (x) => x.atan(),
+  Ln: (x) => snapped(x.ln()),
+  Lb: (x) => x.log(2),
+  Lg: (x) => x.log(10),
+  Log: (x, base) => x.log(base ?? 10),
+  Floor: (x) => x.toSignificantDigits(Decimal.precision - NOISE).floor(),
+  Ceil: (x) => x.toSignificantDigits(Decimal.precision - NOISE).ceil(),
+};
 
 export class Evaluation {
   /** The largest power of ten, up or down, that any value has had. */
@@ -59,9 +74,8 @@ export class Evaluation {
   #leaf(tree: Exclude<Tree, unknown[]>): Complex {
     if (typeof tree === "number") return complex(tree);
     if (typeof tree !== "string") return complex(tree.num);
-    if (tree === "Pi") return complex(engine.bignum(-1).acos());
-    if (/^(?:e|ExponentialE)$/.test(tree))
-      return complex(engine.bignum(1).exp());
+    if (tree === "Pi") return complex(new Decimal(-1).acos());
+    if (/^(?:e|ExponentialE)$/.test(tree)) return complex(new Decimal(1).exp());
     if (/^(?:i|ImaginaryUnit)$/.test(tree)) return complex(0, 1);
     if (/^[A-Z]\w+$/.test(tree) && !tree.includes("sub")) {
       throw new RangeError(`${tree} is not a number.`);
@@ -99,6 +113,8 @@ export class Evaluation {
           : this.#power(a, over(complex(1), b));
       case "Power":
         return this.#power(a, b);
+      case "Exp":
+        return this.#power(this.#leaf("e"), a);
       case "Factorial":
         return factorial(a);
       default:
@@ -107,16 +123,19 @@ export class Evaluation {
   }
 
   #power(base: Complex, exponent: Complex): Complex {
-    const size = modulus(base);
-    const log = size.isZero()
-      ? 0
-      : Math.abs(size.e + Math.log10(size.div(`1e${size.e}`).toNumber()));
-    if (modulus(exponent).times(log).gt(MAX_SCALE) || exponent.re.e > NOISE) {
+    const scale = modulus(exponent).times(Math.abs(powerOfTen(modulus(base))));
+    if (scale.gt(MAX_SCALE)) {
       throw new RangeError("Too large or too small.");
     }
     this.leftTheReals ||= base.re.isNeg() && !exponent.re.isInteger();
     return cleaned(power(base, exponent));
   }
+}
+
+/** Roughly its logarithm, also beyond a double's range. 0 for 0. */
+function powerOfTen(size: Decimal): number {
+  if (size.isZero()) return 0;
+  return size.e + Math.log10(size.div(`1e${size.e}`).toNumber());
 }
 
 function sum(a: Complex, b: Complex): Complex {
@@ -126,7 +145,8 @@ function sum(a: Complex, b: Complex): Complex {
 /** What is only rounding, beside `other`, becomes 0. */
 function cleaned(value: Complex, other: Complex = value): Complex {
   const sizes = [other.re, other.im].filter((part) => !part.isZero());
-  const floor = Math.max(...sizes.map(({ e }) => e)) - engine.precision + NOISE;
+  const floor =
+    Math.max(...sizes.map(({ e }) => e)) - Decimal.precision + NOISE;
   const { re, im } = value;
   return complex(re.e < floor ? 0 : re, im.e < floor ? 0 : im);
 }
@@ -140,14 +160,14 @@ function factorial({ re, im }: Complex): Complex {
   return complex(String(product));
 }
 
+function snapped(value: Decimal): Decimal {
+  return cleaned(complex(value), complex(1)).re;
+}
+
 function ofReals(operator: string, values: Complex[]): Complex {
-  const usable = values.every(
-    ({ re, im }) => im.isZero() && re.e < MAX_FACTORIAL,
-  );
-  if (FUNCTIONS.test(operator) && usable) {
-    const operands = values.map(({ re }) => engine.number(re));
-    const { bignumRe, re, im } = engine.function(operator, operands).N();
-    if (!im) return cleaned(complex(bignumRe ?? re ?? Number.NaN), complex(1));
+  const apply = FUNCTIONS[operator];
+  if (apply && values.every(({ im }) => im.isZero())) {
+    return complex(apply(at(values, 0).re, values[1]?.re));
   }
   throw new RangeError(`${operator} cannot be computed.`);
 }

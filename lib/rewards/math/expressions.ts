@@ -25,23 +25,22 @@ const SPARE_DIGITS = 50;
 
 export function equalExpressions(a: string, b: string): boolean {
   if (a === b) return true;
-  const agreed = atEachPoint([a, b], ([x, y], near) => near(x, y));
+  const agreed = atEachPoint([a, b], near);
   return agreed ?? sameTree(a, b);
 }
 
 /** Whether `a = 0` and `b = 0` are one equation: each is a multiple of the other. */
 export function proportional(a: string, b: string, positive: boolean): boolean {
-  let first: [Complex, Complex] | undefined;
-  const agreed = atEachPoint([a, b], ([x, y], near) => {
-    if (modulus(x).isZero() !== modulus(y).isZero()) return false;
+  const seen: [Complex, Complex][] = [];
+  const agreed = atEachPoint([a, b], (x, y) => {
+    const [zero, otherZero] = [x, y].map((value) => modulus(value).isZero());
+    if (zero || otherZero) return zero === otherZero;
     if (positive && x.re.isNeg() !== y.re.isNeg()) return false;
-    if (!modulus(x).isZero()) first ??= [x, y];
-    return (
-      !first ||
-      near(times(x, first[1]), times(y, first[0]), (2 * SPARE_DIGITS) / 5)
-    );
+    const [p, q] = seen[0] ?? [x, y];
+    seen.push([x, y]);
+    return near(times(x, q), times(y, p), DIGITS / 2);
   });
-  return agreed === true && first !== undefined;
+  return agreed === true && seen.length >= ENOUGH_POINTS;
 }
 
 /** A constant's value as text, the same however it was written. Else null. */
@@ -56,31 +55,29 @@ export function constantText(latex: string): string | null {
   return value.im.isZero() ? `${re}` : `${re}+${im}i`.replace("+-", "-");
 }
 
-type Near = (x: Complex, y: Complex, digits?: number) => boolean;
-type Test = (values: [Complex, Complex], near: Near) => boolean;
+/** `digits` is how many of the values' digits can be trusted. */
+type Test = (x: Complex, y: Complex, digits: number) => boolean;
 
 /** Null if they have values at too few points. */
 function atEachPoint(pair: [string, string], test: Test): boolean | null {
+  const [a = null, b = null] = pair.map(parse);
+  if (a === null || b === null) return null;
   const literals = pair.join(" ").match(/[\d.]+/g) ?? [];
   const longest = Math.max(0, ...literals.map(({ length }) => length));
-  const trees = pair.map(parse);
   let agreed = 0;
   for (const index of RANGES.keys()) {
     const evaluation = new Evaluation((name) => valueAt(index, name));
-    const tested = (parsed: typeof trees, digits: number): boolean | null => {
-      const [x, y] = parsed.map((tree) =>
-        tree === null ? null : evaluation.valueOf(tree),
-      );
-      if (!x || !y) return null;
+    const values = (): (Complex | null)[] =>
+      [a, b].map((tree) => evaluation.valueOf(tree));
+    const first = values();
+    // The larger the values on the way, the closer two unequal results can lie.
+    const scale = Math.max(evaluation.scale, longest);
+    const digits = Math.max(DIGITS, 3 * scale + SPARE_DIGITS);
+    const result = withDigits(digits, () => {
+      const [x, y] = digits > DIGITS ? values() : first;
       if (evaluation.hasVariables && evaluation.leftTheReals) return null;
-      return test([x, y], (p, q, wanted = digits - 20) => near(p, q, wanted));
-    };
-    for (const tree of trees) if (tree !== null) evaluation.valueOf(tree);
-    const digits = 3 * Math.max(evaluation.scale, longest) + SPARE_DIGITS;
-    const result =
-      digits <= DIGITS
-        ? tested(trees, DIGITS)
-        : withDigits(digits, () => tested(pair.map(parse), digits));
+      return x && y ? test(x, y, digits - scale - SPARE_DIGITS / 2) : null;
+    });
     if (result === false || !evaluation.hasVariables) return result;
     if (result) agreed++;
   }
@@ -88,7 +85,7 @@ function atEachPoint(pair: [string, string], test: Test): boolean | null {
 }
 
 function near(x: Complex, y: Complex, digits: number): boolean {
-  return modulus(plus(x, negated(y))).lte(modulus(x).times(`1e-${digits}`));
+  return modulus(plus(x, negated(y))).lte(modulus(x).times(`1e${-digits}`));
 }
 
 function valueAt(index: number, name: string): number {

@@ -41,7 +41,7 @@ function shapeOf(latex: string): Shape {
   );
   const ranges =
     separators.every((word) => word.endsWith("or")) &&
-    parts.every((part) => /[<>]|\\(?:[lg]e|in)\b/.test(part));
+    parts.every((part) => /[<>]|\\(?:[lg]e|in)(?![a-z])/.test(part));
   return ranges ? { kind: "union", items: values } : { kind: "set", items };
 }
 
