@@ -1,10 +1,7 @@
 /** The learner's account of a run: its logs, its events, its state and what is due. */
 
 import { type Clock, crossed } from "../../lib/algorithms/clock.ts";
-import {
-  reasonToStop,
-  standingAfter,
-} from "../../lib/algorithms/evaluation-standing.ts";
+import { reasonToStop } from "../../lib/algorithms/evaluation-standing.ts";
 import { type Remaining, remaining } from "../../lib/algorithms/remaining.ts";
 import type { Job } from "../../lib/job/schema.ts";
 import {
@@ -20,6 +17,7 @@ import type {
   StepMetrics,
 } from "../../lib/telemetry/metrics.ts";
 import { scorecard } from "../../lib/telemetry/trends.ts";
+import { heldOutLines } from "./held-out-lines.ts";
 import { watchForHints } from "./hints.ts";
 import {
   clockOf,
@@ -27,9 +25,6 @@ import {
   stepLines,
   versionOf,
 } from "./step-lines.ts";
-
-/** The summary's examples are chosen from an evaluation's first prompts. */
-const CANDIDATES = 32;
 
 interface JournalParts {
   job: Job;
@@ -146,33 +141,14 @@ export class Journal {
   }
 
   recordEvaluation(measured: Evaluation): void {
-    const { job, run, onEvent } = this.#parts;
-    const { state } = this;
-    const at = { step: state.step, sftSteps: state.sft?.steps };
-    const metrics = { ...measured.metrics, ...at };
-    const samples = measured.samples.map((sample) => ({ ...sample, ...at }));
-    run.append({ samples, evals: [metrics] });
-
-    const firsts = samples.filter(
-      (one, i) => one.group !== samples[i - 1]?.group,
+    const { run, onEvent } = this.#parts;
+    const { state, metrics, samples } = heldOutLines(
+      this.#parts,
+      this.state,
+      measured,
     );
-    const kept = { metrics, samples: firsts.slice(0, CANDIDATES) };
-    const standing = standingAfter(job.eval, state.standing, metrics);
-    const afterSft = state.step === 0 && state.sft !== null;
-    this.state = {
-      ...state,
-      firstEvaluation: state.firstEvaluation ?? kept,
-      sftEvaluation: afterSft ? metrics : state.sftEvaluation,
-      lastEvaluation: kept,
-      evaluatedAt: this.#clock(),
-      // GRPO's patience starts where GRPO does.
-      standing: afterSft
-        ? { ...standing, lastGain: standing.value, stalled: 0 }
-        : standing,
-      bestAccuracy: Math.max(state.bestAccuracy ?? 0, metrics.accuracy),
-      rewardErrors: state.rewardErrors + metrics.rewardErrors,
-      evalSeconds: state.evalSeconds + metrics.seconds,
-    };
+    run.append({ samples, evals: [metrics] });
+    this.state = state;
     this.unsaved = true;
     onEvent({ type: "evaluation", metrics });
   }

@@ -13,7 +13,7 @@ import type { RunWriter } from "../../lib/runs/writer.ts";
 import type { Summary } from "../../lib/telemetry/metrics.ts";
 import { StepMeter } from "../../lib/telemetry/step-meter.ts";
 import { trainedPlaces, trainingBatches } from "./batches.ts";
-import type { Examples } from "./examples.ts";
+import type { Fitted } from "./inputs.ts";
 import { Journal } from "./journal.ts";
 import { type LineParts, type OpenLine, withLine } from "./line.ts";
 import {
@@ -25,7 +25,6 @@ import {
   rescue,
 } from "./milestones.ts";
 import { prepareProbes } from "./probes.ts";
-import type { Prompts } from "./prompts.ts";
 import { summaryOf } from "./summary.ts";
 import { supervise } from "./supervise.ts";
 import { trainingReplies } from "./training-replies.ts";
@@ -36,7 +35,7 @@ export interface LearnerParts extends LineParts {
   /** Names the job's queues and weights. */
   jobId: string;
   job: Job;
-  prompts: { train: Prompts; eval: Prompts; sft?: Examples | null };
+  prompts: Fitted;
   engine: Engine;
   run: RunWriter;
 }
