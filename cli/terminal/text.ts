@@ -25,7 +25,9 @@ export function percent(share: number, digits = 0): string {
 }
 
 export function score(reward: number | null): string {
-  return reward === null ? "none" : reward.toFixed(3);
+  return reward === null
+    ? "none"
+    : reward.toFixed(3).replace("-0.000", "0.000");
 }
 
 export function duration(seconds: number): string {

@@ -31,7 +31,7 @@ describe("training a tiny model", () => {
 
   it("shows progress on stderr, and results on stdout", () => {
     expect(output.stderr).toMatch(
-      /step {2}2\/10 {2}reward \d\.\d+ {2}cut off +\d+% +\d+ tokens\/s .* left/,
+      /step {2}2\/10 {2}reward \d\.\d+ {2}flat +\d+% {2}cut off +\d+% +\d+ tokens\/s .* left/,
     );
     expect(output.stdout).toMatch(
       /Prompt +\d+ \+ 1.*\n {2}before .*\n {2}after /,
