@@ -1,7 +1,7 @@
-/** Writes safetensors files, and flushes them to the disk. */
+/** Writes safetensors files. Whoever needs them to last flushes them. */
 
 import { createHash } from "node:crypto";
-import { closeSync, fsyncSync, openSync, writeFileSync } from "node:fs";
+import { closeSync, openSync, writeFileSync } from "node:fs";
 import { open } from "node:fs/promises";
 import { byteLength, CHUNK_BYTES, type RawTensor } from "./safetensors.ts";
 
@@ -25,7 +25,6 @@ export function writeSafetensors(
   try {
     for (const chunk of chunksOf(lazy, metadata))
       writeFileSync(descriptor, chunk);
-    fsyncSync(descriptor);
   } finally {
     closeSync(descriptor);
   }
@@ -45,7 +44,6 @@ export async function streamSafetensors(
       hash.update(chunk);
       await writing;
     }
-    await handle.sync();
   } finally {
     await handle.close();
   }

@@ -8,7 +8,8 @@ import {
   rmSync,
   writeFileSync,
 } from "node:fs";
-import { dirname } from "node:path";
+import { open, readdir } from "node:fs/promises";
+import { dirname, join } from "node:path";
 
 /** Marks what is still being written. */
 export const PARTIAL = ".partial";
@@ -26,6 +27,14 @@ export function flush(path: string): void {
     fsyncSync(descriptor);
   } finally {
     closeSync(descriptor);
+  }
+}
+
+/** Without holding the thread, so that a later `flush` has nothing to wait for. */
+export async function flushFiles(folder: string): Promise<void> {
+  for (const name of await readdir(folder)) {
+    const file = await open(join(folder, name), "r");
+    await file.sync().finally(() => file.close());
   }
 }
 

@@ -21,6 +21,7 @@ import {
   readCheckpoint,
   staleCheckpoints,
 } from "./checkpoints.ts";
+import { flushFiles } from "./durable.ts";
 import type { Fence } from "./fence.ts";
 import { LOGS, LogWriter, logName, type NewLines } from "./logs.ts";
 import { isRunFolder, RECORD, RUN_FORMAT, type RunRecord } from "./record.ts";
@@ -84,12 +85,18 @@ export class RunWriter {
 
   /**
    * A folder that `fill` writes, for as long as it likes: it is no part of the run
-   * until it is committed, and goes with the epoch if it never is.
+   * until it is committed, and goes with the epoch if it never is. One that
+   * never will be need not be `durable`.
    */
-  async draft(fill: (folder: string) => Promise<Checksums>): Promise<Draft> {
+  async draft(
+    fill: (folder: string) => Promise<Checksums>,
+    { durable = true } = {},
+  ): Promise<Draft> {
     const folder = this.#fence.guard(() => this.#fence.newFolder());
     try {
-      return { folder, checksums: await fill(folder) };
+      const checksums = await fill(folder);
+      if (durable) await flushFiles(folder);
+      return { folder, checksums };
     } catch (error) {
       await this.sweep(folder);
       return this.#fence.guard(() => {
@@ -118,8 +125,9 @@ export class RunWriter {
       });
       this.#best = best;
       const { keep } = this.record.job.checkpoint;
-      for (const stale of staleCheckpoints(this.folder, keep, best))
+      for (const stale of staleCheckpoints(this.folder, keep, best)) {
         this.#drop(stale);
+      }
     });
   }
 

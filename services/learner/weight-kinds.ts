@@ -105,7 +105,9 @@ export async function startAllWeights(
     }
     if (version === 0) return { weights: null };
     // Rounded as a worker's engine would round them, which halves the transfer.
-    const { folder } = await run.draft((path) => write(path, job.precision));
+    const { folder } = await run.draft((path) => write(path, job.precision), {
+      durable: false,
+    });
     return { weights: { folder }, free: () => run.sweep(folder) };
   }
   // bf16 would round away most of what a low learning rate has changed.

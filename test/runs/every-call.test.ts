@@ -27,7 +27,10 @@ const folder = join(scratch, "run");
 afterAll(() => fs.rmSync(scratch, { recursive: true }));
 
 // With one checkpoint kept, any window in which it is missing loses the run.
-const job = jobWith({ checkpoint: { keep: 1, best: true } });
+const job = jobWith({
+  data: { train: "rows.jsonl", eval: "rows.jsonl" },
+  checkpoint: { keep: 1, best: true },
+});
 const NOTHING = { step: 0, evaluated: false };
 const rank = ({ step, evaluated }) => 2 * step + Number(evaluated);
 

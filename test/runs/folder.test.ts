@@ -194,7 +194,10 @@ describe("resuming", () => {
 });
 
 describe("the best checkpoint", () => {
-  const job = jobWith({ checkpoint: { best: true } });
+  const job = jobWith({
+    data: { train: "rows.jsonl", eval: "rows.jsonl" },
+    checkpoint: { best: true },
+  });
   const names = () => fs.readdirSync(join(folder, "checkpoints"));
 
   it("outlasts newer ones and a resume, until there is a better", async () => {

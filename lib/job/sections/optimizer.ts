@@ -23,7 +23,9 @@ const common = {
     .number()
     .min(0)
     .default(1e-4)
-    .describe("The schedule's peak. With `lora: null` the default is 1e-6."),
+    .describe(
+      "The schedule's peak. With `lora: null` the default is 1e-6, or 2e-5 for SFT.",
+    ),
   schedule: z
     .enum(["constant", "linear", "cosine"])
     .default("constant")

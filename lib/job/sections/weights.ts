@@ -68,17 +68,24 @@ export const weightOptions = {
 };
 
 /** All weights move a model far more for each step, and take far longer to save. */
-const ALL_WEIGHTS = { learningRate: 1e-6, everySeconds: 900 };
+const ALL_WEIGHTS = { grpoRate: 1e-6, sftRate: 2e-5, everySeconds: 900 };
 
 /** A job's unparsed options, with the defaults that `lora: null` changes. */
 export function withWeightDefaults(options: unknown): unknown {
   if (!isMapping(options) || options.lora !== null) return options;
   const filled = (section: unknown = {}, defaults: object): unknown =>
     isMapping(section) ? { ...defaults, ...section } : section;
-  const { learningRate, everySeconds } = ALL_WEIGHTS;
+  const { grpoRate, sftRate, everySeconds } = ALL_WEIGHTS;
+  const withRate = (
+    stage: Record<string, unknown>,
+    learningRate: number,
+  ): object => ({
+    ...stage,
+    optimizer: filled(expandType(stage.optimizer), { learningRate }),
+  });
   return {
-    ...options,
-    optimizer: filled(expandType(options.optimizer), { learningRate }),
+    ...withRate(options, grpoRate),
+    ...(isMapping(options.sft) && { sft: withRate(options.sft, sftRate) }),
     checkpoint: filled(options.checkpoint, { everySeconds }),
   };
 }
