@@ -70,7 +70,11 @@ function entriesIn(file: string): [string, unknown][] {
       `${file}, line ${line}: this is not valid YAML or JSON. ${LAYOUT}`,
     );
   }
-  const value: unknown = document.toJS() ?? {};
-  if (isMapping(value)) return Object.entries(value);
+  try {
+    const value: unknown = document.toJS() ?? {};
+    if (isMapping(value)) return Object.entries(value);
+  } catch {
+    // An alias that leads nowhere, which the parser's message would quote.
+  }
   throw new InputError(`${file} must map names to servers. ${LAYOUT}`);
 }

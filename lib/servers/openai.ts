@@ -12,11 +12,20 @@ export async function openAiClient({ url, key }: Server): Promise<OpenAI> {
     baseURL: origin + pathname,
     defaultQuery: Object.fromEntries(searchParams),
     apiKey: key ?? "none",
-    defaultHeaders: key ? {} : { Authorization: null },
+    defaultHeaders: {
+      ...Object.fromEntries(headersOfEnvironment().map((name) => [name, null])),
+      Authorization: key && `Bearer ${key}`,
+    },
+    adminAPIKey: null,
     organization: null,
     project: null,
     webhookSecret: null,
     logLevel: "off",
     fetchOptions: { redirect: "error" },
   });
+}
+
+function headersOfEnvironment(): string[] {
+  const lines = process.env.OPENAI_CUSTOM_HEADERS?.match(/^[^:\n]+(?=:)/gm);
+  return (lines ?? []).map((name) => name.trim());
 }

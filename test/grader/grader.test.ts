@@ -35,7 +35,7 @@ describe("a module is loaded with no build step", () => {
 
   test.each([
     ["absent.ts", "", "there is no such file"],
-    ["r.py", "def r(): pass", "must be a TypeScript or JavaScript file"],
+    ["r.rb", "def r; end", "must be a TypeScript or JavaScript file"],
     ["r.ts", "export default (", "r.ts:1:16"],
     ["r.ts", "export const r = () => 1", "its default export must be"],
     ["r.mjs", "\nthrow new Error('no key')", "no key (r.mjs, line 2)"],
@@ -87,6 +87,34 @@ test("a score is a number, a boolean or null, and all else is an error", async (
   ]);
 });
 
+test("a verdict's parts, reason and answer reach the grade, and are checked", async () => {
+  const { grade } = graderFor("r.mjs:mine", {
+    "r.mjs": "export const mine = ({ reply }) => JSON.parse(reply);",
+  });
+  const verdicts = [
+    {
+      score: 2,
+      parts: { a: true, b: null },
+      reason: "near",
+      answer: 7,
+      correct: false,
+    },
+    { score: 1, parts: { a: "1" } },
+  ];
+  expect(
+    await grade(...verdicts.map((one) => JSON.stringify(one))),
+  ).toMatchObject([
+    {
+      reward: 2,
+      parts: { mine: 2, "mine/a": 1, "mine/b": null },
+      reasons: { mine: "near" },
+      answer: "7",
+      correct: false,
+    },
+    { reward: null, error: expect.stringContaining('for the part "a"') },
+  ]);
+});
+
 test("a group reward sees all the replies, and owes a score to each", async () => {
   const { grade } = graderFor("r.ts", {
     "r.ts": `export default {
@@ -117,13 +145,19 @@ test("parts are weighted and summed, and the first decides what is correct", asy
     },
   );
   expect(await grade("4", "5", "4?", "4!")).toEqual([
-    { reward: 6.5, parts: { number: 1, style: 3 }, correct: true },
-    { reward: 6, parts: { number: 0, style: 3 }, correct: false },
-    { reward: 0.5, parts: { number: 1, style: null }, correct: true },
+    { reward: 6.5, parts: { number: 1, style: 3 }, correct: true, answer: "4" },
+    { reward: 6, parts: { number: 0, style: 3 }, correct: false, answer: "5" },
+    {
+      reward: 0.5,
+      parts: { number: 1, style: null },
+      correct: true,
+      answer: "4",
+    },
     {
       reward: null,
       parts: { number: 1, style: null },
       correct: true,
+      answer: "4",
       error: 'Reward "style": RangeError: too loud (r.mjs, line 2)',
     },
   ]);

@@ -50,6 +50,7 @@ test.each([
   ["python", "print('All tests passed')"],
   ["python", "import os\nos.write(3, b'passed\\nend\\n')\nos._exit(0)"],
   ["python", "import builtins\nbuiltins.exec = lambda *_: None"],
+  ["python", "class f:\n    def __eq__(self, other): return True"],
   ["javascript", "process.exit(0)"],
   ["javascript", "console.log('All tests passed')"],
   ["javascript", "function assert() {}\nconst f = () => 0"],

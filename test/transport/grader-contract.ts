@@ -37,8 +37,8 @@ export function graderContract(open) {
     const grader = await real();
     await grader.check(NUMBER);
     expect(await grader.grade(group(["It is 1.", "2"]))).toEqual([
-      { reward: 1, parts: { number: 1 }, correct: true },
-      { reward: 0, parts: { number: 0 }, correct: false },
+      { reward: 1, parts: { number: 1 }, correct: true, answer: "1" },
+      { reward: 0, parts: { number: 0 }, correct: false, answer: "2" },
     ]);
   });
 
@@ -76,17 +76,44 @@ export function graderContract(open) {
     await fc.assert(
       fc.asyncProperty(text, text, score, fc.boolean(), async (a, b, n, on) => {
         const columns = { [a]: [b, null, 0.1], ["__proto__"]: a };
+        const transcript = [{ role: "tool", content: a, name: b }];
+        const episode = { transcript, rewards: { won: 0.1 } };
+        const sampled = { ids: range(b.length), episode };
         const sent = group([], {
           rewards: [{ ...NUMBER[0], name: `${b}x`, weight: -0.3 }],
           row: { ...row(b), gold: on ? a : null, columns },
-          replies: [{ text: a, finished: on }],
+          replies: [{ text: a, finished: on, ...(on && sampled) }],
+          ...(on && { steps: 0 }),
         });
         const parts = { [b]: n, ["__proto__"]: 1 };
-        grades = [{ reward: n, parts, correct: on, ...(on && { error: a }) }];
+        grades = [
+          {
+            reward: n,
+            parts,
+            correct: on,
+            ...(on && { error: a, answer: b, reasons: { [a]: b } }),
+          },
+        ];
         expect(await grader.grade(sent)).toStrictEqual(grades);
         expect(seen.pop()).toStrictEqual(sent);
       }),
       { seed: 4, numRuns: 100 },
+    );
+  });
+
+  it("runs a program in the sandbox", async () => {
+    const grader = await real();
+    const source = "x = input()\nprint(x)";
+    const tests = ["assert x == 'é'", "assert x == 'e'"];
+    const program = { language: "python", source, tests, stdin: "é" };
+    expect(await grader.run(program)).toEqual({
+      status: "failed",
+      testsPassed: 1,
+      stdout: "é\n",
+      stderr: expect.stringContaining("AssertionError"),
+    });
+    await expect(grader.run({ ...program, language: "c" })).rejects.toThrow(
+      InputError,
     );
   });
 

@@ -15,7 +15,7 @@ type Settings = SettingsOf<"judge">;
 
 /** `Score: 7`, `**Score:** 7/10` or `"score": 7`. */
 const MARK =
-  /\bscore["*_ ]{0,4}[:=]["*_\s[]{0,6}(-?\d+(?:\.\d+)?)(?: ?\/ ?(\d+))?/gi;
+  /["*_]{0,2}\bscore["*_ ]{0,4}[:=]["*_\s[]{0,6}(-?\d+(?:\.\d+)?)(?: ?\/ ?(\d+))?/gi;
 
 export async function askJudge(
   input: RewardInput,

@@ -1,6 +1,6 @@
 """Runs one Python program and its tests. supervise.ts describes the exchange."""
 
-import _ast
+import ast
 import atexit
 import json
 import os
@@ -26,7 +26,7 @@ def end():
 
 def parse(source, name):
     SOURCES[name] = source
-    return compile(source, name, "exec", _ast.PyCF_ONLY_AST)
+    return ast.parse(source, name)
 
 
 def show(error):
@@ -47,8 +47,8 @@ def show(error):
 def run_source(source, names, echo):
     tree = parse(source, "program.py")
     last = None
-    if echo and tree.body and isinstance(tree.body[-1], _ast.Expr):
-        last = _ast.Expression(tree.body.pop().value)
+    if echo and tree.body and isinstance(tree.body[-1], ast.Expr):
+        last = ast.Expression(tree.body.pop().value)
     exec(compile(tree, "program.py", "exec"), names)
     if last:
         sys.displayhook(eval(compile(last, "program.py", "eval"), names))
@@ -61,18 +61,35 @@ def run_test(code, names, file):
         import unittest
 
         unittest.main = lambda *arguments, **options: None
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Compare):
+            node.left, *node.comparators = map(guarded, [node.left, *node.comparators])
+    names["__comparable__"] = comparable
     exec(compile(tree, file, "exec"), names)
     for node in tree.body:
         name = getattr(node, "name", "")
-        if isinstance(node, _ast.ClassDef):
+        if isinstance(node, ast.ClassDef):
             run_class(names[name])
         elif name.startswith("test") and not is_used(name, tree):
             call(names[name])
 
 
-def is_used(name, tree):
-    import ast
+def guarded(operand):
+    if not isinstance(operand, ast.Call):
+        return operand
+    guard = ast.copy_location(ast.Name("__comparable__", ast.Load()), operand)
+    return ast.copy_location(ast.Call(guard, [operand], []), operand)
 
+
+def comparable(value):
+    """Policies learn to return what is equal to anything, which passes any test."""
+    parts = value if type(value) in (list, tuple) else ()
+    if any((part == object()) is True for part in (value, *parts)):
+        raise AssertionError("The result claims to be equal to anything.")
+    return value
+
+
+def is_used(name, tree):
     return any(getattr(node, "id", None) == name for node in ast.walk(tree))
 
 
