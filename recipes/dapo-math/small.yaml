@@ -17,5 +17,5 @@ steps: 8
 batch: { prompts: 4, replies: 8 }
 sampling: { temperature: 0.8, topP: 1, minP: 0, topK: 0, maxTokens: 40 }
 lora: { rank: 16, alpha: 32 }
-optimizer: { learningRate: 2e-4, warmupShare: 0 }
+optimizer: { learningRate: 7e-5, schedule: constant, warmupShare: 0 }
 eval: { replies: 2 }

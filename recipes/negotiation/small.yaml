@@ -9,12 +9,13 @@ sft:
     {
       type: generator,
       name: negotiation-warm-up,
-      options: { rows: 80, slips: 0.7 },
+      options: { rows: 100, slips: 0.6 },
     }
   batch: 5
   optimizer: { learningRate: 1e-3, schedule: linear }
-steps: 10
+steps: 14
 batch: { prompts: 5 }
-sampling: { maxTokens: 48 }
-optimizer: { learningRate: 3e-4 }
+# The penalty makes this model drop the second comma of its JSON.
+sampling: { repetitionPenalty: 1, maxTokens: 48 }
+optimizer: { learningRate: 7e-5, schedule: constant }
 eval: { replies: 4, metric: reward }
