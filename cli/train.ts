@@ -13,6 +13,7 @@ import { createGrader } from "../services/grader/grader.ts";
 import { fitPrompts, inputsFor } from "../services/learner/inputs.ts";
 import { MemoryPlanner } from "../services/learner/memory/fit.ts";
 import { measuredLengths } from "../services/learner/memory/lengths.ts";
+import { givenAdapter } from "../services/learner/weight-kinds.ts";
 import { folderFor, trainJob } from "./local/train.ts";
 import { memoryLines } from "./terminal/memory.ts";
 import { labelled, print, printJson, shortPath } from "./terminal/output.ts";
@@ -101,7 +102,10 @@ async function check(
   const folder = folderFor(job, source, flags);
   const record = inspectFolder(folder, job, flags.resume ?? false);
   await checkedRewards(job, watch);
-  const inputs = await inputsFor(job, { folder, record }, watch);
+  const inputs = await inputsFor(job, { folder, record }, watch, {
+    weights: false,
+  });
+  if (job.lora && !record) givenAdapter(job.lora, inputs.model.architecture);
   const settled = { ...record?.pinned.plan, ...job.engine };
   const planner = new MemoryPlanner(inputs, settled, true);
   const tokenizer = loadTokenizer(inputs.model.folder, job.template);

@@ -24,7 +24,7 @@ const COMMON = [
 export const JOBS = {
   lora: () => [],
   nf4: () => ["model.quantize=nf4"],
-  "all-weights": () => ["lora=null", "loss.beta=0.04", "batch.prompts=2"],
+  "all-weights": () => ["lora=null", "loss.beta=0.04", "batch.prompts=1"],
   "long-prompts": (folder) => [
     `data.train=${JSON.stringify(writeLongPrompts(folder))}`,
     "precision=float32",
@@ -35,7 +35,7 @@ export const JOBS = {
 
 export type JobName = keyof typeof JOBS;
 
-/** Of about 2,000 tokens. */
+/** Of about 1,500 tokens. */
 function writeLongPrompts(folder: string): string {
   const random = randomStream(0);
   const words = "the old ship sailed past a quiet harbour before dawn".split(
@@ -44,7 +44,7 @@ function writeLongPrompts(folder: string): string {
   const word = (): string | undefined =>
     words[Math.floor(random() * words.length)];
   const rows = range(4).map(() =>
-    JSON.stringify({ prompt: range(2000).map(word).join(" ") }),
+    JSON.stringify({ prompt: range(1500).map(word).join(" ") }),
   );
   const file = join(folder, "long.jsonl");
   writeFileSync(file, rows.join("\n"));

@@ -18,7 +18,7 @@ import { type Figure, share } from "./figure.ts";
 const [REPLIES, TOKENS, VOCAB] = [8, 2048, 151_936];
 const random = randomStream(0);
 
-function writeModel(folder: string): Architecture {
+export function writeWideModel(folder: string): Architecture {
   const config = {
     model_type: "qwen2",
     num_hidden_layers: 1,
@@ -51,7 +51,11 @@ function reply(): Sequence {
 }
 
 export async function logitFigures(folder: string): Promise<Figure[]> {
-  const adapter = initialAdapter(writeModel(folder), { rank: 4, alpha: 8 }, 0);
+  const adapter = initialAdapter(
+    writeWideModel(folder),
+    { rank: 4, alpha: 8 },
+    0,
+  );
   const engine = await startEngine({
     folder,
     precision: "bf16",

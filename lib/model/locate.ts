@@ -38,6 +38,8 @@ export interface LocateOptions {
   revision?: string | null;
   onProgress?: OnProgress;
   patience?: Patience;
+  /** False downloads all but the weights, which is enough to check a job. */
+  weights?: boolean;
 }
 
 export const HUB_ID = /^(\w[\w.-]*\/)?\w[\w.-]*$/;
@@ -50,7 +52,12 @@ export const REVISION = /^[^./\\\s][^/\\\s]*(\/[^./\\\s][^/\\\s]*)*$/;
  */
 export async function locateModel(
   name: string,
-  { revision, onProgress = () => {}, patience = PATIENCE }: LocateOptions = {},
+  {
+    revision,
+    onProgress = () => {},
+    patience = PATIENCE,
+    weights = true,
+  }: LocateOptions = {},
 ): Promise<LocatedModel> {
   if (!HUB_ID.test(name)) {
     checkFolder(name);
@@ -66,7 +73,7 @@ export async function locateModel(
   }
   const cache = new RepoCache(name);
   const transfer = { repo: name, cache, onProgress, patience };
-  const commit = await ensureSnapshot(transfer, revision || "main");
+  const commit = await ensureSnapshot(transfer, revision || "main", weights);
   return { folder: cache.snapshot(commit), revision: commit };
 }
 
@@ -95,6 +102,7 @@ function checkFolder(folder: string): void {
 async function ensureSnapshot(
   transfer: Transfer,
   revision: string,
+  withWeights: boolean,
 ): Promise<string> {
   const { repo, cache } = transfer;
   const cached = cache.commitOf(revision);
@@ -110,7 +118,7 @@ async function ensureSnapshot(
   }
   try {
     return await writingTo(cache.store, () =>
-      downloadSnapshot(transfer, revision),
+      downloadSnapshot(transfer, revision, withWeights),
     );
   } catch (error) {
     if (!(error instanceof NetworkError)) throw error;

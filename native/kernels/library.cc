@@ -56,6 +56,7 @@ void add(const std::string& name) {
 
 void add_all() {
   add<pack>("pack");
+  add<expand_nf4>("expand_nf4");
   add<lookup>("lookup");
   add<linear<Bf16>>("linear_bf16");
   add<linear<float>>("linear_f32");

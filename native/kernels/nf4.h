@@ -43,9 +43,26 @@ class Nf4 {
     return result;
   }
 
+  // The whole matrix, unrounded.
+  void expand_all(float* to) const {
+    const long size = outputs_ * inputs_;
+    parallel_for(ceil_div(size, kBlock), kBlock, [&](long block) {
+      const uint8_t* codes = blocks_ + block * kBlockBytes;
+      const float scale = scale_of(block);
+      for (long i = 0; i < std::min(kBlock, size - block * kBlock); i++) {
+        to[block * kBlock + i] = levels_[codes[i / 2] >> (i % 2 ? 0 : 4) & 15] * scale;
+      }
+    });
+  }
+
  private:
   static constexpr long kBlock = 64, kBlockBytes = kBlock / 2 + 1;
   typedef uint32_t Eight __attribute__((vector_size(32)));
+
+  INLINE float scale_of(long block) const {
+    const uint8_t step = blocks_[block * kBlockBytes + kBlock / 2];
+    return steps_[step] * groups_[block >> group_shift_] + offset_;
+  }
 
   // Eight levels, scaled and rounded. Each half of the result starts with the low
   // bytes of four, and then their high bytes.
@@ -59,8 +76,7 @@ class Nf4 {
   INLINE void expand(long block, Bf16* to) const {
     const uint8_t* from = blocks_ + block * kBlockBytes;
     _mm_prefetch(from + 1024, _MM_HINT_T0);
-    const float scale =
-        steps_[from[kBlock / 2]] * groups_[block >> group_shift_] + offset_;
+    const float scale = scale_of(block);
     const __m256i both =
         _mm256_unpacklo_epi32(level_bytes(0, scale), level_bytes(8, scale));
     const __m256i order = _mm256_setr_epi32(0, 4, 1, 5, 0, 4, 1, 5);
@@ -89,6 +105,13 @@ class Nf4 {
   const float* const groups_;
   long group_shift_;
 };
+
+// (blocks, scales) -> the matrix in float32, for one of XLA's own products
+inline void expand_nf4(Call& call) {
+  ffi::AnyBuffer blocks = call.operand(), scales = call.operand(), matrix = call.result();
+  auto shape = matrix.dimensions();
+  Nf4(blocks, scales, shape[0], shape[1]).expand_all(matrix.typed_data<float>());
+}
 
 // The product with `weights` in its first term. Each panel is expanded once.
 template <typename T>

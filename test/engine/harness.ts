@@ -1,6 +1,6 @@
 /** Runs the engine's parts in the test's own process, so that they can be mixed. */
 
-import { join } from "node:path";
+import { resolve } from "node:path";
 import { expect } from "vitest";
 import { connect } from "../../lib/engine/connect.ts";
 import { eager } from "../../lib/engine/executor.ts";
@@ -25,7 +25,7 @@ export const KERNELS = supportedKernels();
 for (const kernels of KERNELS) loadTensorFlow(await ensureRuntime({ kernels }));
 
 export const modelFolder = (family) =>
-  join(import.meta.dirname, "../fixtures/models", family);
+  resolve(import.meta.dirname, "../fixtures/models", family);
 
 /** `kernels: "eager"` is the reference: TensorFlow.js ops, one at a time. */
 export function localEngine(

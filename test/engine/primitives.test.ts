@@ -114,6 +114,27 @@ describe.each(KERNELS)("compiled with kernels: %s", (kernels) => {
     },
   );
 
+  test.each([
+    // rows, real rows, inputs, outputs
+    [1, 1, 1, 1],
+    [40, 37, 33, 50],
+    [1400, 1311, 21, 10],
+    [9, 8, 24, 3301],
+  ])(
+    "a matrix's own gradient is exact: %i rows (%i real), %i to %i",
+    (rows, count, inputs, outputs) => {
+      expectSame({
+        body: (ops, [x, weight, bias], _, count) =>
+          ops.linear(x, { weight, bias }, count),
+        primals: [signs(rows, inputs), signs(outputs, inputs), signs(outputs)],
+        matrices: [1],
+        upstream: signs,
+        count,
+        tolerance: 0,
+      });
+    },
+  );
+
   test.each(range(18).map((n) => n + 1))(
     "a plain linear map is right on %i rows",
     (count) => {
@@ -152,9 +173,8 @@ describe.each(KERNELS)("compiled with kernels: %s", (kernels) => {
     [576, 576],
   ])("a norm of rows %i wide, in parts of %i", (width, part) => {
     expectSame({
-      body: (ops, [x], { weight }, count) => ops.norm(x, weight, 0.01, count),
-      primals: [reals(50, width)],
-      constants: { weight: reals(part) },
+      body: (ops, [x, weight], _, count) => ops.norm(x, weight, 0.01, count),
+      primals: [reals(50, width), reals(part)],
       count: 47,
       tolerance: 1e-5,
     });

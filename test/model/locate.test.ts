@@ -46,6 +46,15 @@ describe("a Hub model", () => {
     },
   );
 
+  test("can be checked without its weights, which come when it is loaded", async () => {
+    await startHub();
+    const { folder } = await locate(REPO, { weights: false });
+    expect(readdirSync(folder)).toContain("tokenizer.json");
+    expect(readdirSync(folder)).not.toContain("model.safetensors");
+    await locate();
+    expect(readdirSync(folder)).toContain("model.safetensors");
+  });
+
   test("once cached needs no request, by branch or by commit", async () => {
     const { site } = await startHub("qwen2");
     const first = await locate(REPO, { revision: "refs/pr/1" });

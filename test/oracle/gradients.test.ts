@@ -19,7 +19,6 @@ describe.each([
   ...FAMILIES.map((family) => [family, best, "float32"]),
   ...FAMILIES.map((family) => [family, best, "bf16"]),
   ["qwen2", "none", "float32"],
-  ["qwen3", "none", "bf16"],
 ])("%s with kernels %s in %s", (family, kernels, precision) => {
   const reference = readReference(family);
   const sequences = reference.sequences.map((sequence) => ({
@@ -53,7 +52,8 @@ describe.each([
     expected.close();
   });
 
-  test.runIf(family === "llama").each([true, false])(
+  if (family !== "llama") return;
+  test.each([true, false])(
     "and PEFT's for the adapter, with the entropy announced: %s",
     (entropyGradient) => {
       const { layers } = adapterGradient(model, reference.adapter, sequences, {

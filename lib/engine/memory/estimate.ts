@@ -16,8 +16,8 @@ export interface MemoryEstimate {
   peak: number;
 }
 
-/** Measured on a model too small to count, once it has sampled and learned. */
-const RUNTIME_BYTES = 430e6;
+/** What measured runs of SmolLM2 take beyond their tensors. */
+const RUNTIME_BYTES = 550e6;
 
 export function estimateMemory(
   architecture: Architecture,

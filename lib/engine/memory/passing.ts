@@ -56,8 +56,8 @@ function samplingBytes(setting: Setting, groups: Groups): number {
   const prompts = Math.ceil(running / replies);
   const promised =
     longestPrompt + (prompts - 1) * (usualPrompt - shared) + running * reply;
-  // The sampler leaves room to grow if more replies wait.
-  const room = !groups.episodes && count * replies > running ? 2 : 1;
+  // The sampler leaves room to grow if more replies wait, or more turns will come.
+  const room = groups.episodes || count * replies > running ? 2 : 1;
   const slots = Math.min(plan.cacheTokens, fineBucket(promised * room, 2048));
   const slotBytes = cacheSlotBytes(architecture, workload);
   const rows = Math.min(running, Math.ceil(slots / reply));

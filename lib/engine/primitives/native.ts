@@ -7,6 +7,7 @@ import type { Precision } from "../engine.ts";
 import { type Tensor, tf } from "../xla/tensorflow.ts";
 import { tracedValue } from "../xla/tracer.ts";
 import {
+  floats,
   like,
   type NativeKernels,
   nativeCall,
@@ -14,6 +15,7 @@ import {
   withGradient,
 } from "./call.ts";
 import { nativeDraw } from "./draw.ts";
+import type { Nf4Matrix } from "./nf4.ts";
 import { portable } from "./portable.ts";
 import type { Heads, Primitives } from "./primitives.ts";
 import { nativeProducts } from "./products.ts";
@@ -31,9 +33,13 @@ export function native(
     count: Tensor,
   ): Tensor[] => [count, tf.scalar(headDim, "int32"), q, k, v, positions];
 
+  const expand = ({ blocks, scales, shape }: Nf4Matrix): Tensor =>
+    call("expand_nf4", [blocks, scales], [floats(shape)])[0];
   // The packed product is for bf16 weights. XLA's own serves float32.
   const { matrix, lookup, linear } =
-    precision === "bf16" ? nativeProducts(kernels) : portable(precision);
+    precision === "bf16"
+      ? nativeProducts(kernels)
+      : portable(precision, expand);
 
   return {
     allNative: precision === "bf16",

@@ -6,8 +6,9 @@
 import { at } from "../../arrays.ts";
 import type { Precision } from "../engine.ts";
 import { type Tensor, tf } from "../xla/tensorflow.ts";
+import { markCostly } from "../xla/tracer.ts";
 import { portableDraw } from "./draw.ts";
-import { expandNf4, isNf4 } from "./nf4.ts";
+import { expandNf4, isNf4, type Nf4Matrix } from "./nf4.ts";
 import type { Primitives } from "./primitives.ts";
 import { column, indices, logSoftmax, pick, rowsOf, widthOf } from "./rows.ts";
 
@@ -25,17 +26,21 @@ function attention(q: Tensor, k: Tensor, v: Tensor, visible: Tensor): Tensor {
   return tf.matMul(tf.exp(logSoftmax(scores)), v);
 }
 
-export function portable(precision: Precision): Primitives {
+export function portable(
+  precision: Precision,
+  expand: (matrix: Nf4Matrix) => Tensor = (matrix) =>
+    expandNf4(matrix, precision),
+): Primitives {
   return {
     allNative: false,
     matrix: (values) => values,
     lookup: (matrix, ids) => tf.gather(matrix, ids),
 
     linear(x, { weight, bias, lora, residual }) {
-      let y = product(x, isNf4(weight) ? expandNf4(weight, precision) : weight);
+      let y = product(x, isNf4(weight) ? expand(weight) : weight);
       if (lora) y = tf.add(y, product(product(x, lora.a), lora.b));
       if (bias) y = tf.add(y, bias);
-      return residual ? tf.add(residual, y) : y;
+      return markCostly(residual ? tf.add(residual, y) : y);
     },
 
     norm(x, weight, epsilon) {

@@ -30,6 +30,13 @@ export function tracedTensor(value: Value, shape = value.shape): Tensor {
   return tf.engine().makeTensorFromTensorInfo(infoOf(value, shape));
 }
 
+/** Has a backward pass keep this result, not the parts of it. Nothing outside a trace. */
+export function markCostly(tensor: Tensor): Tensor {
+  const source = values.get(tensor.dataId)?.source;
+  if (source) source.costly = true;
+  return tensor;
+}
+
 /** Runs `body` on the tracing back end. No tensor made there outlives it. */
 export function trace<T>(body: () => T): T {
   if (!tf.findBackendFactory(BACKEND)) register();

@@ -13,11 +13,10 @@ import {
 } from "../../../lib/engine/plan.ts";
 import { CohortError, InputError } from "../../../lib/errors.ts";
 import type { Job } from "../../../lib/job/schema.ts";
-import { storedNf4Names } from "../../../lib/model/bitsandbytes.ts";
 import { type Inputs, longestSequence } from "../inputs.ts";
 import { boundedLengths, type JobLengths } from "./lengths.ts";
 import { settingsThatFit } from "./savings.ts";
-import { workloadOf } from "./workload.ts";
+import { type Circumstances, circumstancesOf, workloadOf } from "./workload.ts";
 
 export interface Fit {
   plan: EnginePlan;
@@ -32,8 +31,7 @@ const OWN_GROWTH = { base: 40e6, perVocabEntry: 1500 };
 
 export class MemoryPlanner {
   readonly #inputs: Inputs;
-  readonly #samples: boolean;
-  readonly #storedNf4: ReadonlySet<string> | null;
+  readonly #circumstances: Circumstances;
   readonly #machine: Machine;
   readonly #ownBytes: number;
   /** What the job could have if nothing else ran here. */
@@ -45,29 +43,22 @@ export class MemoryPlanner {
    */
   constructor(inputs: Inputs, plan: Partial<EnginePlan>, samples: boolean) {
     const { job, model } = inputs;
-    const { architecture, folder } = model;
-    if (architecture.quantized && job.lora === null) {
-      throw new InputError(
-        `${job.model.name} is stored in 4 bits, so its weights cannot be trained. Set lora, or use the model's bf16 weights.`,
-      );
-    }
     const [machine, used] = [thisMachine(), process.memoryUsage.rss()];
     const stated =
       job.engine.memoryGb === undefined ? null : job.engine.memoryGb * 1e9;
     const limit = (real: number): number =>
       samples ? (stated ?? real) : Math.min(stated ?? real, real);
     this.#inputs = { ...inputs, job: { ...job, engine: plan } };
-    this.#samples = samples;
-    this.#storedNf4 = architecture.quantized
-      ? storedNf4Names(folder, architecture)
-      : null;
+    this.#circumstances = circumstancesOf(inputs, samples);
     this.#machine = {
       ...machine,
       memoryBytes: limit(machine.memoryBytes + used),
     };
     this.#mostBytes = limit(totalMemory());
     this.#ownBytes =
-      used + OWN_GROWTH.base + OWN_GROWTH.perVocabEntry * architecture.vocab;
+      used +
+      OWN_GROWTH.base +
+      OWN_GROWTH.perVocabEntry * model.architecture.vocab;
   }
 
   /** The plan, if memory is so plentiful that the prompts' lengths cannot change it. */
@@ -90,11 +81,7 @@ export class MemoryPlanner {
   #fit(lengths: JobLengths, job: Job, bytes = this.#machine.memoryBytes): Fit {
     const inputs = { ...this.#inputs, job };
     const { architecture } = inputs.model;
-    const workload = workloadOf(inputs, {
-      lengths,
-      samples: this.#samples,
-      storedNf4: this.#storedNf4,
-    });
+    const workload = workloadOf(inputs, lengths, this.#circumstances);
     const plan = choosePlan(
       architecture,
       {
