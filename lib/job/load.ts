@@ -24,7 +24,7 @@ import { type Job, jobSchema } from "./schema.ts";
 import { stacked } from "./stacking.ts";
 import { checkNesting, fileLayer } from "./yaml.ts";
 
-export { recipeFile, recipeNames };
+export { recipeNames };
 
 /** A file wins over a recipe of the same name. Overrides are `key.path=YAML`. */
 export function loadJob(fileOrRecipe: string, overrides: string[] = []): Job {

@@ -30,12 +30,14 @@ const MEANINGS: Record<(typeof RELATIONS)[number], Relation> = {
 /** Rejects with an `InputError` if a reward cannot be loaded, or a check fails. */
 export async function checkRewards(
   grader: Pick<Grader, "check" | "grade">,
-  job: Pick<Job, "rewards"> & { rewardChecks: RewardCheck[] },
+  job: Pick<Job, "rewards" | "rewardChecks">,
   notify: (message: string) => void = () => {},
 ): Promise<CheckResult[]> {
   await grader.check(job.rewards);
+  // A check is one reply, with no episode for an environment to have scored.
+  const ofReplies = job.rewards.filter(({ type }) => type !== "environment");
   const results = await Promise.all(
-    job.rewardChecks.map((check) => scored(check, grader, job.rewards)),
+    job.rewardChecks.map((check) => scored(check, grader, ofReplies)),
   );
   const rewards = new Map(results.map(({ name, reward }) => [name, reward]));
   const faults = job.rewardChecks.flatMap((check) => faultsOf(check, rewards));

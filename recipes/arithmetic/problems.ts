@@ -50,12 +50,12 @@ export const problems: RowGenerator<Options> = {
 };
 
 function drawChain(draws: Draws, options: Options): Chain {
-  const { largest, largestFactor, operations } = {
-    ...MODES[options.mode],
-    ...options,
-  } as Required<Options>;
-  const nonZero = (most: number): number =>
-    draws.integer(-most, most) || draws.oneOf([-most, most, 1, -1]);
+  const mode = MODES[options.mode];
+  const { largest = mode.largest, largestFactor = mode.largestFactor } =
+    options;
+  const [fewest, most] = options.operations ?? mode.operations;
+  const nonZero = (bound: number): number =>
+    draws.integer(-bound, bound) || draws.oneOf([-bound, bound, 1, -1]);
   const operandOf = (operator: Operator): number =>
     nonZero(operator === "*" ? largestFactor : largest);
 
@@ -66,7 +66,7 @@ function drawChain(draws: Draws, options: Options): Chain {
   }
   return {
     start: nonZero(largest),
-    operations: range(draws.integer(...operations)).map(() => {
+    operations: range(draws.integer(fewest, most)).map(() => {
       const operator = draws.oneOf(OPERATORS);
       return { operator, operand: operandOf(operator) };
     }),
