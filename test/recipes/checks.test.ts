@@ -59,3 +59,15 @@ test("a check's name is its own, and a bound names a check", () => {
 test("other rewards do not inherit a recipe's checks", () => {
   expect(loadJob("negotiation", ["rewards=number"]).rewardChecks).toEqual([]);
 });
+
+test("an environment's rewards take no part in a check", async () => {
+  const row = { discovered_before: [] };
+  const job = jobWith("negotiation/games", {
+    name: "prose",
+    reply: "Hi.",
+    row,
+  });
+  expect(await checkRewards(grader, job)).toEqual([
+    { name: "prose", reward: -0.5 },
+  ]);
+});

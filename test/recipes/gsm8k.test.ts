@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { batchAdvantages } from "../../lib/algorithms/advantages.ts";
 import { loadJob } from "../../lib/job/load.ts";
 import { converted, generated, graderOf } from "./harness.ts";
 
@@ -33,6 +34,15 @@ describe("the reward", () => {
       error: expect.stringContaining("needs a number"),
     });
   });
+});
+
+test("advantages are scaled by the group's population deviation", async () => {
+  const { advantages, rewards } = loadJob("gsm8k");
+  const replies = ["<answer>7</answer>", "<answer>8</answer>", "7", ""];
+  const grades = await Promise.all(replies.map((reply) => grade(reply, "7")));
+  expect(batchAdvantages(advantages, rewards, [grades])).toEqual([
+    [1.7253, -0.4313, -0.647, -0.647].map((value) => expect.closeTo(value, 4)),
+  ]);
 });
 
 describe("the data", () => {
