@@ -2,6 +2,7 @@
 
 import { createHash } from "node:crypto";
 import { InputError } from "../errors.ts";
+import { hasHeldOut } from "../job/consistency.ts";
 import type { Job } from "../job/schema.ts";
 import { deriveSeed } from "../random.ts";
 import { findField, NO_FIELDS } from "./columns.ts";
@@ -14,7 +15,7 @@ import { EMPTY, first, holdOut, type Pool, where } from "./pool.ts";
 import { type Reading, readSource } from "./reading.ts";
 import { type Row, type Rows, rowAt } from "./rows.ts";
 
-export type { Row };
+export { hasHeldOut, type Row };
 
 /** A split that the job does not use is empty. */
 export interface Dataset extends Record<Split, Rows> {
@@ -35,10 +36,6 @@ export interface LoadOptions extends Following {
 
 const SPLITS = ["train", "eval", "sft"] as const;
 
-export function hasHeldOut({ data }: Job): boolean {
-  return data.eval !== null || data.heldOut.share > 0 || !!data.heldOut.rows;
-}
-
 export async function loadData(
   job: Job,
   options: LoadOptions = {},
@@ -58,12 +55,14 @@ export async function loadData(
       longest[split] = Math.max(longest[split], textBytes(messages));
     });
   }
+  // They are hashed even for SFT alone, since a resume may add steps to it.
+  const unused = job.steps === 0 && !setsLengths(job);
   return {
-    train: pools.train.rows,
+    train: unused ? [] : pools.train.rows,
     eval: pools.eval.rows,
     sft: pools.sft.rows,
     hash: hash.digest("hex"),
-    longest,
+    longest: unused ? { ...longest, train: 0 } : longest,
     revisions,
   };
 }
@@ -95,29 +94,36 @@ async function loadPools(
       };
   const heldOut = first(split, job.eval.limit);
 
-  const keys = new Set(heldOut.keys);
+  const keys = new Set((splitting ? split : heldOut).keys);
   const apart = async (split: Split, limit: number | null): Promise<Pool> => {
     // Two draws from one generator meet by chance, which nobody intends.
     const made = [sourceOf(job, split), data.eval].every(
       (source) => source?.type === "generator",
     );
-    const exclude = made || data.overlap === "drop" ? keys : undefined;
+    const drops = made || splitting || data.overlap === "drop";
+    const exclude = drops ? keys : undefined;
     const pool = await read(job, split, { ...options, limit, exclude });
-    const shared = keys.size > 0 ? where(pool, (key) => keys.has(key)) : EMPTY;
+    const isUsed = split === "sft" || job.steps !== 0;
+    const shared =
+      isUsed && keys.size > 0 ? where(pool, (key) => keys.has(key)) : EMPTY;
     if (shared.rows.length > 0) {
       options.onNotice?.(overlapNotice(shared, heldOut, split));
     }
     return pool;
   };
-  // A limit by percentile is taken from the training rows, for evaluation too.
-  const trains = options.heldOutOnly
-    ? typeof data.maxPromptTokens === "object" && data.maxPromptTokens !== null
-    : job.steps !== 0;
-  const train = !trains
-    ? EMPTY
-    : first(whole ?? (await apart("train", data.limit)), data.limit);
+  const train =
+    options.heldOutOnly && !setsLengths(job)
+      ? EMPTY
+      : first(whole ?? (await apart("train", data.limit)), data.limit);
   const sft = options.heldOutOnly ? EMPTY : await apart("sft", null);
   return { train, eval: heldOut, sft };
+}
+
+/** Whether the training prompts' lengths set a limit for other prompts too. */
+function setsLengths({ data, eval: { probes } }: Job): boolean {
+  return data.maxPromptTokens === null
+    ? data.tooLong === "shorten-replies" && probes.prompts.length > 0
+    : typeof data.maxPromptTokens === "object";
 }
 
 function sourceOf(job: Job, split: Split): Job["data"]["eval"] {
@@ -134,6 +140,11 @@ async function read(
   const { environment } = job;
   const played = !!environment && (!environment.evalOnly || split === "eval");
   const supervised = split === "sft";
+  // For SFT alone, no reward sees a training row unless some are split off.
+  const idle =
+    split === "train" &&
+    job.steps === 0 &&
+    (job.data.eval !== null || !hasHeldOut(job));
   return readSource(source, {
     revisions: {},
     onNotice: () => {},
@@ -145,8 +156,8 @@ async function read(
     fields: supervised
       ? { ...NO_FIELDS, reply: job.data.fields.reply }
       : job.data.fields,
-    needs: supervised ? "example" : played ? "nothing" : "prompt",
-    rewards: supervised ? [] : job.rewards,
+    needs: supervised ? "example" : played || idle ? "nothing" : "prompt",
+    rewards: supervised || idle ? [] : job.rewards,
   });
 }
 

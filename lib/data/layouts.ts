@@ -44,7 +44,7 @@ export function rowOf(raw: RawRow, layout: Layout): Row {
   const messages =
     layout.needs === "example"
       ? withReply(given, raw, layout.fields)
-      : withoutReply(given, prompt, place);
+      : withoutReply(given, prompt.name, layout, place);
   return { messages, gold, columns, place };
 }
 
@@ -85,10 +85,17 @@ function withReply(prompt: Message[], raw: RawRow, fields: Fields): Message[] {
 }
 
 /** A `messages` column may hold a whole conversation, as TRL's does for SFT. */
-function withoutReply(given: Message[], from: Found, place: string): Message[] {
+function withoutReply(
+  given: Message[],
+  column: string,
+  { needs }: Layout,
+  place: string,
+): Message[] {
   if (!endsWithReply(given)) return given;
   const prompt = given.slice(0, -1);
-  const isWhole = from.name.trim().toLowerCase() === "messages";
+  const name = column.trim().toLowerCase();
+  const isWhole =
+    name === "messages" || (needs === "nothing" && name !== "prompt");
   if (isWhole && prompt.length > 0 && !endsWithReply(prompt)) return prompt;
   throw new InputError(
     `${place}: the prompt ends with an assistant message, so the model would see a reply before it writes its own. Remove that message.`,

@@ -161,7 +161,10 @@ export async function fitPrompts(
   const limit = data.train.length > 0 ? train.limit : null;
   return {
     train,
-    eval: await checked(data.eval, "held-out", limit),
+    eval:
+      data.eval.length > 0
+        ? await checked(data.eval, "held-out", limit)
+        : { ...train, rows: [], skipped: [] },
     sft: await fitExamples(job, data.sft, tokenizer, context, onEvent),
   };
 }

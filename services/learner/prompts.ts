@@ -29,7 +29,8 @@ export interface Prompts {
   maxTokens: number;
   /** The most tokens of prompt plus reply. */
   context: number;
-  encode(row: Row): number[];
+  /** Refuses a prompt that leaves less than `replyTokens`, by default `maxTokens`. */
+  encode(row: Row, replyTokens?: number): number[];
   /** The model's own. */
   stopIds: number[];
 }
@@ -75,9 +76,14 @@ export async function checkPrompts(
     : Infinity;
   const maxTokens = Math.max(1, Math.min(job.sampling.maxTokens, left));
   const room = context - maxTokens;
-  const tooLong = (row: Row, tokens: number, advice: string): InputError =>
+  const tooLong = (
+    row: Row,
+    tokens: number,
+    advice: string,
+    reply = maxTokens,
+  ): InputError =>
     new InputError(
-      `${row.place}: the prompt has ${tokens} tokens and its reply up to ${maxTokens}, but the context is ${context}. ${advice}`,
+      `${row.place}: the prompt has ${tokens} tokens and its reply up to ${reply}, but the context is ${context}. ${advice}`,
     );
 
   const most = Math.min(room, limit ?? room);
@@ -114,11 +120,11 @@ export async function checkPrompts(
     limit,
     maxTokens,
     context,
-    encode(row): number[] {
+    encode(row, replyTokens = maxTokens): number[] {
       const ids = encodeRow(tokenizer, row);
-      // Only a template that repeats a message's text can beat the bound.
-      if (ids.length > room) throw tooLong(row, ids.length, "Shorten it.");
-      return ids;
+      // A probe was not among the rows, and a template may repeat a message's text.
+      if (ids.length + replyTokens <= context) return ids;
+      throw tooLong(row, ids.length, "Shorten it.", replyTokens);
     },
     stopIds: tokenizer.stopIds,
   };

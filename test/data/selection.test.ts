@@ -94,6 +94,40 @@ describe("holding rows out", () => {
   });
 });
 
+describe("a job of SFT alone", () => {
+  const alone = { steps: 0, sft: { data: "a.jsonl" } };
+
+  test("has the hash that it will have with more steps", async () => {
+    const before = await loadFiles(FILES, { train: "b.jsonl" }, alone);
+    const more = { ...alone, steps: 2 };
+    const after = await loadFiles(FILES, { train: "b.jsonl" }, more);
+    expect([before.train.length, after.train.length]).toEqual([0, 4]);
+    expect(after.hash).toBe(before.hash);
+  });
+
+  test("needs no golds, and may name a column of whole chats", async () => {
+    const chat = ["user", "assistant"].map((role) => ({ role, content: "Hi" }));
+    const data = { path: "c.jsonl", fields: { prompt: "chat" } };
+    const files = { "c.jsonl": jsonLines([{ chat }]) };
+    const rest = { steps: 0, sft: { data } };
+    const { sft } = await loadFiles(files, { train: undefined }, rest);
+    expect(sft).toMatchObject([{ messages: chat }]);
+  });
+
+  test("is not trained on the rows that are split off", async () => {
+    const data = await loadFiles(FILES, { heldOut: 5 }, alone);
+    const trained = data.sft.map(({ messages }) => messages[0].content);
+    expect([...trained, ...promptsOf(data.eval)].sort()).toEqual(
+      names("a", 20).sort(),
+    );
+  });
+
+  test("keeps the training rows that a percentile is taken from", async () => {
+    const data = { maxPromptTokens: { percentile: 90 } };
+    expect((await loadFiles(FILES, data, alone)).train).toHaveLength(20);
+  });
+});
+
 test("a limit stops reading before a later fault", async () => {
   const files = { "a.jsonl": `${FILES["b.jsonl"]}{oops` };
   expect((await loadFiles(files, { limit: 4 })).train).toHaveLength(4);

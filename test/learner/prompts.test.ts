@@ -130,6 +130,14 @@ describe("checking prompts", () => {
     },
   );
 
+  it("measures a probe against its own reply's length", async () => {
+    const { encode } = await checkPrompts(sized(10), jobWith(), counting, 100);
+    const [probe] = sized(90);
+    expect(encode(probe, 10)).toHaveLength(90);
+    expect(() => encode(probe, 11)).toThrow("its reply up to 11");
+    expect(() => encode(probe)).toThrow("its reply up to 24");
+  });
+
   it("refuses a context beyond the model's, or with no room for a prompt", () => {
     const within = (context) => jobWith({ model: { name: "a/b", context } });
     expect(contextOf(jobWith(), 512)).toBe(512);
