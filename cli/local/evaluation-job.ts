@@ -140,5 +140,9 @@ function evalLayer(flags: EvalFlags, job: Job | null): Options {
       metric: "accuracy",
       earlyStop: null,
     },
+    // Nothing is trained, so nothing may be refused for how it would be.
+    lora: job?.lora ? undefined : {},
+    lengthPenalty: null,
+    checkpoint: { best: false },
   };
 }

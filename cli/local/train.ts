@@ -82,7 +82,13 @@ async function trainIn(claim: Claim, job: Job, watch: Watch): Promise<Summary> {
     watch.onEvent({ type: "notice", message });
   const inputs = await inputsFor(job, claim, watch);
   if (record && !goesFurther(record.job, job) && isFinished(folder)) {
-    notify(`${folder} has finished. To train it further, raise steps.`);
+    const limit =
+      job.steps !== null
+        ? "steps"
+        : job.data.passes
+          ? "data.passes"
+          : "maxUpdates";
+    notify(`${folder} has finished. To train it further, raise ${limit}.`);
     return readSummary(folder);
   }
   // A fault in it should not wait for the engine.

@@ -55,6 +55,11 @@ export function contradictions(job: Job): Problem[] {
       "must be token with the vespo loss, which takes the product itself.",
     ],
     [
+      job.model.quantize !== null && job.lora === null,
+      "model.quantize",
+      "freezes the base, so it needs an adapter to train. Set lora: {}, or leave it out.",
+    ],
+    [
       job.eval.earlyStop !== null && !hasHeldOut(job),
       "eval.earlyStop",
       "needs held-out rows. Set data.eval or data.heldOut.",

@@ -73,6 +73,11 @@ export class RunWriter {
         notify(`${file} has lost lines since the checkpoint was saved.`),
       );
       this.#best = (job.checkpoint.best && saved?.best) || null;
+      if (job.checkpoint.best && saved?.state.standing && !this.#best) {
+        notify(
+          "The best evaluation so far has no checkpoint, so best/ is written only if a later one beats it.",
+        );
+      }
       return saved;
     });
   }

@@ -83,7 +83,11 @@ function asking(
   own: { seeds: number[]; temperature?: number; maxTokens?: number },
 ): Omit<Order, "id" | "rewards"> {
   const settings = requestSettings({ ...sampling, maxTokens }, stopIds);
-  const request = { promptIds: encode(row), ...settings, ...own };
+  const request = {
+    promptIds: encode(row, own.maxTokens),
+    ...settings,
+    ...own,
+  };
   const { quantize } = model;
   return { precision, quantize, request, row, steps: steps ?? undefined };
 }

@@ -17,7 +17,7 @@ import { recentReward, trendsAfter } from "../../lib/telemetry/trends.ts";
 import { type Place, trainedPlaces } from "./batches.ts";
 import { withGroups } from "./dispatcher.ts";
 import { groupFigures, groupMetrics, lossMetrics } from "./step-metrics.ts";
-import type { Update } from "./updates.ts";
+import { type Update, whyUntrained } from "./updates.ts";
 
 /** The summary shows this many replies. */
 export const EXAMPLES = 3;
@@ -88,7 +88,12 @@ export function stepLines(
     advantages,
     updates,
   );
-  const figuresOf = new Map(trained.map(({ order }, i) => [order, figures[i]]));
+  const fates = new Map(
+    trained.map(({ order }, i) => [
+      order,
+      { setAside: whyUntrained(i, updates), ...figures[i] },
+    ]),
+  );
   const clock = clockOf(state, rows);
   const stepsLeft = remaining(job, rows, clock).steps;
   return {
@@ -104,7 +109,7 @@ export function stepLines(
       issues,
       setAside: place.filtered ? `Flat: ${place.flat}.` : place.error,
       filtered: place.filtered,
-      ...figuresOf.get(order),
+      ...fates.get(order),
     })),
     metrics: {
       step,

@@ -12,7 +12,9 @@ import type { Learner } from "./learner.ts";
 import { scoreReplies, type TrainingReply } from "./training-replies.ts";
 
 export interface Update extends Gradient, OptimizerMetrics {
-  /** The groups that were left out, because their loss was not finite. */
+  /** The groups that had replies in its minibatch. */
+  groups: number[];
+  /** Those of them that were left out, because their loss was not finite. */
   dropped: number[];
 }
 
@@ -45,6 +47,15 @@ export async function takeUpdates(
     if (streak >= job.optimizer.maxNonFinite) break;
   }
   return updates;
+}
+
+/** Why none of a step's updates trained on a group, or null if one did. */
+export function whyUntrained(group: number, updates: Update[]): string | null {
+  const own = updates.filter(({ groups }) => groups.includes(group));
+  if (own.length === 0) return "The job ended before its update.";
+  return own.some(({ applied, dropped }) => applied && !dropped.includes(group))
+    ? null
+    : "Its update was not finite.";
 }
 
 /** What must be known of the replies before the weights move. */
@@ -83,6 +94,7 @@ async function takeUpdate(
   const rateShare = rateShareAt(job.optimizer, index, total);
   const learningRate = rateShare * job.optimizer.learningRate;
   const seed = deriveSeed(job.seed, "dropout", index);
+  const groups = [...new Set(batch.map(({ group }) => group))];
 
   async function without(dropped: number[]): Promise<Update> {
     const replies = batch.filter(({ group }) => !dropped.includes(group));
@@ -93,7 +105,7 @@ async function takeUpdate(
     // From here until the step is recorded, there is nothing whole to save.
     journal.inStep = false;
     const result = await trainer.update(job.optimizer, rateShare);
-    return { ...gradient, ...result, learningRate, dropped };
+    return { ...gradient, ...result, learningRate, groups, dropped };
   }
 
   const update = await without([]);

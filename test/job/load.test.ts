@@ -193,11 +193,13 @@ test("SFT alone needs no prompts", () => {
 });
 
 test.each([
+  ["checkpoint.best=true|data.eval=null", "needs held-out rows"],
+  ["lora=null|model.quantize=nf4", "needs an adapter to train"],
   ["steps=null", "steps is null, so the job would never end"],
   [
     "lengthPenalty.tokens=25",
     "must be at most sampling.maxTokens, which is 24",
   ],
 ])("%s contradicts the rest of the job", (override, message) => {
-  expect(() => loadJob("quickstart", [override])).toThrow(message);
+  expect(() => loadJob("quickstart", override.split("|"))).toThrow(message);
 });

@@ -87,6 +87,11 @@ test.each([
     },
     { lora: { dropout: 0, targets: "all-linear" }, model: { quantize: "nf4" } },
   ],
+  [{ save_strategy: "epoch" }, { checkpoint: { every: { passes: 1 } } }],
+  [
+    { use_vllm: true, vllm_importance_sampling_clip_max: null },
+    { correction: { max: null } },
+  ],
   [{ loss_type: "cispo" }, { loss: { epsilonHigh: 0.2 } }],
   [{ loss_type: "luspo" }, { loss: { ratio: "token" } }],
   [
@@ -198,6 +203,7 @@ test("every key that is not carried over is named, and no secret is quoted", () 
     max_prompt_length: 512,
     reward_funcs: ["tag_count"],
     lr_scheduler_type: "cosine_with_min_lr",
+    vllm_structured_outputs_regex: "a+",
     hub_token: "hf_secret",
     output_dir: "out",
   });
@@ -207,6 +213,7 @@ test("every key that is not carried over is named, and no secret is quoted", () 
     expect.stringMatching(/^lr_scheduler_type: cosine takes the place/),
     expect.stringMatching(/^use_dora: not carried over/),
     expect.stringMatching(/^max_prompt_length: .* never cuts/),
+    expect.stringMatching(/^vllm_structured_outputs_regex: not carried over/),
     "Left out, since they do not change what is learned: hub_token, output_dir.",
   ]);
 });

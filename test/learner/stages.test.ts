@@ -89,6 +89,17 @@ it("names an SFT row that is too long, or leaves it out and counts it", async ()
   );
 });
 
+it("records why a group that was sampled was never trained on", async () => {
+  const batch = { prompts: 3, replies: 4, minibatchReplies: 4 };
+  const { lines } = await learn({ job: jobOf({ maxUpdates: 1, batch }) });
+  const ended = "The job ended before its update.";
+  expect(column(lines("groups"), "setAside").sort()).toEqual([
+    ended,
+    ended,
+    null,
+  ]);
+});
+
 it("ends within a step at maxUpdates, and saves and evaluates on crossing", async () => {
   const job = jobOf({
     steps: null,

@@ -6,7 +6,7 @@ import type { Layer } from "../layers.ts";
 
 /** Of hardware, logging and bookkeeping, so they cannot change what is learned. */
 const INCIDENTAL =
-  /^(vllm_|ddp_|fsdp|deepspeed|ds3_|dataloader_(?!drop)|log(ging)?_|hub_|push_to_hub|torch_(compile|empty)|(gradient|activation)_checkpointing|(use_)?liger_|use_transformers_|trackio_|wandb_|do_(train|eval)$)|^(output_dir|overwrite_output_dir|report_to|project|attn_implementation|trust_remote_code|remove_unused_columns|per_device_eval_batch_size|num_completions_to_print|pad_to_multiple_of|cache_implementation|dataset_streaming|disable_tqdm|eval_on_start|tf32|use_cache|use_cpu|lora_task_type|bnb_4bit_quant_storage|accelerate_config)$/;
+  /^(vllm_(?!structured|guided)|ddp_|fsdp|deepspeed|ds3_|dataloader_(?!drop)|log(ging)?_|hub_|push_to_hub|torch_(compile|empty)|(gradient|activation)_checkpointing|(use_)?liger_|use_transformers_|trackio_|wandb_|do_(train|eval)$)|^(output_dir|overwrite_output_dir|report_to|project|attn_implementation|trust_remote_code|remove_unused_columns|per_device_eval_batch_size|num_completions_to_print|pad_to_multiple_of|cache_implementation|dataset_streaming|disable_tqdm|eval_on_start|tf32|use_cache|use_cpu|lora_task_type|bnb_4bit_quant_storage|accelerate_config)$/;
 
 const ADVICE: Record<string, string> = {
   max_prompt_length:
@@ -42,6 +42,11 @@ export class TrlConfig {
     return Object.hasOwn(options, key)
       ? (options[key] ?? undefined)
       : undefined;
+  }
+
+  /** To TRL, null turns a limit off. */
+  isNull(key: string): boolean {
+    return this.#layer.options[key] === null;
   }
 
   text(key: string): string | undefined {

@@ -96,7 +96,7 @@ function checkpointOf(trl: TrlConfig, updates: number): Options {
   return {
     everySteps:
       strategy === "steps" && every ? Math.ceil(every / updates) : undefined,
-    everyPass: strategy === "epoch" || undefined,
+    every: strategy === "epoch" ? { passes: 1 } : undefined,
     keep: trl.number("save_total_limit"),
     best:
       trl.flag("load_best_model_at_end") || strategy === "best" || undefined,

@@ -4,6 +4,7 @@ import { isMapping, show } from "../../data/values.ts";
 import type { Options } from "../layers.ts";
 import type { TrlConfig } from "./config.ts";
 
+const MAX_WEIGHT = "vllm_importance_sampling_clip_max";
 const SCHEDULES = ["constant", "linear", "cosine"];
 
 export function samplingOf(trl: TrlConfig): Options & { maxTokens: number } {
@@ -16,6 +17,9 @@ export function samplingOf(trl: TrlConfig): Options & { maxTokens: number } {
       "generation_kwargs",
       `${show(Object.keys(rest))} not carried over. See sampling.`,
     );
+  }
+  if (trl.isNull("max_completion_length")) {
+    trl.note("max_completion_length", "a reply needs a cap, so it is 512.");
   }
   const topK = trl.number("top_k");
   return {
@@ -131,7 +135,7 @@ export function correctionOf(trl: TrlConfig): Options | undefined {
     level,
     mode,
     min: trl.number("vllm_importance_sampling_clip_min"),
-    max: trl.number("vllm_importance_sampling_clip_max") ?? cap ?? 3,
+    max: trl.isNull(MAX_WEIGHT) ? null : (trl.number(MAX_WEIGHT) ?? cap ?? 3),
   };
 }
 
