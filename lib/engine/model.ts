@@ -6,24 +6,15 @@ import type { Architecture, WeightEntry } from "../model/architecture.ts";
 import type { Weights } from "../model/weights.ts";
 import { arrangeWeights, asNf4, type BaseWeights } from "./base-weights.ts";
 import { paddedIntegers } from "./buckets.ts";
-import {
-  Decoder,
-  type HeadGradientInputs,
-  type HeadInputs,
-  type LayerContext,
-  type LayerInputs,
-  type LayerLora,
-  type LayerWeights,
-  type ScoreInputs,
-} from "./decoder.ts";
+import type { LayerContext, LayerLora } from "./decoder.ts";
 import type { EnginePlan, Precision, Quantize } from "./engine.ts";
-import { addTo, type Cell, dispose, type Executor, tidy } from "./executor.ts";
+import { dispose, type Executor, tidy } from "./executor.ts";
 import { usefulFlops, type Work } from "./flops.ts";
-import { loraMatrices } from "./lora.ts";
 import { uploadNf4 } from "./primitives/nf4.ts";
-import type { Angles, Draws, Primitives } from "./primitives/primitives.ts";
+import type { Angles, Primitives } from "./primitives/primitives.ts";
+import { programs } from "./programs.ts";
 import { castTo, upload } from "./xla/storage.ts";
-import { type Tensor, type Tensor1D, tf } from "./xla/tensorflow.ts";
+import { type Tensor, tf } from "./xla/tensorflow.ts";
 
 export interface ModelOptions {
   architecture: Architecture;
@@ -52,56 +43,6 @@ export interface Policy {
 const LAYERS_PER_CALL = 10;
 
 export const BASE_POLICY: Policy = { layers: [], size: 0 };
-
-function programs({ architecture, plan, executor, ops }: ModelOptions) {
-  const decoder = new Decoder(architecture, ops);
-  return {
-    matrix: executor.program(ops.matrix),
-    embed: executor.program(
-      (inputs: { matrix: Tensor; ids: Tensor; count: Tensor }) =>
-        ops.lookup(inputs.matrix, inputs.ids, inputs.count),
-    ),
-    layers: executor.program(
-      (inputs: { x: Tensor; layers: (LayerContext & { lora: LayerLora })[] }) =>
-        inputs.layers.reduce(
-          (x, layer) => decoder.layer({ x, lora: layer.lora }, layer),
-          inputs.x,
-        ),
-    ),
-    layerPass: executor.differentiable(
-      (inputs: LayerInputs, context: LayerContext) =>
-        decoder.layer(inputs, context),
-      plan,
-    ),
-    wholeLayerPass: executor.differentiable(
-      (
-        { x, weights }: { x: Tensor; weights: LayerWeights },
-        context: Omit<LayerContext, "weights">,
-      ) => decoder.layer({ x, lora: {} }, { ...context, weights }),
-      plan,
-    ),
-    headGradient: executor.program((inputs: HeadGradientInputs) =>
-      decoder.headGradient(inputs),
-    ),
-    embeddingGradient: executor.program(
-      ({ total, ids, dx }: { total: Cell; ids: Tensor1D; dx: Tensor }) =>
-        addTo([total], [tf.unsortedSegmentSum(dx, ids, architecture.vocab)]),
-    ),
-    clear: executor.program((total: Cell) => {
-      total.value = tf.zerosLike(total.value);
-    }),
-    draw: executor.program((inputs: HeadInputs & { draws: Draws }) =>
-      decoder.draw(inputs),
-    ),
-    score: executor.program((inputs: ScoreInputs & { slopes: boolean }) =>
-      inputs.slopes ? decoder.scoreWithSlopes(inputs) : decoder.score(inputs),
-    ),
-    loraMatrices: executor.program(
-      (inputs: { shape: AdapterShape; vector: Tensor }) =>
-        loraMatrices(architecture, ops, inputs.shape, inputs.vector),
-    ),
-  };
-}
 
 export class Model {
   readonly options: ModelOptions;

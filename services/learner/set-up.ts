@@ -4,6 +4,7 @@ import { setImmediate } from "node:timers/promises";
 import { abortable } from "../../lib/abortable.ts";
 import type { Engine, EnginePlan } from "../../lib/engine/engine.ts";
 import { startEngine } from "../../lib/engine/start.ts";
+import { CohortError, OutageError } from "../../lib/errors.ts";
 import { loadTokenizer, type Tokenizer } from "../../lib/model/tokenizer.ts";
 import type { Pinned } from "../../lib/runs/record.ts";
 import { progressTo, type Watch } from "../../lib/telemetry/events.ts";
@@ -42,7 +43,7 @@ export async function withEngine<Result>(
       longestSequence: longestSequence(inputs),
       plan,
       onProgress: progressTo(onEvent),
-    });
+    }).catch(blameMachine);
   const plan = planner.withoutLengths();
   // The tokenizer holds this thread, so it loads once an engine is under way.
   const reading = setImmediate().then(async () => {
@@ -70,6 +71,13 @@ export async function withEngine<Result>(
     if (started) await started.close();
     else starting.then((engine) => engine.close()).catch(() => {});
   }
+}
+
+/** A failed start that is neither the job's fault nor a crash is this machine's. */
+function blameMachine(error: unknown): never {
+  const unexplained =
+    error instanceof CohortError && error.name === "CohortError";
+  throw unexplained ? new OutageError(error.message) : error;
 }
 
 export function pinnedBy({ model, data }: Inputs, { plan }: Engine): Pinned {

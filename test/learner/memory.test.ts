@@ -11,6 +11,13 @@ vi.mock("../../lib/engine/memory/free.ts", () => ({
   freeMemory: () => machine.free * 1e9,
 }));
 
+vi.mock("../../lib/setup/runtime.ts", async () => {
+  const { CohortError } = await import("../../lib/errors.ts");
+  return {
+    ensureRuntime: () => Promise.reject(new CohortError("No compiler.")),
+  };
+});
+
 const folder = join(import.meta.dirname, "../fixtures/models/qwen2");
 /** Qwen2.5-7B's shape. The Hub counts its weights as 7,615,616,512. */
 const architecture = {
@@ -149,7 +156,7 @@ describe("a job that cannot fit", () => {
   });
 
   test("is not at fault if others hold the memory, so a cluster tries it again", () => {
-    expect(refusal([], { total: 64, free: 10 }).name).toBe("CohortError");
+    expect(refusal([], { total: 64, free: 10 }).name).toBe("OutageError");
   });
 
   test("may overrule the free memory on its own machine, but not on a cluster", () => {
@@ -182,4 +189,12 @@ test("a 4-bit checkpoint's own weights cannot be trained", () => {
   expect(
     () => new MemoryPlanner(inputsOf(["lora=null"], model), {}, true),
   ).toThrow("stored in 4 bits");
+});
+
+test("an engine that this machine cannot start is an outage, so the job is queued again", async () => {
+  Object.assign(machine, { total: 1000, free: 1000 });
+  const watch = { signal: new AbortController().signal, onEvent() {} };
+  await expect(
+    withEngine(inputsOf([]), {}, watch, async () => {}),
+  ).rejects.toMatchObject({ name: "OutageError", message: "No compiler." });
 });

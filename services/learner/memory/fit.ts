@@ -11,7 +11,11 @@ import {
   type Machine,
   thisMachine,
 } from "../../../lib/engine/plan.ts";
-import { CohortError, InputError } from "../../../lib/errors.ts";
+import {
+  type CohortError,
+  InputError,
+  OutageError,
+} from "../../../lib/errors.ts";
 import type { Job } from "../../../lib/job/schema.ts";
 import { type Inputs, longestSequence } from "../inputs.ts";
 import { boundedLengths, type JobLengths } from "./lengths.ts";
@@ -123,7 +127,7 @@ export class MemoryPlanner {
             "No setting saves enough. Use a smaller model, shorter prompts, or a machine with more memory.",
           ]),
     ];
-    return new (hopeless ? InputError : CohortError)(lines.join("\n"));
+    return new (hopeless ? InputError : OutageError)(lines.join("\n"));
   }
 }
 
