@@ -34,6 +34,8 @@ async function writeReferences(): Promise<void> {
   const scripts = {
     "checkpoints.py": [MODELS_FOLDER],
     "families.py": [MODELS_FOLDER, ORACLE_FOLDER],
+    "all_weights.py": [MODELS_FOLDER, ORACLE_FOLDER],
+    "nf4.py": [MODELS_FOLDER, ORACLE_FOLDER],
     "losses.py": [
       join(MODELS_FOLDER, "llama"),
       join(ORACLE_FOLDER, "losses.json"),
