@@ -92,14 +92,12 @@ async function* gradesOf(
   const about = { job: "grade", group: "", step: 1, steps: 1, rewards };
   try {
     for await (const { row, replies, places } of groups) {
-      const graded = grader
-        .grade({ ...about, row, replies })
-        .then((grades) =>
-          grades.map((grade, index) => ({
-            place: at(places, index),
-            ...grade,
-          })),
-        );
+      const graded = grader.grade({ ...about, row, replies }).then((grades) =>
+        grades.map((grade, index) => ({
+          place: at(places, index),
+          ...grade,
+        })),
+      );
       if (open.push(graded) > GROUPS_AT_ONCE) yield* (await open.shift()) ?? [];
     }
   } finally {

@@ -171,6 +171,9 @@ function deadlineMs(rewards: Job["rewards"], replies: number): number {
   const each = rewards.map((reward) =>
     "timeoutSeconds" in reward ? reward.timeoutSeconds + 1 : 0,
   );
-  const seconds = SLACK_SECONDS + replies * sum(each);
+  // A row may have any number of programs, which wait for a core.
+  const queued = rewards.some(({ type }) => type === "code");
+  const slack = queued ? QUEUE_SECONDS : SLACK_SECONDS;
+  const seconds = slack + replies * sum(each);
   return Math.ceil(1000 * Math.min(seconds, MAX_DEADLINE_SECONDS));
 }

@@ -1,4 +1,4 @@
-/** How each type of reward is run. `lib/job/sections/reward-types.ts` has its options. */
+/** How each type of reward is run. `lib/job/sections/` has its options. */
 
 import { RECIPE_REWARDS } from "../../recipes/rewards.ts";
 import { show } from "../data/values.ts";

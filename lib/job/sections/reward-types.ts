@@ -1,18 +1,16 @@
-/** The options of each type of reward. `lib/rewards/table.ts` has their code. */
+/** The options of the built-in rewards. `lib/rewards/table.ts` has their code. */
 
 import { z } from "zod";
 import { messageOf } from "../../errors.ts";
 import { LANGUAGES, limitOptions } from "../../sandbox/program.ts";
 import { count, text } from "./forms.ts";
-import { server } from "./servers.ts";
 
-const name = text.describe("The reward's name in metrics and samples.");
-const weight = z.number().default(1).describe("Its weight in the sum.");
+export const name = text.describe("The reward's name in metrics and samples.");
+export const weight = z.number().default(1).describe("Its weight in the sum.");
 const mapping = z.record(z.string(), z.unknown());
-const options = mapping.optional().describe("Given to the function.");
-const concurrency = count.max(256).default(16).describe("Requests at once.");
+export const options = mapping.optional().describe("Given to the function.");
 
-function deadline(seconds: number): z.ZodDefault<z.ZodNumber> {
+export function deadline(seconds: number): z.ZodDefault<z.ZodNumber> {
   const described = "The deadline of one call.";
   return z.number().positive().max(86_400).default(seconds).describe(described);
 }
@@ -23,7 +21,10 @@ interface Common<Type extends string> {
   weight: typeof weight;
 }
 
-function common<Type extends string>(type: Type, does: string): Common<Type> {
+export function common<Type extends string>(
+  type: Type,
+  does: string,
+): Common<Type> {
   return {
     type: z.literal(type).describe(does),
     name: name.default(type),
@@ -164,54 +165,5 @@ export const BUILT_IN_REWARDS = [
     options,
     name,
     weight,
-  }),
-] as const;
-
-export const OWN_REWARDS = [
-  z.strictObject({
-    type: z.literal("module").describe("A TypeScript or JavaScript function."),
-    path: text.describe("The function's file."),
-    function: text.optional().describe("The function's name."),
-    options,
-    name,
-    weight,
-    timeoutSeconds: deadline(10),
-  }),
-  z.strictObject({
-    type: z.literal("python").describe("A Python function, as TRL calls it."),
-    path: text.describe("The function's file."),
-    function: text.optional().describe("The function's name."),
-    conversational: z
-      .boolean()
-      .optional()
-      .describe("Gives it messages, not text. The default follows the data."),
-    name,
-    weight,
-    timeoutSeconds: deadline(60),
-  }),
-  z.strictObject({
-    ...common("http", "An endpoint that scores a group."),
-    server: server.describe("A URL, or a name in the servers file."),
-    options,
-    concurrency,
-    timeoutSeconds: deadline(60),
-  }),
-  z.strictObject({
-    ...common("judge", "A model's mark for the reply, from 0 to 1."),
-    server: server.describe("A URL, or a name in the servers file."),
-    model: text.describe("The judge's name on its server."),
-    rubric: text
-      .default("The reply is correct, complete and clear.")
-      .describe("What earns the top mark."),
-    scale: count.max(100).default(10).describe("The top mark."),
-    temperature: z
-      .number()
-      .min(0)
-      .nullable()
-      .default(0)
-      .describe("The judge's. Null leaves it to the server."),
-    maxTokens: count.default(1024).describe("For the judge's answer."),
-    concurrency,
-    timeoutSeconds: deadline(60),
   }),
 ] as const;

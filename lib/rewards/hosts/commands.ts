@@ -18,7 +18,7 @@ export function moduleCommand(path: string): string[] {
 
 export function pythonCommand(path: string): string[] {
   requireFile(path);
-  const host = join(packageRoot, "lib/rewards/hosts/trl.py");
+  const host = join(packageRoot, "lib/rewards/hosts/python_host.py");
   return [pythonFor(path), "-uB", host];
 }
 
