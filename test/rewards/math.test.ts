@@ -60,6 +60,14 @@ N+D ~~ D+N
 50\% ~~ \frac12
 50\% ~~ 50
 52_8 ~~ 52_{8}
+1 000 000 ~~ €1000000
+\text{12 apples} ~~ 12
+\textbf{(B) } 12 ~~ 12
+\mathbf{(B)}\ 12 ~~ B
+\text{4:30 p.m.} ~~ 4:30 \text{ PM}
+\sin^{-1} 1 ~~ \pi/2
+no ~~ No
+abc ~~ cba
 \text{(C)} ~~ C
 \textbf{East} ~~ east
 \text{no solution} ~~ No solution
@@ -118,6 +126,10 @@ r^2 ~~ R^2
 x_1 ~~ x_2
 3abc ~~ 3
 east ~~ seat
+dog ~~ god
+1 2 ~~ 12
+3\mathbf{a}+\mathbf{b} ~~ 3
+4:30 \text{ p.m.} ~~ 4:30 \text{ a.m.}
 5 million ~~ 5
 5\text{ or more} ~~ 5
 5 \text{ cm} + 2 ~~ 5
@@ -159,6 +171,9 @@ test.each([
   ["It costs $2 and then $0.75", true],
   ["\\frac{3}{4}", true],
   ["x = 3/4", true],
+  ["It is 0.75", true],
+  ["The answer is exactly 3/4.", true],
+  ["The answer is not 3/4.", false],
   ["The answer is $\\frac34$ or $\\frac14$.", false],
   ["\\boxed{\\frac34} No, wait: \\boxed{1}", false],
 ])("the answer of %j is found", (reply, right) => {

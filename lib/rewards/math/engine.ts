@@ -56,6 +56,8 @@ export function parse(latex: string): Tree | null {
     const nines = "9".repeat(period.length) + "0".repeat(fixed.length);
     return `(${whole || 0}.${fixed}0+\\frac{${period}}{${nines}})`;
   });
+  // The parser would join `1 2` into 12.
+  if (/(?<![_^])\d \d/.test(source)) return null;
   try {
     const tree = engine.parse(source, { canonical: false }).json as Tree;
     return /"(?:Error|Nothing)"/.test(JSON.stringify(tree)) ? null : tree;

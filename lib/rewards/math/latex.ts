@@ -48,15 +48,19 @@ const REWRITES: [RegExp, string][] = [
   [/\\mathbb ?\{?R\}?/g, "(-\\infty,\\infty)"],
   [/(?<!\\)\binf(?:inity|ty)?\b/gi, "\\infty"],
   [/\^ ?\{ ?\\circ ?\}|\\degree/g, "^\\circ"],
+  [/\p{Sc}|\\boxed(?= )/gu, ""],
+  [/\\(sin|cos|tan)\^\{-1\}/g, "\\arc$1"],
+  [/\\math(?:bf|it) ?\{([a-zA-Z])\}/g, " $1"],
   [TYPEFACE, "\\text{"],
   [/\\text\{\s*(and|or|,)\s*\}/g, " $1 "],
-  [/\\text\{([ei]|[^a-zA-Z{}]*)\}/g, " $1"],
+  [/\\text\{([eixyz]|[^a-zA-Z{}]*|\d[^{}]*)\}/g, " $1"],
   [new RegExp(`(?<![\\\\a-z{])(${NAMES})(?![a-z])`, "g"), "\\$1"],
   [/(\\sqrt|\^) ?\(((?:[^()]|\([^()]*\))*)\)/g, "$1{$2}"],
   [/(\\sqrt|\^) ?(-?\d+(?:\.\d+)?)/g, "$1{$2}"],
   [/\\frac ?(\d|\{[^{}]*\}) ?(\d)/g, "\\frac$1{$2}"],
   [/\\frac ?(\d)/g, "\\frac{$1}"],
   [/\s+/g, " "],
+  [/(?<=(?<![\d.])\d{1,3}(?: \d{3})*) (?=\d{3}(?![\d/]))/g, ""],
 ];
 
 export function plainLatex(text: string): string {
@@ -75,15 +79,15 @@ export function plainLatex(text: string): string {
 
 /** Words that change what a number says, and so are not its unit. */
 const QUALIFIER =
-  /\b(?:hundred|thousand|[mb]illion|dozen|half|third|quarter|squared|cubed|plus|minus|times|over|not|or|more|less|least|most)/i;
+  /\b(?:hundred|thousand|[mb]illion|dozen|half|third|quarter|squared|cubed|plus|minus|times|over|not|wrong|or|more|less|least|most)/i;
 const UNIT =
   /(?<=[^ =+-]) ?\\text\{.*$|(?<=[\d}]|\\pi) (?!abc|xyz)(?:[a-z]{3,}|[cmk]m|kg|ft|in|ml|oz|lb|sq)\b.*$/;
 
-/** `864 \text{ inches}^2` is 864. What has a digit beyond a power is no unit. */
+/** `864 \text{ inches}^2` is 864. What has a sum or a number in it is no unit. */
 export function withoutUnit(latex: string): string {
   const bare = latex.replace(UNIT, (unit) => {
     const words = unit.replace(/\^\{[23]\}/g, "");
-    return QUALIFIER.test(words) || /\d|\\(?!text)/.test(words) ? unit : "";
+    return QUALIFIER.test(words) || /[\d+=]|\\(?!text)/.test(words) ? unit : "";
   });
   return /\\(?:sin|cos|tan|cot|sec|csc)/.test(bare)
     ? bare.replace(/([\d.]+) ?\^ ?\\circ/g, "(\\frac{$1\\pi}{180})")

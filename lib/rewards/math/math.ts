@@ -23,7 +23,9 @@ const MAX_DEPTH = 12;
 
 const FORMULA =
   /\$\$[^$]+\$\$|(?<!\\)\$(?:\\\$|[^$\n])+\$(?!\d)|\\\(.{1,1000}?\\\)|\\\[.{1,1000}?\\\]/gs;
-const PROSE = /(?<![\\\w{])(?!and\b)[a-zA-Z]{3,} [a-zA-Z$\\\d]/;
+const PROSE = /(?<![\\\w{])(?!and\b)[a-zA-Z]{3,} [a-zA-Z$\\\d]|^[A-Z][a-z] /;
+const LEAD_IN =
+  /^(?:(?:that \S+ (?:is|equals)|about|approximately|exactly|equal to|therefore|simply),? )+/;
 
 export function math({
   reply,
@@ -53,7 +55,7 @@ function answerIn(text: string): string {
   const marked = markedAnswer(text);
   if (marked !== undefined) return marked;
   const announced = afterAnnouncement(text);
-  if (announced) return sentenceOf(announced);
+  if (announced) return sentenceOf(announced.replace(LEAD_IN, ""));
   const words = text.replace(/\\(?:text|mbox)\{[^{}]*\}/g, "");
   const formula = last(text.matchAll(FORMULA));
   const bare = !PROSE.test(words) && !text.includes("\n");

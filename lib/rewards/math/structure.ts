@@ -23,10 +23,17 @@ const NAME = new RegExp(
 const MATRIX =
   /^[([]? ?\\begin\{([pb]?matrix|array)\}(?:\{[lcr]+\})?(.*)\\end\{\1\} ?[)\]]?$/;
 const THOUSANDS = /^-?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?(?![\d,])[^,]*$/;
+/** Letters are a word unless they are the usual names of variables. */
+const WORDS =
+  /^(?:\\text\{[^{}]*\}|no|(?![a-dp-rx-z]+$)[a-z]{3,}(?: [a-z]+)*)$/i;
+const CLOCK = /^\d+:\d\d ?(?:\\text\{ ?)?[ap]\.?m/i;
+const LETTERED = /^(?:\\text\{)?\(([A-E])\) ?\}? ?([^ }].*)$/;
 const FLIPPED: Record<string, string> = { ">": "<", "\\ge": "\\le" };
 
-/** `latex` is a `plainLatex`. `100,200` is read as a number, and then as a list. */
+/** Each way to read a `plainLatex`: `100,200` is also a list, and `(B) 12` also B. */
 export function shapesOf(latex: string): Shape[] {
+  const [, letter, chosen] = LETTERED.exec(latex) ?? [];
+  if (letter && chosen) return [...shapesOf(chosen), textOf(letter)];
   const grouped = THOUSANDS.test(latex.replace(/^[a-z] ?= ?/, ""));
   const readings = grouped ? [latex.replaceAll(",", ""), latex] : [latex];
   return readings.map(shapeOf);
@@ -79,7 +86,7 @@ function itemOf(given: string): Shape {
 }
 
 function leafOf(given: string): Shape {
-  if (/^\\text\{[^{}]*\}$|^[a-zA-Z]{4,}(?: [a-zA-Z]+)*$/.test(given)) {
+  if (WORDS.test(given) || CLOCK.test(given)) {
     return textOf(given);
   }
   const bare = withoutUnit(given).trim();
@@ -90,7 +97,9 @@ function leafOf(given: string): Shape {
 }
 
 export function textOf(latex: string): Shape & { kind: "text" } {
-  const text = latex.replace(/\\text\{([^{}]*)\}/g, "$1").replaceAll(" ", "");
+  const text = latex
+    .replace(/\\text\{([^{}]*)\}/g, "$1")
+    .replace(/ |(?<=[a-z])\./gi, "");
   return { kind: "text", text: text.replace(/^\((\w)\)$/, "$1").toLowerCase() };
 }
 
