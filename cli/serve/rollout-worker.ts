@@ -41,7 +41,7 @@ export async function run(context: Context): Promise<void> {
     );
   } finally {
     await lookahead.close();
-    await environments.close();
+    environments.close();
     await models.close();
   }
 }

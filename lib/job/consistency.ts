@@ -27,6 +27,9 @@ export function hasHeldOut({ data }: Job): boolean {
 /** Each message follows its option's name. */
 export function contradictions(job: Job): Problem[] {
   const { steps, data, sampling, lengthPenalty, loss, correction } = job;
+  const played = job.rewards.filter(
+    ({ type }) => type === "environment",
+  ).length;
   const rules: [broken: boolean, path: string, message: string][] = [
     [
       steps === null && data.passes === null && job.maxUpdates === null,
@@ -58,6 +61,17 @@ export function contradictions(job: Job): Problem[] {
       job.model.quantize !== null && job.lora === null,
       "model.quantize",
       "freezes the base, so it needs an adapter to train. Set lora: {}, or leave it out.",
+    ],
+    [
+      played > 0 && job.environment === null,
+      "rewards",
+      "has one of type environment, but the job has no environment.",
+    ],
+    [
+      job.environment?.evalOnly === true &&
+        (played === 0 || played === job.rewards.length),
+      "environment.evalOnly",
+      "needs a reward of type environment to evaluate with, and another to train with.",
     ],
     [
       job.eval.earlyStop !== null && !hasHeldOut(job),

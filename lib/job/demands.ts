@@ -2,7 +2,7 @@
 
 import type { OptionPath } from "./layers.ts";
 import type { Problem } from "./problems.ts";
-import type { Job } from "./schema.ts";
+import type { Job, RewardSettings } from "./schema.ts";
 
 interface Demand {
   /** The option to blame. */
@@ -13,13 +13,18 @@ interface Demand {
   limit: number;
 }
 
-/** Of whichever rewards have these options. */
-const REWARD_LIMITS = {
-  timeoutSeconds: 3600,
-  memoryMegabytes: 4096,
-  processes: 64,
-  concurrency: 64,
-};
+/** Each of these runs in one process that every job shares. */
+const SHARED_REWARDS = ["math", "regex", "json"];
+
+/** Of whichever of these options the reward has. */
+function limitsOf({ type }: RewardSettings): Record<string, number> {
+  return {
+    timeoutSeconds: SHARED_REWARDS.includes(type) ? 30 : 3600,
+    memoryMegabytes: 4096,
+    processes: 64,
+    concurrency: 64,
+  };
+}
 
 /** The most tokens that one reply or episode brings. */
 function replyLength({
@@ -96,7 +101,7 @@ function demandsOf(job: Job): Demand[] {
       limit: 2 ** 17,
     },
     ...job.rewards.flatMap((reward, index) => [
-      ...Object.entries(REWARD_LIMITS).map(([key, limit]) => ({
+      ...Object.entries(limitsOf(reward)).map(([key, limit]) => ({
         path: ["rewards", index, key],
         amount: Reflect.get(reward, key),
         limit,

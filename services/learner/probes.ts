@@ -1,6 +1,8 @@
 /** A few prompts that the final weights answer, for people to read. Not graded. */
 
 import type { Row } from "../../lib/data/dataset.ts";
+import type { Job } from "../../lib/job/schema.ts";
+import type { Order } from "./dispatcher.ts";
 import type { EvaluationParts } from "./evaluation.ts";
 import { probeOrder } from "./orders.ts";
 import type { Prompts } from "./prompts.ts";
@@ -11,17 +13,14 @@ export interface Probe {
   reply: string | null;
 }
 
-/**
- * Refuses a probe that does not fit at once, and not at the end of the run. The
- * function that it gives asks the newest weights that have been published.
- */
-export function prepareProbes(
-  { job, collector }: EvaluationParts,
+/** Refuses a probe that does not fit. */
+export function probeOrders(
+  job: Job,
   prompts: Prompts,
-): () => Promise<Probe[]> {
+): { prompt: string; order: Order }[] {
   const { system } = job.data;
   const opening = system ? [{ role: "system", content: system }] : [];
-  const probes = job.eval.probes.prompts.map((prompt, index) => {
+  return job.eval.probes.prompts.map((prompt, index) => {
     const row: Row = {
       messages: [...opening, { role: "user", content: prompt }],
       gold: null,
@@ -30,6 +29,17 @@ export function prepareProbes(
     };
     return { prompt, order: probeOrder(job, prompts, row, index) };
   });
+}
+
+/**
+ * Refuses a probe that does not fit at once, and not at the end of the run. The
+ * function that it gives asks the newest weights that have been published.
+ */
+export function prepareProbes(
+  { job, collector }: EvaluationParts,
+  prompts: Prompts,
+): () => Promise<Probe[]> {
+  const probes = probeOrders(job, prompts);
   return async () => {
     const lane = collector.lane();
     lane.request(probes.map(({ order }) => order));

@@ -183,6 +183,18 @@ test.each([
       sampling: { maxTokens: 4096 },
     }),
   ],
+  [
+    "rewards.0.timeoutSeconds",
+    (n) => ({ rewards: { type: "math", timeoutSeconds: 30 + n } }),
+  ],
+  ["sft.steps", (n) => ({ sft: { data: "sums.jsonl", steps: 1_000_000 + n } })],
+  [
+    "environment.maxTokens",
+    (n) => ({
+      batch: { replies: 16 },
+      environment: { type: "calculator", maxTokens: 32_768 + n },
+    }),
+  ],
   ["steps", (n) => ({ steps: 1_000_000 + n })],
   ["rollouts.maxTries", (n) => ({ rollouts: { maxTries: 10 + n } })],
   ["checkpoint.keep", (n) => ({ checkpoint: { keep: 100 + n } })],

@@ -195,6 +195,8 @@ test("SFT alone needs no prompts", () => {
 test.each([
   ["checkpoint.best=true|data.eval=null", "needs held-out rows"],
   ["lora=null|model.quantize=nf4", "needs an adapter to train"],
+  ["rewards={type: environment, name: won}", "the job has no environment"],
+  ["environment={type: calculator, evalOnly: true}", "to evaluate with"],
   ["steps=null", "steps is null, so the job would never end"],
   [
     "lengthPenalty.tokens=25",
