@@ -139,6 +139,8 @@ async function read(
   if (source === null) return EMPTY;
   const { environment } = job;
   const played = !!environment && (!environment.evalOnly || split === "eval");
+  // The built-in tools start from a row's prompt. Other environments may make one.
+  const prompts = played && ["module", "recipe"].includes(environment.type);
   const supervised = split === "sft";
   // For SFT alone, no reward sees a training row unless some are split off.
   const idle =
@@ -156,8 +158,10 @@ async function read(
     fields: supervised
       ? { ...NO_FIELDS, reply: job.data.fields.reply }
       : job.data.fields,
-    needs: supervised ? "example" : played || idle ? "nothing" : "prompt",
-    rewards: supervised || idle ? [] : job.rewards,
+    needs: supervised ? "example" : prompts || idle ? "nothing" : "prompt",
+    // With `evalOnly`, the environment alone scores the held-out rows.
+    rewards:
+      supervised || idle || (played && environment.evalOnly) ? [] : job.rewards,
   });
 }
 

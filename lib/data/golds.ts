@@ -6,7 +6,7 @@ import { readGold } from "../rewards/number.ts";
 import { checkGradable } from "../rewards/rows.ts";
 import { missingColumn } from "./columns.ts";
 import type { RawRow } from "./formats/format.ts";
-import { findGold, type Layout } from "./layouts.ts";
+import { findGold } from "./layouts.ts";
 import type { Row } from "./rows.ts";
 import type { Fields, SingleSource } from "./source.ts";
 import { show } from "./values.ts";
@@ -16,20 +16,18 @@ const NEED_GOLD = ["number", "math", "exact", "choice"];
 
 export function checkGold(
   row: Row,
-  { fields, needs }: Layout,
+  fields: Fields,
   rewards: Job["rewards"],
 ): void {
   const { gold, place } = row;
-  // An environment may bring what its rows lack.
-  const lenient = needs === "nothing";
-  if (!lenient) checkGradable(row, rewards);
+  checkGradable(row, rewards);
   if (gold === null) {
     const compares = rewards.some((reward) =>
       "matchGold" in reward
         ? reward.matchGold
         : NEED_GOLD.includes(reward.type),
     );
-    if (lenient || !compares) return;
+    if (!compares) return;
     throw findGold(row.columns, fields)
       ? new InputError(`${place}: the gold is empty.`)
       : missingColumn(row, "gold", fields);

@@ -92,7 +92,7 @@ async function readSingle(
     }
     const raw = withDecimalPoint(converted, fields, source.decimalMark);
     const row = rowOf(raw, layout);
-    checkGold(row, layout, reading.rewards);
+    checkGold(row, fields, reading.rewards);
     const key = keyOf(row, system);
     if (exclude?.has(key)) {
       counts.excluded++;

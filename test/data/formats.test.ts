@@ -93,7 +93,7 @@ describe("a table", () => {
     ["Topics,,\n,topic,turn\n0,Tea,1\n1,Rain,2", { topic: "Tea", turn: "1" }],
     [",prompt,label\n0,Au?,gold", { prompt: "Au?", label: "gold" }],
   ])("finds the header of %j", async (text, columns) => {
-    const rest = { environment: "./game.ts" };
+    const rest = { environment: "./game.ts", ...OWN_REWARD };
     const { train } = await loadFiles({ "a.csv": text }, {}, rest);
     expect(train[0].columns).toEqual(columns);
   });

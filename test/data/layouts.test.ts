@@ -59,13 +59,25 @@ test("a row that the code reward could never pass is refused", async () => {
 });
 
 test("an environment's rows need no prompt and no gold", async () => {
-  const rest = { environment: "./game.ts" };
+  const rest = { environment: "./game.ts", ...OWN_REWARD };
   const bare = { messages: [], gold: null };
   expect(await load({ topic: "T" }, {}, rest)).toMatchObject(bare);
   const fields = { prompt: false };
   expect(await load({ prompt: "Q" }, { fields }, rest)).toMatchObject(bare);
   await expect(load({ topic: "T" })).rejects.toThrow("no prompt column");
 });
+
+test.each([
+  ["calculator", { input: "Q", gold: 1 }, "no prompt column"],
+  ["python", { prompt: "Q", target: 1 }, "no gold column"],
+  ["./game.ts", { topic: "T" }, "no gold column"],
+])(
+  "under %s, the number reward refuses %j",
+  async (environment, row, fault) => {
+    const rest = { environment, rewards: "number" };
+    await expect(load(row, {}, rest)).rejects.toThrow(fault);
+  },
+);
 
 describe("an SFT row", () => {
   const loadSft = (row, fields?) =>
