@@ -42,6 +42,13 @@ describe("the reward", () => {
     expect(await rewardAt(turn, reply)).toBeCloseTo(reward, 9);
   });
 
+  test("the oracle's own moves get the most that a move can", async () => {
+    const rewards = ORACLE.map((move, turn) => rewardAt(turn, json(move)));
+    expect(await Promise.all(rewards)).toEqual(
+      [1.71, 1.71, 1.71, 2, 2].map((value) => expect.closeTo(value, 9)),
+    );
+  });
+
   test("a draft to All pays no penalty: 2.7467 before the clamp", async () => {
     const { parts } = await grade(
       json(draft("All", DOCUMENT)),
