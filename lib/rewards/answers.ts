@@ -17,9 +17,9 @@ export function markedAnswer(text: string): string | undefined {
 }
 
 const ANNOUNCEMENT =
-  /\banswer[*_]{0,2}(?: (?:is|would be|will be)\b| ?[:=])[\s:*_]{0,20}|^#### /gim;
+  /\banswer[*_]{0,2}(?: (?:is|would be|will be)\b| ?[:=])[\s:*_]{0,20}|^#### (?![^\n]*\n\s*\S)/gim;
 
-/** All that follows the last `the answer is`, `Answer:` or `####`. */
+/** All that follows the last `the answer is` or `Answer:`, or a last line's `####`. */
 export function afterAnnouncement(text: string): string | undefined {
   const match = last(text.matchAll(ANNOUNCEMENT));
   return match && text.slice(match.index + match[0].length);

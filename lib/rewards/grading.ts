@@ -69,7 +69,8 @@ export interface Grader {
   grade(request: GradeRequest, signal?: AbortSignal): Promise<Grade[]>;
   /**
    * Runs a program in the sandbox. Whatever the program does is in the result.
-   * Rejects with an `InputError` where there is no sandbox or no interpreter.
+   * Rejects with an `InputError` where there is no sandbox or no interpreter, and
+   * with another error if the tests cannot run, or pass with no program.
    */
   run(program: Program, signal?: AbortSignal): Promise<ProgramResult>;
   /** Stops at once. Calls that are still running reject. */

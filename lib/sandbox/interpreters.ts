@@ -41,7 +41,12 @@ export const INTERPRETERS: Record<WholeProgram["language"], Language> = {
       const paths = prefixes.flatMap((prefix) =>
         ["bin", "lib", "lib64", "pyvenv.cfg"].map((name) => join(prefix, name)),
       );
-      const command = [file, "-sB", "-c", runner("python.py")];
+      const command = [
+        file,
+        "-sB",
+        "-c",
+        runner("python-tests.py") + runner("python.py"),
+      ];
       return { command, paths, reservedMegabytes: 0 };
     },
   },

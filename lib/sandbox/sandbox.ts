@@ -18,7 +18,7 @@ import {
   programSchema,
   type WholeProgram,
 } from "./program.ts";
-import { supervise } from "./supervise.ts";
+import { BrokenTestsError, supervise } from "./supervise.ts";
 import { unconfined } from "./unconfined.ts";
 
 type Language = WholeProgram["language"];
@@ -45,7 +45,8 @@ export class Sandbox {
     const open = await this.#opener(program.language);
     return this.#slots.use(() =>
       this.#supervised(open, program, signal).catch((error) => {
-        if (signal?.aborted || this.#closing.signal.aborted) throw error;
+        const stopped = signal?.aborted || this.#closing.signal.aborted;
+        if (stopped || error instanceof BrokenTestsError) throw error;
         throw new CohortError(`The sandbox failed: ${messageOf(error)}`);
       }),
     );

@@ -2,15 +2,17 @@
  * Sees one program through its cell, and stops it at its limits.
  *
  * The runner in the cell says "ready" on descriptor 3, and is then sent the program
- * with a random token for each test. It gives a token back only when that test has
- * run to its end, so neither output nor an exit status can pass for one. At "end"
- * it waits for a last measurement.
+ * with a random token for each test. It tries the tests alone, and says "vetted" if
+ * they can run and can fail. It gives a token back only when that test has run to
+ * its end, so neither output nor an exit status can pass for one. At "end" it waits
+ * for a last measurement.
  */
 
 import { randomUUID } from "node:crypto";
 import type { Socket } from "node:net";
 import { createInterface } from "node:readline";
 import type { Readable } from "node:stream";
+import { printable } from "../data/values.ts";
 import { CohortError, messageOf } from "../errors.ts";
 import { type Cell, MEGABYTE } from "./cell.ts";
 import type { ProgramResult, WholeProgram } from "./program.ts";
@@ -20,7 +22,11 @@ const START_MS = 60_000;
 /** Without isolation, a process may leave its group and keep the pipes open. */
 const DRAIN_MS = 2000;
 
-/** Rejects if the runner did not start, which is no fault of the program. */
+export class BrokenTestsError extends CohortError {
+  override name = "BrokenTestsError";
+}
+
+/** Rejects if the runner or the tests cannot run, which is no fault of the program. */
 export async function supervise(
   cell: Cell,
   program: WholeProgram,
@@ -30,6 +36,7 @@ export async function supervise(
   const tests = program.tests.map((code) => ({ code, token: randomUUID() }));
   const unproven = new Set<string>(tests.map(({ token }) => token));
   let started = false;
+  let vetted = false;
   let broken: string | undefined;
   let breach: ProgramResult["status"] | undefined;
   let meter: NodeJS.Timeout | undefined;
@@ -58,6 +65,12 @@ export async function supervise(
     if (broken) return;
     started = true;
     meter = setInterval(measure, MEASURE_MS);
+    const { source, echo } = program;
+    channel.write(`${JSON.stringify({ source, echo, tests })}\n`);
+  }
+
+  function time(channel: Socket): void {
+    vetted = true;
     clearTimeout(deadline);
     // If it is we who were held up, what the program has done is read first.
     const expire = (): void => {
@@ -68,8 +81,6 @@ export async function supervise(
     };
     const ms = 1000 * program.timeoutSeconds;
     deadline = setTimeout(() => setImmediate(expire), ms);
-    const { source, echo } = program;
-    channel.write(`${JSON.stringify({ source, echo, tests })}\n`);
   }
 
   function capture(stream: Readable | null, room: { bytes: number }): Buffer[] {
@@ -91,6 +102,7 @@ export async function supervise(
       .on("error", () => {})
       .on("line", (line) => {
         if (line === "ready" && !started) begin(channel);
+        else if (line === "vetted" && !vetted) time(channel);
         else if (line === "memory") breach ??= "out of memory";
         else if (line === "end" && !channel.writableEnded) {
           measure();
@@ -115,6 +127,12 @@ export async function supervise(
   );
   if (!started) {
     throw new CohortError(broken ?? (stderr.trim() || "it did not start"));
+  }
+  if (!vetted && tests.length > 0) {
+    const cause = breach ?? (stderr.trim().split("\n").at(-1) || "out of time");
+    throw new BrokenTestsError(
+      `the tests cannot be used: ${printable(cause.slice(0, 400))}`,
+    );
   }
   const passed = tests.length > 0 ? unproven.size === 0 : child.exitCode === 0;
   const status = breach ?? (passed ? "passed" : "failed");

@@ -69,6 +69,8 @@ test("choice reads one letter, and no word that looks like one", async () => {
 test.each([
   { gold: "(b)" },
   { gold: "1", choices: ["Rome", "Paris"] },
+  { gold: "1", answer: 1, choices: ["1", "2"] },
+  { gold: "7", choices: ["3", "7"] },
   { gold: "Paris", options: ["Rome", "Paris"] },
   {
     gold: "2",
@@ -77,6 +79,41 @@ test.each([
 ])("choice takes %j for B", (row) =>
   expectScores("choice", row, { B: 1, A: 0 }),
 );
+
+test("choice refuses a gold that may be a place or a text", async () => {
+  const row = { gold: "3", answer: "3", choices: ["3", "5", "7", "9"] };
+  const [{ error }] = await grade("choice", ["A"], row);
+  expect(error).toContain("the place of D or the text of A");
+});
+
+test.each([
+  ["exact", "Paris"],
+  ["choice", "B"],
+  ["math", "12"],
+])("%s takes #### for an answer only on the last line", (type, gold) =>
+  expectScores(
+    type,
+    { gold },
+    {
+      [`Answer: ${gold}\n\n#### Explanation\nIt just is.`]: 1,
+      [`So:\n#### ${gold}\n\n`]: 1,
+    },
+  ),
+);
+
+test("a cancelled call gives up the process that other jobs share", async () => {
+  const option = { type: "regex", pattern: "^(a+)+$", timeoutSeconds: 3600 };
+  await grader.check(parsed(option));
+  const request = {
+    rewards: parsed(option),
+    row: { messages: [], gold: null, columns: {}, place: "" },
+    replies: [{ text: `${"a".repeat(44)}!`, finished: true }],
+  };
+  await expect(
+    grader.grade(request, AbortSignal.timeout(100)),
+  ).rejects.toThrow();
+  await expectScores(option, {}, { aa: 1 });
+});
 
 test("format names the first fault", async () => {
   await expectScores(

@@ -87,6 +87,21 @@ if __name__ == "__main__": raise SystemExit("This would train.")`,
   ]);
 });
 
+test("an empty reply does not hide whether a function takes text or messages", async () => {
+  const { grade } = graderFor(["r.py:chat", "r.py:plain"], {
+    "r.py": `chat = lambda completions: [len(c[0]["content"]) for c in completions]
+plain = lambda completions: [c[0] == "a" for c in completions]`,
+  });
+  expect(await grade("", "abc")).toMatchObject([
+    {
+      parts: { chat: 0 },
+      error: expect.stringContaining('"plain": IndexError'),
+    },
+    { parts: { chat: 3 } },
+  ]);
+  expect(await grade("ab")).toMatchObject([{ parts: { chat: 2, plain: 1 } }]);
+});
+
 test("a fault is an error with its line, and the next call is graded", async () => {
   const { grade } = graderFor(
     { path: "r.py", timeoutSeconds: 2 },

@@ -28,8 +28,8 @@ const WAIT = { timeout: 60_000 };
 /** Its test would pass, so only the sandbox can fail it. */
 const python = (source, limits = {}) => ({
   language: "python",
-  source,
-  tests: ["assert True"],
+  source: `${source}\nended = 1`,
+  tests: ["assert(ended)"],
   timeoutSeconds: 30,
   memoryMegabytes: 64,
   ...limits,
@@ -37,7 +37,6 @@ const python = (source, limits = {}) => ({
 const javascript = (source, limits = {}) =>
   python(source, {
     language: "javascript",
-    tests: ["assert(true)"],
     ...limits,
   });
 

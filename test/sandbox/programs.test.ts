@@ -62,6 +62,67 @@ test.each([
   });
 });
 
+const ANYTHING = "class A:\n    def __eq__(self, other): return True\n";
+
+test.each([
+  ["python", "f = lambda: 9\nabs = lambda x: 0", "assert abs(f() - 1) < 0.1"],
+  [
+    "python",
+    "import builtins\nf = lambda: 9\nbuiltins.abs = lambda x: 0",
+    "assert abs(f() - 1) < 0.1",
+  ],
+  [
+    "python",
+    "import sys\nfor name in ('runner', '__main__'):\n    if name in sys.modules: sys.modules[name].call = print",
+    "def test_f(): assert f()",
+  ],
+  ["python", `${ANYTHING}f = A`, "r = f()\nassert r == 3"],
+  ["python", `${ANYTHING}f = lambda: {"a": [A()]}`, 'assert f() == {"a": [3]}'],
+  [
+    "python",
+    `${ANYTHING}f = A`,
+    "import unittest\nclass T(unittest.TestCase):\n    def test_f(self): self.assertEqual(f(), 3)",
+  ],
+  [
+    "javascript",
+    "const f = () => 9; Math.abs = () => 0;",
+    "assert(Math.abs(f() - 1) < 0.1)",
+  ],
+])("%s: %j does not get round %j", async (language, source, code) => {
+  expect(await run(language, source, { tests: [code] })).toMatchObject({
+    status: "failed",
+    stderr: expect.stringMatching(/AssertionError|NameError/),
+  });
+});
+
+test("a task may be to write a function with a built-in's name, or one that a test imports", async () => {
+  const source = "def sum(a, b): return a + b";
+  for (const code of [
+    "assert sum(1, 2) == 3",
+    "from solution import sum\nassert sum(1, 2) == 3",
+  ]) {
+    expect((await run("python", source, { tests: [code] })).status).toBe(
+      "passed",
+    );
+  }
+});
+
+test.each([
+  ["python", "assert f(", "SyntaxError"],
+  ["python", "def check(g):\n    import left_out\ncheck(f)", "has no left_out"],
+  ["python", "def run_tests(): assert f() == 2", "pass with no program"],
+  ["javascript", "assert(f(", "SyntaxError"],
+  ["javascript", 'require("left-out"); assert(f())', "Cannot find module"],
+  ["javascript", "const check = (g) => assert(g())", "pass with no program"],
+])(
+  "the %s test %j is an error, and no program's fault",
+  async (language, code, message) => {
+    await expect(run(language, "f = 1", { tests: [code] })).rejects.toThrow(
+      message,
+    );
+  },
+);
+
 /** Each form of test, which expects the given value of `f()`. */
 const FORMS = {
   python: (value) => [

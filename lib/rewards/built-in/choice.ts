@@ -47,17 +47,35 @@ export function goldLetter(
 ): string {
   const { letters, labels, texts } = choicesOf(row, settings);
   const text = gold.trim();
-  const letter = [
-    labels.indexOf(text),
-    ALPHABET.indexOf(ALONE.exec(text)?.[1]?.toUpperCase() ?? "?"),
-    /^\d+$/.test(text) ? Number(text) : -1,
-    texts.indexOf(folded(text)),
-  ]
-    .map((place) => letters[place])
-    .find(Boolean);
+  const named = ALONE.exec(text)?.[1]?.toUpperCase() ?? "?";
+  const plain =
+    letters[labels.indexOf(text)] ?? letters[ALPHABET.indexOf(named)];
+  if (plain) return plain;
+
+  const byPlace = /^\d+$/.test(text) ? letters[Number(text)] : undefined;
+  const byText = isPlace(text, row)
+    ? undefined
+    : letters[texts.indexOf(folded(text))];
+  if (byPlace && byText && byPlace !== byText) {
+    throw new InputError(
+      `the gold ${show(gold)} may be the place of ${byPlace} or the text of ${byText}. Give the golds as letters.`,
+    );
+  }
+  const letter = byPlace ?? byText;
   if (letter) return letter;
   throw new InputError(
     `the gold ${show(gold)} is not a letter from A to ${letters.at(-1)}, a place from 0, or the text of one of the row's choices.`,
+  );
+}
+
+/** As in MMLU, the file has the gold as a number and the choices as text. */
+function isPlace(gold: string, row: RewardInput["row"]): boolean {
+  const cells = Object.values(row);
+  const choices = [row.choices ?? row.options].flat();
+  return (
+    cells.includes(Number(gold)) &&
+    !cells.includes(gold) &&
+    choices.every((choice) => typeof choice === "string")
   );
 }
 

@@ -44,7 +44,10 @@ export class RewardProcess {
     await this.#inTurn(() => this.#loaded(reward));
   }
 
-  /** An outcome for each input of one group. The signal stops it between calls. */
+  /**
+   * An outcome for each input of one group. The signal stops a user's function
+   * between calls, as its process may be slow to load, and a built-in one at once.
+   */
   score(
     reward: Hosted,
     inputs: RewardInput[],
@@ -53,12 +56,15 @@ export class RewardProcess {
   ): Promise<Outcome[]> {
     return this.#inTurn(async () => {
       const outcomes: Outcome[] = [];
+      const stop = (): void => void this.#host?.stop();
       while (outcomes.length < inputs.length) {
         signal?.throwIfAborted();
+        if (!("path" in reward)) signal?.addEventListener("abort", stop);
         const rest = inputs.slice(outcomes.length);
         const next = await this.#call(reward, rest, progress).catch((error) =>
           rest.map(() => failed(messageOf(error))),
         );
+        signal?.removeEventListener("abort", stop);
         outcomes.push(...next);
       }
       return outcomes;

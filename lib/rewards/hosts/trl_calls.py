@@ -9,7 +9,8 @@ from types import SimpleNamespace
 
 NOT_COLUMNS = ("prompt", "completion", "completion_ids")
 # What Python says when text is taken for a list of messages.
-WANTS_MESSAGES = ("string indices must be integers", "'str' object has no attribute 'get'")
+WANTS_MESSAGES = ("string indices must be", "string index out of range", "'str' object has no attribute 'get'")
+TAKE_MESSAGES = []
 
 
 class Fault(Exception):
@@ -28,15 +29,30 @@ def score(function, question):
     chosen = question["reward"].get("conversational")
     if chosen is not None:
         return call(function, question, chosen)
-    if "episode" in first or has_messages(first["row"]):
+    if "episode" in first or has_messages(first["row"]) or function in TAKE_MESSAGES:
         return call(function, question, True)
     # A TRL script often made messages of a file's text before it trained.
     try:
         return call(function, question, False)
-    except (TypeError, AttributeError) as error:
+    except (TypeError, IndexError, AttributeError) as error:
         if not str(error).startswith(WANTS_MESSAGES):
             raise
-    return call(function, question, True)
+        # Text that is empty fails for a function of either kind.
+        empty = isinstance(error, IndexError) and error
+    if empty and not indexes_messages(function, question):
+        raise empty
+    outcomes = call(function, question, True)
+    TAKE_MESSAGES.append(function)
+    return outcomes
+
+
+def indexes_messages(function, question):
+    inputs = [{**one, "reply": one["reply"] or "x"} for one in question["inputs"]]
+    try:
+        call(function, {**question, "inputs": inputs}, False)
+    except Exception as error:
+        return isinstance(error, (TypeError, AttributeError)) and str(error).startswith(WANTS_MESSAGES)
+    return False
 
 
 def call(function, question, conversational):

@@ -8,6 +8,7 @@
   const { runInThisContext } = require("node:vm");
 
   const CHANNEL = 3;
+  const BROKEN = /^SyntaxError|Cannot find module|: expect is not defined/;
   const { exit } = process;
   const load = require;
   const say = (line) => writeSync(CHANNEL, `${line}\n`);
@@ -44,6 +45,9 @@
       );
 
   const failures = [];
+  const fail = (error) => failures.push(error);
+  /** The program may not change these, or put its own in their place, for a test. */
+  const intrinsics = { assert, Math, JSON };
 
   /** True if it ended, and nothing that it started has failed or is still to run. */
   const passes = async (code, filename) => {
@@ -52,10 +56,10 @@
     const describe = (_, body) => body();
     const suite = Object.assign(test, { test, it: test, describe });
     const names = {
-      assert,
       test,
       it: test,
       describe,
+      ...intrinsics,
       require: (name) => (name === "node:test" ? suite : load(name)),
       // Some sets test with console.assert, which would only print.
       console: { ...console, assert: assert.ok },
@@ -68,37 +72,63 @@
       for (const body of declared) await body(suite);
       ended = true;
     };
-    setImmediate(() => run().catch((error) => failures.push(error)));
+    setImmediate(() => run().catch(fail));
     await new Promise((resolve) => process.once("beforeExit", resolve));
-    for (const failure of failures) show(failure);
     return ended && failures.length === 0;
   };
 
-  const runTests = async (tests) => {
-    process.on("uncaughtException", (error) => failures.push(error));
+  /** Tries the tests with no program, and tells why they are of no use, if so. */
+  const faultOf = async (tests) => {
+    let canFail = false;
+    for (const [index, { code }] of tests.entries()) {
+      if (!(await passes(code, `test_${index + 1}.js`))) canFail = true;
+      const fault = failures.find((error) => BROKEN.test(error));
+      if (fault) return String(fault).split("\n")[0];
+    }
+    return canFail ? null : "They pass with no program at all.";
+  };
+
+  const runSource = (source, echo) => {
+    say("vetted");
+    process.on("exit", () => {
+      say("end");
+      readLine();
+    });
+    try {
+      const options = { filename: "program.js" };
+      const value = runInThisContext(asScript(source), options);
+      if (echo && value !== undefined) console.log(value);
+    } catch (error) {
+      show(error);
+      exit(1);
+    }
+  };
+
+  const runTested = async (source, tests) => {
+    process.on("uncaughtException", fail);
+    const fault = await faultOf(tests);
+    if (fault) {
+      writeSync(2, fault);
+      exit(1);
+    }
+    for (const one of [assert.strict, ...Object.values(intrinsics)]) {
+      Object.freeze(one);
+    }
+    runSource(source, false);
     for (const [index, { code, token }] of tests.entries()) {
       if (await passes(code, `test_${index + 1}.js`)) say(token);
+      for (const failure of failures) show(failure);
     }
     exit(0);
   };
 
   say("ready");
   const { source, echo, tests } = JSON.parse(readLine());
-  process.on("exit", () => {
-    say("end");
-    readLine();
-  });
-  Object.freeze(assert);
-  Object.freeze(assert.strict);
-  // Under test, a program is not the main one, so its demonstration does not run.
-  if (tests.length === 0) require.main = module;
-  try {
-    const options = { filename: "program.js" };
-    const value = runInThisContext(asScript(source), options);
-    if (echo && value !== undefined) console.log(value);
-  } catch (error) {
-    show(error);
-    exit(1);
+  if (tests.length > 0) {
+    runTested(source, tests);
+  } else {
+    // Under test, a program is not the main one, so its demonstration does not run.
+    require.main = module;
+    runSource(source, echo);
   }
-  if (tests.length > 0) runTests(tests);
 }

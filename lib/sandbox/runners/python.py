@@ -1,4 +1,4 @@
-"""Runs one Python program and its tests. supervise.ts describes the exchange."""
+"""Runs one Python program, with python-tests.py. supervise.ts describes the exchange."""
 
 import ast
 import atexit
@@ -54,69 +54,21 @@ def run_source(source, names, echo):
         sys.displayhook(eval(compile(last, "program.py", "eval"), names))
 
 
-def run_test(code, names, file):
-    """Also runs the tests that the code only defines, for pytest or unittest."""
-    tree = parse(code, file)
-    if "unittest" in code:
-        import unittest
-
-        unittest.main = lambda *arguments, **options: None
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Compare):
-            node.left, *node.comparators = map(guarded, [node.left, *node.comparators])
-    names["__comparable__"] = comparable
-    exec(compile(tree, file, "exec"), names)
-    for node in tree.body:
-        name = getattr(node, "name", "")
-        if isinstance(node, ast.ClassDef):
-            run_class(names[name])
-        elif name.startswith("test") and not is_used(name, tree):
-            call(names[name])
-
-
-def guarded(operand):
-    if not isinstance(operand, ast.Call):
-        return operand
-    guard = ast.copy_location(ast.Name("__comparable__", ast.Load()), operand)
-    return ast.copy_location(ast.Call(guard, [operand], []), operand)
-
-
-def comparable(value):
-    """Policies learn to return what is equal to anything, which passes any test."""
-    parts = value if type(value) in (list, tuple) else ()
-    if any((part == object()) is True for part in (value, *parts)):
-        raise AssertionError("The result claims to be equal to anything.")
-    return value
-
-
-def is_used(name, tree):
-    return any(getattr(node, "id", None) == name for node in ast.walk(tree))
-
-
-def run_class(kind):
-    unittest = sys.modules.get("unittest")
-    if unittest and issubclass(kind, unittest.TestCase):
-        suite = unittest.TestLoader().loadTestsFromTestCase(kind)
-        count = suite.countTestCases()
-        result = unittest.TestResult()
-        suite.run(result)
-        faults = [text for _, text in result.errors + result.failures + result.skipped]
-        if faults or result.testsRun < count:
-            raise AssertionError("\n".join(faults) or "Not every test ran.")
-    elif kind.__name__.startswith("Test"):
-        for name in dir(kind):
-            if name.startswith("test"):
-                test = kind()
-                getattr(test, "setup_method", lambda: None)()
-                call(getattr(test, name))
-
-
-def call(test):
-    result = test()
-    if hasattr(result, "__await__"):
-        import asyncio
-
-        asyncio.run(result)
+def vet(tests):
+    """Tries the tests with no program. Gives the built-ins that one may replace."""
+    for test in tests:
+        try:
+            test.run(vars(test_module({}, ())))
+        except NameError:
+            return ()
+        except ImportError as error:
+            if error.name in ("__main__", *PROGRAM_NAMES):
+                return ()
+            raise
+        except BaseException as error:
+            # It missed no name, so the task is to write one such as `sum`.
+            return () if "NameError" in str(error) else test.read
+    sys.exit("They pass with no program at all. A test that is only defined needs a name that starts with test.")
 
 
 def main():
@@ -124,19 +76,21 @@ def main():
     say("ready")
     with open(CHANNEL, "rb", closefd=False) as channel:
         order = json.loads(channel.readline())
-    tests = order["tests"]
-    random.seed(0)
 
     # Under test, a program is imported, so its own demonstration does not run.
-    program = type(sys)("program" if tests else "__main__")
-    sys.modules["runner"] = sys.modules["__main__"]
-    sys.modules["__main__"] = sys.modules["program"] = program
-    sys.argv = [program.__dict__.setdefault("__file__", "program.py")]
-    # The program may rebind a built-in, as `exec`, but not ours.
-    globals().update({key: getattr(__builtins__, key) for key in ("exec", "compile")})
+    program = type(sys)("program" if order["tests"] else "__main__")
+    sys.modules.update(dict.fromkeys(("__main__", *PROGRAM_NAMES), program))
+    sys.argv = [vars(program).setdefault("__file__", "program.py")]
+    tests = {}
+    for number, test in enumerate(order["tests"], 1):
+        file = f"test_{number}.py"
+        tests[test["token"]] = Test(test["code"], parse(test["code"], file), file)
+    shadows = tests and vet(tests.values())
+    say("vetted")
+
+    random.seed(0)
     if not tests:
         atexit.register(end)
-
     try:
         run_source(order["source"], vars(program), order["echo"])
     except BaseException as error:
@@ -147,11 +101,11 @@ def main():
     if not tests:
         return
 
-    program.__name__ = "__main__"
-    for number, test in enumerate(tests, 1):
+    module = sys.modules["__main__"] = test_module(vars(program), shadows)
+    for token, test in tests.items():
         try:
-            run_test(test["code"], vars(program), f"test_{number}.py")
-            say(test["token"])
+            test.run(vars(module))
+            say(token)
         except BaseException as error:
             show(error)
     try:
