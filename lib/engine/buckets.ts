@@ -1,7 +1,5 @@
 /** Programs have static shapes, so sizes are rounded up to a few buckets. */
 
-import { type Tensor, type Tensor1D, tf } from "./xla/tensorflow.ts";
-
 /** The most rows of logits that learning holds at once: 25 MB for 49,152 tokens. */
 export const LOGIT_ROWS = 128;
 
@@ -21,22 +19,4 @@ export function bucket(size: number, smallest: number, growth = 2): number {
 export function fineBucket(size: number, unit: number): number {
   const step = bucket(size / 8, unit);
   return Math.ceil(size / step) * step;
-}
-
-export function paddedIntegers(
-  values: ArrayLike<number>,
-  length: number,
-): Tensor1D {
-  const padded = new Int32Array(length);
-  padded.set(values);
-  return tf.tensor1d(padded, "int32");
-}
-
-export function paddedFloats(
-  values: ArrayLike<number>,
-  length: number,
-): Tensor {
-  const padded = new Float32Array(length);
-  padded.set(values);
-  return tf.tensor1d(padded);
 }

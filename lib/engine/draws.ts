@@ -2,7 +2,8 @@
 
 import { at } from "../arrays.ts";
 import { CohortError } from "../errors.ts";
-import { bucket, paddedFloats, paddedIntegers } from "./buckets.ts";
+import { bucket } from "./buckets.ts";
+import { paddedFloats, paddedIntegers } from "./padding.ts";
 import type { DrawFilters } from "./primitives/draw-filters.ts";
 import type { Draws } from "./primitives/primitives.ts";
 import { type Filters, NO_FILTERS } from "./requests.ts";

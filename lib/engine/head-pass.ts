@@ -4,11 +4,12 @@
  */
 
 import { at, range } from "../arrays.ts";
-import { LOGIT_ROWS, paddedFloats, paddedIntegers } from "./buckets.ts";
+import { LOGIT_ROWS } from "./buckets.ts";
 import type { HeadWeights, ScoreInputs } from "./decoder.ts";
 import type { TokenScores } from "./engine.ts";
 import { type Cell, tidy } from "./executor.ts";
 import { assertTokens, type Model } from "./model.ts";
+import { paddedFloats, paddedIntegers } from "./padding.ts";
 import type { PrefixTree } from "./prefix-tree.ts";
 import { type Tensor, tf } from "./xla/tensorflow.ts";
 

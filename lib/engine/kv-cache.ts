@@ -1,7 +1,7 @@
 /** The sampler's side of the device: a KV cache, and one step of decoding over it. */
 
 import { at, range } from "../arrays.ts";
-import { bucket, paddedIntegers } from "./buckets.ts";
+import { bucket } from "./buckets.ts";
 import {
   type Draw,
   type DrawnToken,
@@ -10,6 +10,7 @@ import {
 } from "./draws.ts";
 import { type Cell, tidy } from "./executor.ts";
 import type { Model, Policy } from "./model.ts";
+import { paddedIntegers } from "./padding.ts";
 import type { Paths } from "./primitives/primitives.ts";
 import type { TokenNode } from "./token-trie.ts";
 import { type Tensor, tf } from "./xla/tensorflow.ts";

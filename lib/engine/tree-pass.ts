@@ -2,7 +2,7 @@
 
 import { at, range } from "../arrays.ts";
 import type { Projection } from "../model/architecture.ts";
-import { paddedIntegers, paddedRows } from "./buckets.ts";
+import { paddedRows } from "./buckets.ts";
 import type { LayerContext, LayerLora } from "./decoder.ts";
 import { type Dropout, dropoutKeys } from "./dropout.ts";
 import type { TokenScores } from "./engine.ts";
@@ -14,6 +14,7 @@ import {
   scoreEdges,
 } from "./head-pass.ts";
 import type { Model, Policy } from "./model.ts";
+import { paddedIntegers } from "./padding.ts";
 import type { PrefixTree } from "./prefix-tree.ts";
 import type { WeightGradient } from "./weight-gradient.ts";
 import type { Tensor } from "./xla/tensorflow.ts";

@@ -131,9 +131,8 @@ test.each(KERNELS)(
       localEngine("qwen3", kernels, "bf16", { recompute: true }),
     );
     // Otherwise a layer keeps six of its products (the seventh is its output) and
-    // seven thin LoRA ones. Our kernels also keep attention's result, and plain
-    // XLA the six LoRA terms that they fuse.
-    const kept = 6 + 7 + (kernels === "none" ? 6 : 1);
+    // seven thin LoRA ones. Our kernels also keep attention's result.
+    const kept = 6 + 7 + (kernels === "none" ? 0 : 1);
     expect(plain.kept - lean.kept).toBe(kept * local.architecture.layers);
     expect(relativeError(lean.gradient, plain.gradient)).toBeLessThanOrEqual(
       kernels === "none" ? 0.01 : 0,
