@@ -53,3 +53,4 @@ optimizer:
   warmupSteps: 20
 checkpoint:
   every: { prompts: 50 }
+  keep: 4

@@ -44,10 +44,8 @@ export class Environments {
   }
 
   /** Rejects with an `InputError` if the job's episodes cannot be played. */
-  async check(
-    { environment, rewards }: Job,
-    grader: Pick<Grader, "run">,
-  ): Promise<void> {
+  async check(job: Job, grader: Pick<Grader, "run">): Promise<void> {
+    const { environment, rewards } = job;
     if (!environment) return;
     const names = await this.use(environment, async (open) => open.rewards);
     for (const { type, name } of rewards) {
@@ -56,9 +54,7 @@ export class Environments {
         `rewards names the environment's ${show(name)}, but its rewards are: ${names.join(", ") || "none"}.`,
       );
     }
-    if (isSandboxed(environment)) {
-      await grader.run({ language: "python", source: "" });
-    }
+    await checkSandbox(job, grader);
   }
 
   async use<Result>(
@@ -134,6 +130,16 @@ export class Environments {
     throw new InputError(
       `The environment ${show(path)} is not in this worker's COHORT_PLUGINS_DIR.`,
     );
+  }
+}
+
+/** Rejects with an `InputError` if the job's episodes need one, and there is none. */
+export async function checkSandbox(
+  { environment }: Job,
+  grader: Pick<Grader, "run">,
+): Promise<void> {
+  if (environment && isSandboxed(environment)) {
+    await grader.run({ language: "python", source: "" });
   }
 }
 
