@@ -65,17 +65,20 @@ beforeEach(() => {
         ],
       });
       if (step === 4) evaluate(4);
-      run.checkpoint({
+      run.save({
         ...snapshotAt(step),
         state: { step, position, nonFiniteUpdates: 0 },
       });
     }
     if (epoch === 2)
-      run.finish(snapshotAt(4).adapter, {
-        steps: 4,
-        setAsidePrompts: 1,
-        rewardErrors: 0,
-      });
+      run.finish(
+        { final: run.filled(snapshotAt(4)) },
+        {
+          steps: 4,
+          setAsidePrompts: 1,
+          rewardErrors: 0,
+        },
+      );
   }
   store.change(id, () => ({ state: "succeeded", learner: null }));
 });

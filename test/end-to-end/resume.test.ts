@@ -15,11 +15,11 @@ const { cohort, start, json, lines, read, write, exists, path, weights } =
 const TRAIN = ["train", "job.json", "--set", "optimizer.learningRate=0.001"];
 const into = (run, ...more) => [...TRAIN, "--out", run, ...more];
 
-/** All that a run left, but for its timings and the number of its starts. */
+/** All that a run left, but for its timings, its memory and the number of its starts. */
 function resultsOf(run) {
   const untimed = (log) =>
     lines(`${run}/${log}.jsonl`).map((line) =>
-      Object.entries(line).filter(([key]) => !/second|epoch/i.test(key)),
+      Object.entries(line).filter(([key]) => !/second|memory|epoch/i.test(key)),
     );
   return {
     weights: weights(run),
@@ -136,7 +136,10 @@ it("trains a finished run further, as if it had been longer", async () => {
   await json(...into("longer", "--set", "steps=4"));
   expect((await json(...into("longer", "--resume"))).steps).toBe(10);
   expect(weights("longer")).toBe(whole.weights);
-  expect(resultsOf("longer").metrics).toEqual(whole.metrics);
+  // The first sitting took itself to be nearer the end.
+  const unplanned = ({ metrics }) =>
+    metrics.map((line) => line.filter(([key]) => key !== "stepsLeft"));
+  expect(unplanned(resultsOf("longer"))).toEqual(unplanned(whole));
   expect(lines("longer/evals.jsonl").map(({ step }) => step)).toEqual([
     0, 4, 10,
   ]);

@@ -160,6 +160,7 @@ it("stops early, and keeps the best evaluation's weights", async () => {
   const { summary } = await learn({
     job: jobOf({
       steps: 9,
+      data: { train: "rows.jsonl", heldOut: 1 },
       eval: { every: 1, metric: "reward", earlyStop: { patience: 2 } },
       checkpoint: { best: true, keep: 1 },
     }),

@@ -140,7 +140,7 @@ it("gives each reply its own stream, the same with one worker and with three", a
   });
   const prompts = { rows: [row("One?")], encode: () => [5, 6, 7], stopIds: [] };
   const rollouts = range(6)
-    .map(trainingOrders(job, prompts))
+    .map(trainingOrders(job, { ...prompts, maxTokens: 6 }))
     .map((order) => ({
       ...rollout(order.id, version(0)),
       request: order.request,
