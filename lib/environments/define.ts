@@ -23,6 +23,8 @@ export interface EpisodeContext {
   random(): number;
   /** The episode's place in its group, from 0. */
   index: number;
+  /** Aborts once work for the episode is of no more use. */
+  signal: AbortSignal;
   /** Runs a program in the sandbox. */
   run(program: Program): Promise<ProgramResult>;
 }

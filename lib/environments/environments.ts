@@ -148,7 +148,7 @@ function inProcess(
 ): OpenEnvironment {
   return {
     rewards: environment.rewards ?? [],
-    instantiate: (setting, run) => instantiate(environment, setting, run),
+    instantiate: (setting, means) => instantiate(environment, setting, means),
     close: async () => environment.close?.(),
   };
 }

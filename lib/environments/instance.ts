@@ -17,7 +17,10 @@ import type {
 } from "./define.ts";
 import { Toolbox, type ToolCall, type ToolSchema } from "./tools/toolbox.ts";
 
-export type Setting = Omit<EpisodeContext, "random" | "run">;
+/** The part of a context that cannot be sent to another process. */
+export type Means = Pick<EpisodeContext, "run" | "signal">;
+
+export type Setting = Omit<EpisodeContext, "random" | keyof Means>;
 
 export interface Opening {
   /** Null keeps the row's prompt. */
@@ -36,7 +39,7 @@ export interface Instance {
 /** A loaded environment, which serves many episodes at once. */
 export interface OpenEnvironment {
   rewards: string[];
-  instantiate(setting: Setting, run: EpisodeContext["run"]): Instance;
+  instantiate(setting: Setting, means: Means): Instance;
   close(): Promise<void>;
 }
 
@@ -68,13 +71,13 @@ const ONE_ANSWER: Episode = {
 export function instantiate(
   environment: Environment,
   setting: Setting,
-  run: EpisodeContext["run"],
+  means: Means,
 ): Instance {
   // A copy, so that no episode can change another's row.
   const context = {
     ...structuredClone(setting),
     random: randomStream(setting.seed),
-    run,
+    ...means,
   };
   let episode = ONE_ANSWER;
   let toolbox = new Toolbox([]);

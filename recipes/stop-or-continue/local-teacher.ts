@@ -35,6 +35,7 @@ export async function localTeacher(
   async function continuation(
     text: string,
     settings: Omit<SampleRequest, "promptIds" | "stopIds">,
+    signal: AbortSignal,
   ): Promise<{ text: string; logprobs: number[]; finished: boolean }> {
     const promptIds = tokenizer.encodeRaw(text);
     const room = Math.min(settings.maxTokens, context - promptIds.length);
@@ -44,7 +45,10 @@ export async function localTeacher(
       );
     }
     const request = { ...settings, promptIds, stopIds, maxTokens: room };
-    const sampling = queue.then(() => engine.sample(null, [request]));
+    const sampling = queue.then(() => {
+      signal.throwIfAborted();
+      return engine.sample(null, [request]);
+    });
     queue = sampling.catch(() => {});
     const { ids, ...sample } = at(at(await sampling, 0), 0);
     // Some decoders drop the space before a text's first word.
@@ -53,23 +57,31 @@ export async function localTeacher(
   }
 
   return {
-    async propose({ prompt }, prefix): Promise<Proposal> {
-      const { text, logprobs, finished } = await continuation(prompt + prefix, {
-        seeds: [0],
-        temperature: 0,
-        maxTokens: 1,
-      });
+    async propose({ prompt }, prefix, signal): Promise<Proposal> {
+      const { text, logprobs, finished } = await continuation(
+        prompt + prefix,
+        {
+          seeds: [0],
+          temperature: 0,
+          maxTokens: 1,
+        },
+        signal,
+      );
       const probability = Math.exp(at(logprobs, 0));
       return { text: finished ? null : text, probability };
     },
-    async complete({ prompt }, prefix, seed): Promise<string> {
-      const { text } = await continuation(prompt + prefix, {
-        seeds: [seed],
-        temperature,
-        topP,
-        maxTokens,
-        stop: BODY_ENDS,
-      });
+    async complete({ prompt }, prefix, seed, signal): Promise<string> {
+      const { text } = await continuation(
+        prompt + prefix,
+        {
+          seeds: [seed],
+          temperature,
+          topP,
+          maxTokens,
+          stop: BODY_ENDS,
+        },
+        signal,
+      );
       return bodyOf(prefix + text);
     },
     close: () => engine.close(),

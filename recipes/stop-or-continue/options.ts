@@ -22,6 +22,8 @@ export const searchOptions = z.strictObject({
   temperature: z.number().min(0).max(2).default(0.7),
   topP: z.number().positive().max(1).default(1),
   maxTokens: count.max(16_384).default(1024),
+  /** For a server's answer, with its retries. Node's fetch waits no longer. */
+  requestSeconds: z.number().positive().max(300).default(300),
   /** A stop is forced after so many continues. */
   maxContinues: count.max(1000).default(64),
   /** How many of the best leaves are completed. */

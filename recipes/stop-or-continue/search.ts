@@ -68,7 +68,7 @@ export function search(
 ): Environment {
   const once = memory();
 
-  function create({ row, seed, run }: EpisodeContext): Episode {
+  function create({ row, seed, run, signal }: EpisodeContext): Episode {
     const problem = problemOf(row);
     const tree = new Tree();
     let continues = 0;
@@ -77,7 +77,9 @@ export function search(
       const leaf = tree.next;
       if (!leaf) return;
       const proposals = await once(["propose", problem, leaf.prefix], () =>
-        Promise.all(teachers.map((t) => t.propose(problem, leaf.prefix))),
+        Promise.all(
+          teachers.map((t) => t.propose(problem, leaf.prefix, signal)),
+        ),
       );
       tree.expand(leaf, proposals);
     }
@@ -90,7 +92,7 @@ export function search(
       const stream = deriveSeed(seed, index, prefix);
       const solution = open
         ? await once(["complete", problem, stream], () =>
-            teacher.complete(problem, prefix, stream),
+            teacher.complete(problem, prefix, stream, signal),
           )
         : prefix;
       const source = problem.prompt + solution;

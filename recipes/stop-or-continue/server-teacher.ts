@@ -3,14 +3,12 @@
 import type OpenAI from "openai";
 import { z } from "zod";
 import { CohortError, messageOf } from "../../lib/errors.ts";
+import { callServer } from "../../lib/rewards/remote/call.ts";
 import { openAiClient } from "../../lib/servers/openai.ts";
-import { type Server, withoutSecrets } from "../../lib/servers/registry.ts";
+import type { Server } from "../../lib/servers/registry.ts";
 import type { SearchOptions } from "./options.ts";
 import { BODY_ENDS, bodyOf, type Teacher } from "./teacher.ts";
 import type { Proposal } from "./tree.ts";
-
-/** Node's fetch gives up on the headers after this, whatever is asked for. */
-const TIMEOUT_MS = 300_000;
 
 /** llama.cpp lists log-probs under `content`, and the others as OpenAI does. */
 const choice = z.object({
@@ -31,30 +29,34 @@ const UNFILTERED = { min_p: 0, top_k: -1, repetition_penalty: 1 };
 export async function serverTeacher(
   server: Server,
   model: string,
-  { temperature, topP, maxTokens }: SearchOptions,
+  { temperature, topP, maxTokens, requestSeconds }: SearchOptions,
 ): Promise<Teacher> {
   const client = await openAiClient(server);
   const fault = (cause: string): CohortError =>
-    new CohortError(
-      `the teacher ${model} at ${server.label}: ${withoutSecrets(cause, server).slice(0, 500)}`,
-    );
+    new CohortError(`the teacher ${model}: ${cause}`);
 
   async function ask(
+    signal: AbortSignal,
     request: Omit<OpenAI.CompletionCreateParamsNonStreaming, "model">,
   ): Promise<z.output<typeof choice>> {
-    const answer = await client.completions
-      .create({ model, ...UNFILTERED, ...request }, { timeout: TIMEOUT_MS })
-      .catch((error) => {
-        throw fault(messageOf(error));
-      });
+    const body = { model, ...UNFILTERED, ...request };
+    const answer = await callServer(
+      server,
+      requestSeconds,
+      [signal],
+      (signal) => client.completions.create(body, { signal }),
+    ).catch((error) => {
+      // The search's own timeoutSeconds is a program's.
+      throw fault(messageOf(error).replace("timeoutSeconds", "requestSeconds"));
+    });
     const { data } = choice.safeParse(answer?.choices?.[0]);
     if (!data) throw fault("its answer holds no whole completion.");
     return data;
   }
 
   return {
-    async propose({ prompt }, prefix): Promise<Proposal> {
-      const { text, finish_reason, logprobs } = await ask({
+    async propose({ prompt }, prefix, signal): Promise<Proposal> {
+      const { text, finish_reason, logprobs } = await ask(signal, {
         prompt: prompt + prefix,
         max_tokens: 1,
         temperature: 0,
@@ -67,8 +69,8 @@ export async function serverTeacher(
       const probability = Math.exp(logprob);
       return { text: finish_reason === "stop" ? null : text, probability };
     },
-    async complete({ prompt }, prefix, seed): Promise<string> {
-      const { text } = await ask({
+    async complete({ prompt }, prefix, seed, signal): Promise<string> {
+      const { text } = await ask(signal, {
         prompt: prompt + prefix,
         max_tokens: maxTokens,
         temperature,

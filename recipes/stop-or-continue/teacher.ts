@@ -13,9 +13,18 @@ export interface Problem {
 
 /** `prefix` is the start of the solution, which follows the problem's prompt. */
 export interface Teacher {
-  propose(problem: Problem, prefix: string): Promise<Proposal>;
+  propose(
+    problem: Problem,
+    prefix: string,
+    signal: AbortSignal,
+  ): Promise<Proposal>;
   /** The whole solution, with its prefix. */
-  complete(problem: Problem, prefix: string, seed: number): Promise<string>;
+  complete(
+    problem: Problem,
+    prefix: string,
+    seed: number,
+    signal: AbortSignal,
+  ): Promise<string>;
   close?(): Promise<void>;
 }
 

@@ -112,11 +112,11 @@ async function play(
   };
   if (!parts.environments) throw new CohortError("this worker has none.");
   return parts.environments.use(episodes.environment, async (environment) => {
-    const instance = environment.instantiate(
-      settingOf(rollout, index),
-      (program) =>
+    const instance = environment.instantiate(settingOf(rollout, index), {
+      run: (program) =>
         patiently(parts, () => parts.grader.run(program, signal), signal),
-    );
+      signal,
+    });
     try {
       const { rewards, ...played } = await playEpisode(
         instance,

@@ -50,7 +50,7 @@ export function scriptedEngine(tokenizer, reply) {
 export function inProcess(environment, settings = {}) {
   const open = {
     rewards: environment.rewards ?? [],
-    instantiate: (setting, run) => instantiate(environment, setting, run),
+    instantiate: (setting, means) => instantiate(environment, setting, means),
   };
   return {
     environments: { use: (_, work) => work(open), close() {} },

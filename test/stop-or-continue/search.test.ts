@@ -15,7 +15,7 @@ const usual = search([testTeacher, testTeacher, testTeacher], OPTIONS);
 
 /** The states that were shown, and (cr, pr) if the replies ended the episode. */
 async function decide(replies, row = PROBLEMS[1], environment = usual) {
-  const episode = instantiate(environment, { row, seed: 0 }, run);
+  const episode = instantiate(environment, { row, seed: 0 }, { run });
   const states = [(await episode.reset()).observation];
   for (const text of replies) {
     const { observation, done, rewards } = await episode.step({ text });
@@ -92,6 +92,14 @@ test("each teacher completes each of the three best leaves, and equal programs r
 
 test("a row without tests is named as such", async () => {
   await expect(decide([], { prompt: "" })).rejects.toThrow(/its test column/);
+});
+
+test("tests that import what is missing are an error, and not a failed program", async () => {
+  const row = {
+    ...PROBLEMS[1],
+    test: `import absent_one\n${PROBLEMS[1].test}`,
+  };
+  await expect(decide([...no(3), "Yes"], row)).rejects.toThrow(/absent_one/);
 });
 
 describe("the tree", () => {

@@ -4,6 +4,7 @@ import { z } from "zod";
 import { localTeacher } from "../../recipes/stop-or-continue/local-teacher.ts";
 import { searchOptions } from "../../recipes/stop-or-continue/options.ts";
 import { serverTeacher } from "../../recipes/stop-or-continue/server-teacher.ts";
+import { never } from "../rollout-worker/harness.ts";
 import { serve } from "../setup/server.ts";
 import { model } from "../transport/weights-contract.ts";
 import { PROBLEMS } from "./problems.ts";
@@ -37,7 +38,8 @@ async function teacherThatSays(choice, key = KEY) {
     const refuse = (status, message) => send(status, { error: { message } });
     const { authorization } = request.headers;
     if (request.url !== "/v1/completions") return refuse(404, "Not Found");
-    if (authorization !== `Bearer ${KEY}`) return refuse(401, authorization);
+    if (authorization !== `Bearer ${KEY}`)
+      return refuse(401, `Bad key ${authorization.slice(7, 12)}…`);
     const { data, error } = completionRequest.safeParse(await json(request));
     if (!data) return refuse(400, error.message);
     bodies.push(data);
@@ -82,19 +84,44 @@ test("a server's completion ends with the function", async () => {
 test.each([
   [{ text: "x", finish_reason: "abort" }, KEY, /no whole completion/],
   [{ text: "x", finish_reason: "length" }, KEY, /no log-probs/],
-  [{}, "wrong-key", /coder at "one": 401 Bearer \[key\]$/],
+  [
+    {},
+    "wrong-key",
+    /coder: the server "one" answered 401\. Check its key, which keyVariable names\.$/,
+  ],
 ])("a server's fault is an error: %j", async (choice, key, message) => {
   const teacher = await teacherThatSays(choice, key);
   await expect(teacher.propose(problem, "")).rejects.toThrow(message);
+});
+
+test("a request ends with its batch, or at its deadline", async () => {
+  const batch = new AbortController();
+  const { url } = await serve(() => batch.abort());
+  const server = { label: '"one"', url, key: null };
+  const patient = await serverTeacher(server, "coder", OPTIONS);
+  await expect(patient.propose(problem, "", batch.signal)).rejects.toThrow(
+    /abort/,
+  );
+  const hasty = await serverTeacher(server, "coder", {
+    ...OPTIONS,
+    requestSeconds: 0.05,
+  });
+  await expect(hasty.propose(problem, "", never)).rejects.toThrow(
+    /in 0.05 s.*raise requestSeconds/,
+  );
 });
 
 test("a local model's greedy completion starts with its proposal", async () => {
   const options = { ...OPTIONS, maxTokens: 6, temperature: 0 };
   const teacher = await localTeacher(model("qwen3").folder, options);
   onTestFinished(() => teacher.close());
+  const stopped = AbortSignal.abort(new Error("over"));
+  await expect(teacher.complete(problem, "", 1, stopped)).rejects.toThrow(
+    "over",
+  );
   const [{ text, probability }, first] = await Promise.all([
-    teacher.propose(problem, "  "),
-    teacher.complete(problem, "  ", 1),
+    teacher.propose(problem, "  ", never),
+    teacher.complete(problem, "  ", 1, never),
   ]);
   expect(text).toBeTruthy();
   expect(first.slice(0, 2 + text.length)).toBe(`  ${text}`);

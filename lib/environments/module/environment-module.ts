@@ -12,8 +12,7 @@ import { isDeepStrictEqual } from "node:util";
 import { CohortError, InputError, OutageError } from "../../errors.ts";
 import type { Answer } from "../../plugins/channel.ts";
 import { HostProcess, nodeHost } from "../../plugins/host-process.ts";
-import type { EpisodeContext } from "../define.ts";
-import type { Instance, OpenEnvironment, Setting } from "../instance.ts";
+import type { Instance, Means, OpenEnvironment, Setting } from "../instance.ts";
 import type { Move, Question, RunQuestion } from "./host.ts";
 
 /** Loading also starts Node and compiles, so it gets at least this long. */
@@ -28,7 +27,7 @@ export interface ModuleSettings {
 
 interface Remote {
   id: number;
-  run: EpisodeContext["run"];
+  run: Means["run"];
   /** The process that has its state. */
   host?: HostProcess;
   past: { move: Move; answer: Answer }[];
@@ -59,7 +58,7 @@ export class EnvironmentModule implements OpenEnvironment {
     return module;
   }
 
-  instantiate(setting: Setting, run: EpisodeContext["run"]): Instance {
+  instantiate(setting: Setting, { run }: Means): Instance {
     const episode: Remote = { id: this.#made++, run, past: [] };
     this.#episodes.set(episode.id, episode);
     return {

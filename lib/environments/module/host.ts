@@ -26,7 +26,7 @@ export interface RunQuestion {
 
 let path = "";
 let environment: Environment;
-const instances = new Map<number, Instance>();
+const instances = new Map<number, Instance & { over: AbortController }>();
 
 serve(resultOf, () => path);
 
@@ -38,16 +38,19 @@ async function resultOf(question: Question): Promise<unknown> {
   }
   const { episode } = question;
   if (question.type === "reset") {
-    const made = instantiate(environment, question.setting, (program) =>
-      askParent({ episode, program } satisfies RunQuestion),
-    );
-    instances.set(episode, made);
+    const over = new AbortController();
+    const made = instantiate(environment, question.setting, {
+      run: (program) => askParent({ episode, program } satisfies RunQuestion),
+      signal: over.signal,
+    });
+    instances.set(episode, { ...made, over });
     return made.reset();
   }
   const instance = instances.get(episode);
   if (question.type === "step") return instance?.step(question.action);
   if (question.type === "call") return instance?.call(question.call);
   instances.delete(episode);
+  instance?.over.abort();
   await instance?.close();
   return null;
 }

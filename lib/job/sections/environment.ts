@@ -19,7 +19,7 @@ export function expandEnvironment(value: unknown): unknown {
 
 const seconds = z.number().positive().max(86_400);
 const options = z
-  .record(z.string(), z.json())
+  .record(z.string(), z.unknown())
   .default({})
   .describe("The environment's own settings.");
 
