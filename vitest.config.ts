@@ -6,8 +6,8 @@ export default defineConfig({
     // Under a bare `vitest`, each test builds only the runtime that it needs.
     globalSetup:
       process.env.npm_lifecycle_event === "test" ? "test/global-setup.ts" : [],
-    // An engine takes every core, so files run one after another.
-    fileParallelism: false,
+    // Most files keep one core busy, and a few start several engines.
+    maxWorkers: 2,
     testTimeout: 180_000,
     hookTimeout: 180_000,
   },

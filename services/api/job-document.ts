@@ -71,7 +71,22 @@ export function jobInputDocument(): Schema {
         properties: { extends: recipe, ...partial },
         required: ["extends"],
       },
-      { ...job, title: "A whole job", properties: whole, required: ["model"] },
+      {
+        ...job,
+        title: "A whole job",
+        properties: whole,
+        required: ["model", "data"],
+      },
+      {
+        ...job,
+        title: "SFT alone",
+        properties: {
+          ...whole,
+          data: partial?.data as Schema,
+          steps: { const: 0 },
+        },
+        required: ["model", "sft", "steps"],
+      },
     ],
     examples: [{ extends: "quickstart", steps: 20 }],
   };

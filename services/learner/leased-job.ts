@@ -2,6 +2,7 @@
 
 import { setTimeout as sleep } from "node:timers/promises";
 import { abortable } from "../../lib/abortable.ts";
+import { checkSandbox } from "../../lib/environments/environments.ts";
 import { OutageError } from "../../lib/errors.ts";
 import { placeJob, type Registry } from "../../lib/job/admission.ts";
 import type { Job } from "../../lib/job/schema.ts";
@@ -69,7 +70,7 @@ export async function trainLeasedJob(
   }
 }
 
-/** Has one check the job's rewards, however long it takes to come. */
+/** Has one check the job's rewards and its sandbox, however long it takes to come. */
 async function waitForGrader(
   grader: GraderClient,
   job: Job,
@@ -80,6 +81,7 @@ async function waitForGrader(
   for (let tries = 0; ; tries++) {
     try {
       await abortable(checkRewards(grader, job, notify), signal);
+      await abortable(checkSandbox(job, grader), signal);
       return;
     } catch (error) {
       signal.throwIfAborted();

@@ -37,6 +37,26 @@ test.each([
   [true, { ...whole, rewards: ["./letters.ts", { type: "number" }] }],
   [true, { ...whole, loss: "grpo", optimizer: "adamw" }],
   [true, { ...whole, loss: { beta: 0.1 }, optimizer: { betas: [0.5, 0.5] } }],
+  [
+    true,
+    { ...whole, data: { train: ["sums.jsonl", "hub:a/b"], heldOut: 0.1 } },
+  ],
+  [true, { ...whole, rewards: "math", environment: "calculator", lora: null }],
+  [
+    true,
+    {
+      ...whole,
+      advantages: "rloo",
+      eval: { every: 2 },
+      sampling: { stop: "." },
+    },
+  ],
+  [
+    true,
+    { model: "a/b", steps: 0, sft: { data: "sums.jsonl", optimizer: "muon" } },
+  ],
+  [false, { model: "a/b", steps: 1, sft: { data: "sums.jsonl" } }],
+  [false, { ...whole, rewards: "regex" }],
   [false, {}],
   [false, { model: "a/b" }],
   [false, { ...whole, model: { context: 64 } }],

@@ -26,7 +26,8 @@ export function copyProduct(folder, without = null) {
   const { files } = JSON.parse(
     fs.readFileSync(join(packageRoot, "package.json")),
   );
-  const shipped = files.filter((name) => name !== "dist");
+  const shipped = new Set(files.map((pattern) => pattern.split("/")[0]));
+  shipped.delete("dist");
   for (const name of ["package.json", "node_modules", ...shipped]) {
     fs.symlinkSync(join(packageRoot, name), join(folder, name));
   }

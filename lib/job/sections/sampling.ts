@@ -74,7 +74,7 @@ export const template = z
       .describe("A Jinja chat template, in place of the model's."),
     path: text.nullable().default(null).describe("A file that holds one."),
     arguments: z
-      .record(z.string(), z.json())
+      .record(z.string(), z.unknown())
       .default({})
       .describe("Variables for the template, such as `enable_thinking`."),
     raw: z
