@@ -22,6 +22,9 @@ const SAMPLED_AT_ONCE = 256;
 /** Enough of a batch to show how it is cut into micro-batches. */
 const SPLIT = { groups: 8, replies: 64 };
 
+/** Shorter replies can pack into larger micro-batches, so a few lengths are tried. */
+const REPLY_SHARES = [1, 0.9, 0.8, 0.7];
+
 interface Setting {
   architecture: Architecture;
   workload: Workload;
@@ -78,7 +81,13 @@ function samplingBytes(setting: Setting, groups: Groups): number {
 function learningBytes(setting: Setting, groups: Groups): number {
   const { architecture, workload, plan } = setting;
   const { layers, hidden, heads, kvHeads, headDim, mlp } = architecture;
-  const rows = paddedRows(largestMicroBatch(groups, plan.microBatchTokens));
+  const cuts = REPLY_SHARES.map((share) =>
+    largestMicroBatch(
+      { ...groups, reply: Math.ceil(share * groups.reply) },
+      plan.microBatchTokens,
+    ),
+  );
+  const rows = paddedRows(Math.max(...cuts));
   const plain = plan.kernels === "none";
   // A layer keeps its input and the results of its products and attention.
   const results =
@@ -102,7 +111,7 @@ function headBytes(
   return 4 * logits + widened;
 }
 
-/** Its rows, if every reply is as long as it may be. */
+/** Its rows, if all replies are of one length. */
 function largestMicroBatch(groups: Groups, maxRows: number): number {
   const { shared, usualPrompt, longestPrompt, reply } = groups;
   const sizes = range(Math.min(groups.count, SPLIT.groups)).flatMap((group) => {
