@@ -10,7 +10,7 @@ import { type AddressInfo, createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Redis } from "ioredis";
-import { findRedisServer } from "./redis-binary.ts";
+import { findRedisServer } from "./programs.ts";
 
 export interface RedisServerOptions {
   /** Keeps every write through a restart. Without it, only what `SAVE` saved. */

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { rmSync } from "node:fs";
 import { connect } from "node:net";
 import { afterEach, expect, test, vi } from "vitest";
-import { findRedisServer } from "../redis-binary.ts";
+import { findRedisServer } from "../programs.ts";
 import { eventually } from "./waiting.ts";
 
 afterEach(() => vi.unstubAllEnvs());
