@@ -54,13 +54,12 @@ const PROBE = [{ role: "user", content: "?" }];
  */
 export function chatTemplate(
   folder: string,
-  { chatTemplate: configured, specialTokens }: TokenizerSettings,
+  settings: TokenizerSettings,
   bos: string | undefined,
   given: TemplateSettings,
 ): ChatTemplate {
   const custom = given.raw ? RAW : inlineTemplate(given).text;
-  const file = join(folder, TEMPLATE_FILE);
-  const source = custom ?? (existsSync(file) ? readText(file) : configured);
+  const source = custom ?? ownTemplate(folder, settings);
   let template: ReturnType<typeof compileJinja> | undefined;
 
   function render(messages: Message[], options: ChatOptions = {}): string {
@@ -72,7 +71,7 @@ export function chatTemplate(
     try {
       template ??= compileJinja(source);
       return template({
-        ...specialTokens,
+        ...settings.specialTokens,
         tools: null,
         documents: null,
         ...given.arguments,
@@ -118,6 +117,15 @@ export function chatTemplate(
       return /bos_token/.test(source ?? "");
     }
   }
+}
+
+/** The one that the model came with, if any. */
+export function ownTemplate(
+  folder: string,
+  settings: TokenizerSettings,
+): string | undefined {
+  const file = join(folder, TEMPLATE_FILE);
+  return existsSync(file) ? readText(file) : settings.chatTemplate;
 }
 
 /** The settings with the file's text in place of its path, so they can travel. */

@@ -49,6 +49,27 @@ export function toBfloat16(values: Float32Array): Uint8Array {
   return new Uint8Array(halves.buffer);
 }
 
+/** The same for f16, in which a magnitude of 65,520 or more is infinite. */
+export function toFloat16(values: Float32Array): Uint8Array {
+  const bits = new Uint32Array(values.buffer, values.byteOffset, values.length);
+  const halves = new Uint16Array(values.length);
+  for (let i = 0; i < bits.length; i++) {
+    const word = bits[i] as number;
+    const magnitude = word & 0x7fffffff;
+    const exponent = magnitude >>> 23;
+    // Below 2^-14 the leading 1 is stored too, and more bits are dropped.
+    const normal = exponent >= 113;
+    const dropped = normal ? 13 : Math.min(126 - exponent, 25);
+    const kept = normal
+      ? magnitude - (112 << 23)
+      : (magnitude & 0x7fffff) | 0x800000;
+    const nudge = (1 << (dropped - 1)) - 1 + ((kept >>> dropped) & 1);
+    halves[i] =
+      ((word >>> 16) & 0x8000) | Math.min((kept + nudge) >>> dropped, 0x7c00);
+  }
+  return new Uint8Array(halves.buffer);
+}
+
 const tables: { BF16?: Float32Array; F16?: Float32Array } = {};
 
 /** The value of each of the 65,536 bit patterns. */

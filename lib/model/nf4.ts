@@ -5,7 +5,7 @@
  *   weight = levels[code] × (steps[block's step] × groups[block's group] + offset)
  */
 
-import { range } from "../arrays.ts";
+import { at, range } from "../arrays.ts";
 
 export const BLOCK = 64;
 export const GROUP = 256;
@@ -72,7 +72,10 @@ interface Search {
 
 const SLICES = 1024;
 
-function searchOf(table: Float32Array, adjust = (bound: number): number => bound): Search {
+function searchOf(
+  table: Float32Array,
+  adjust = (bound: number): number => bound,
+): Search {
   const bounds = table.map((low, i) => adjust((low + (table[i + 1] ?? 2)) / 2));
   const starts = Uint8Array.from(range(2 * SLICES + 2), (slice) =>
     bounds.findIndex((bound) => bound >= (slice - 1) / SLICES - 1),
@@ -100,6 +103,30 @@ export function quantizeNf4(values: Float32Array, shape: number[]): Nf4 {
     offset,
     groups: second.largest,
   };
+}
+
+/** The weights from `start` up to `end`, rounded as the engine rounds them. */
+export function dequantizeNf4(
+  { blocks, levels, steps, offset, groups }: Nf4,
+  start: number,
+  end: number,
+): Float32Array {
+  const values = new Float32Array(end - start);
+  const group = groups.length * BLOCK_BYTES === blocks.length ? 1 : GROUP;
+  for (let i = start; i < end; ) {
+    const block = Math.floor(i / BLOCK);
+    const first = block * BLOCK_BYTES;
+    const step = at(steps, at(blocks, first + BLOCK / 2));
+    const scale = Math.fround(
+      Math.fround(step * at(groups, Math.floor(block / group))) + offset,
+    );
+    for (let j = i % BLOCK; j < BLOCK && i < end; j++, i++) {
+      const pair = blocks[first + (j >> 1)] as number;
+      const code = j & 1 ? pair & 15 : pair >> 4;
+      values[i - start] = (levels[code] as number) * scale;
+    }
+  }
+  return values;
 }
 
 function paired(codes: Uint8Array): Uint8Array {

@@ -26,6 +26,8 @@ export const ropeKeys = z.object({
   partial_rotary_factor: z.number().nullish(),
 });
 
+type RopeKeys = z.infer<typeof ropeKeys>;
+
 const llama3Schema = z.object({
   factor: positive,
   low_freq_factor: positive,
@@ -35,21 +37,17 @@ const llama3Schema = z.object({
 
 export function ropeFrequencies(
   place: string,
-  config: z.infer<typeof ropeKeys>,
+  config: RopeKeys,
   { headDim, context }: { headDim: number; context: number },
 ): number[] {
-  const scaled = Object.keys(config.rope_scaling ?? {}).length > 0;
-  const rope = (scaled ? config.rope_scaling : config.rope_parameters) ?? {};
+  const rope = ropeOf(config);
   const share = rope.partial_rotary_factor ?? config.partial_rotary_factor ?? 1;
   if (share !== 1) {
     throw new InputError(
       `${place}: partial_rotary_factor ${share} is not supported. RoPE must cover the whole head.`,
     );
   }
-  const theta = f32(rope.rope_theta ?? config.rope_theta ?? 10000);
-  const frequencies = range(headDim / 2).map((pair) =>
-    f32(1 / f32(theta ** f32((2 * pair) / headDim))),
-  );
+  const frequencies = unscaledFrequencies(ropeTheta(config), headDim);
   const type = rope.rope_type ?? rope.type ?? "default";
   if (type === "default") return frequencies;
   if (type !== "llama3") {
@@ -63,6 +61,21 @@ export function ropeFrequencies(
     llama3Schema,
   );
   return frequencies.map((frequency) => llama3(frequency, settings));
+}
+
+export function ropeTheta(config: RopeKeys): number {
+  return f32(ropeOf(config).rope_theta ?? config.rope_theta ?? 10000);
+}
+
+export function unscaledFrequencies(theta: number, headDim: number): number[] {
+  return range(headDim / 2).map((pair) =>
+    f32(1 / f32(theta ** f32((2 * pair) / headDim))),
+  );
+}
+
+function ropeOf(config: RopeKeys): z.infer<typeof ropeSchema> {
+  const scaled = Object.keys(config.rope_scaling ?? {}).length > 0;
+  return (scaled ? config.rope_scaling : config.rope_parameters) ?? {};
 }
 
 /** Slows the long waves, keeps the short ones, and blends those between. */

@@ -8,7 +8,8 @@ import { byteLength, CHUNK_BYTES, type RawTensor } from "./safetensors.ts";
 /** A tensor whose bytes are fetched only when its turn comes. */
 export interface LazyTensor extends Omit<RawTensor, "bytes"> {
   name: string;
-  read(): Uint8Array;
+  /** Whole, or in parts. */
+  read(): Uint8Array | Iterable<Uint8Array>;
 }
 
 export function writeSafetensors(
@@ -68,12 +69,16 @@ function* chunksOf(
   yield head;
 
   for (const { name, dtype, shape, read } of tensors) {
-    const bytes = read();
-    if (bytes.length !== byteLength(dtype, shape)) {
-      throw new RangeError(`${name}: ${bytes.length} bytes for [${shape}].`);
+    const data = read();
+    let length = 0;
+    for (const bytes of data instanceof Uint8Array ? [data] : data) {
+      length += bytes.length;
+      for (let start = 0; start < bytes.length; start += CHUNK_BYTES) {
+        yield bytes.subarray(start, start + CHUNK_BYTES);
+      }
     }
-    for (let start = 0; start < bytes.length; start += CHUNK_BYTES) {
-      yield bytes.subarray(start, start + CHUNK_BYTES);
+    if (length !== byteLength(dtype, shape)) {
+      throw new RangeError(`${name}: ${length} bytes for [${shape}].`);
     }
   }
 }
