@@ -5,6 +5,7 @@
 
 import { z } from "zod";
 import { evalScoresShape } from "../algorithms/evaluation.ts";
+import { diagnosisSchema } from "../diagnosis/findings.ts";
 import type {
   EvalMetrics,
   ReplyMetrics,
@@ -88,6 +89,10 @@ export const stepMetricsSchema = z.object({
     filtered: z.int(),
     tooEasyShare: measure,
     tooHardShare: measure,
+    identicalShare: measure,
+    variedShares: measures,
+    samplerEntropy: measure,
+    waitSeconds: measure,
     advantages: measures,
     lossTerms: measures,
     offPolicyShare: measure,
@@ -200,6 +205,7 @@ export const summarySchema = z.object({
     sft: sftSchema.nullable(),
     seconds: z.number(),
     sampling: z.looseObject({}),
+    diagnosis: diagnosisSchema,
     probes: z.array(
       z.object({ prompt: z.string(), reply: z.string().nullable() }),
     ),

@@ -1,5 +1,6 @@
 /** What a run says while it works, for a terminal, a log or a caller to show. */
 
+import type { Finding } from "../diagnosis/findings.ts";
 import type { OnProgress, Progress } from "../progress.ts";
 import type { EvalMetrics, SftMetrics, StepMetrics } from "./metrics.ts";
 
@@ -19,6 +20,8 @@ export type RunEvent =
   | { type: "sft"; metrics: SftMetrics }
   | { type: "step"; metrics: StepMetrics }
   | { type: "evaluation"; metrics: EvalMetrics }
+  /** One was raised, grew worse or cleared. After `start`, each that still stands. */
+  | { type: "finding"; finding: Finding }
   | { type: "checkpoint"; step: number };
 
 export type OnEvent = (event: RunEvent) => void;

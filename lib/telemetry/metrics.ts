@@ -78,6 +78,12 @@ export interface GroupMetrics {
   flatShare: number;
   tooEasyShare: number;
   tooHardShare: number;
+  /** The share whose replies are all the same tokens. */
+  identicalShare: number;
+  /** For each reward, the share in which its scores differ. */
+  variedShares: Record<string, number>;
+  /** Minus the sampler's mean log-prob. Unlike `entropy`, it counts flat groups. */
+  samplerEntropy: number | null;
   /** Over the replies that it trained on. `size` is the mean absolute value. */
   advantages: Record<"mean" | "deviation" | "size" | "min" | "max", number>;
   /** How many versions the step's groups lag behind the one that it trains. */
@@ -92,6 +98,8 @@ export interface StepCost {
   seconds: number;
   sampleSeconds: number;
   updateSeconds: number;
+  /** `sampleSeconds` if the learner's engine stood idle, and null if it sampled. */
+  waitSeconds: number | null;
   compileSeconds: number;
   usefulFlops: number;
   /** The main process's peak so far plus the engine's, and its share of the RAM. */

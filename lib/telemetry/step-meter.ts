@@ -26,10 +26,12 @@ export class StepMeter {
       totalmem(),
       process.constrainedMemory() || Infinity,
     );
+    const sampleSeconds = (this.#sampled - this.#started) / 1000;
     return {
       seconds: (now - this.#started) / 1000,
-      sampleSeconds: (this.#sampled - this.#started) / 1000,
+      sampleSeconds,
       updateSeconds: (now - this.#sampled) / 1000,
+      waitSeconds: usage.tokens.sampled > 0 ? null : sampleSeconds,
       compileSeconds: usage.compileSeconds - this.#usage.compileSeconds,
       usefulFlops: usage.usefulFlops - this.#usage.usefulFlops,
       peakMemoryBytes: peak,

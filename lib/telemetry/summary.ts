@@ -1,5 +1,6 @@
 /** What a finished run reports. Summaries of older runs lack the optional keys. */
 
+import type { Diagnosis } from "../diagnosis/findings.ts";
 import type { Job } from "../job/schema.ts";
 import type { ReplyMetrics, SampleRecord } from "./metrics.ts";
 
@@ -80,6 +81,7 @@ export interface Summary {
   setAsidePrompts: number;
   nonFiniteUpdates: number;
   rewardErrors: number;
+  diagnosis?: Diagnosis;
   examples: Example[];
   /** The final weights' replies to `eval.probes`. */
   probes?: { prompt: string; reply: string | null }[];

@@ -8,6 +8,7 @@ import type {
   UpdateMetrics,
 } from "../../lib/telemetry/metrics.ts";
 import { replyMetrics } from "../../lib/telemetry/replies.ts";
+import { varietyOf } from "../../lib/telemetry/variety.ts";
 import type { Group } from "../../lib/transport/messages.ts";
 import { type Flatness, type Place, trainedPlaces } from "./batches.ts";
 import { withGroups } from "./dispatcher.ts";
@@ -22,7 +23,8 @@ export function groupMetrics(
   advantages: number[],
   version: number,
 ): GroupMetrics {
-  const sampled = withGroups(places).length;
+  const groups = withGroups(places).map(({ group }) => group);
+  const sampled = groups.length;
   const trained = trainedPlaces(places);
   const lags = trained.map(({ group }) => version - group.policy.version);
   const share = (test: (flat: Flatness | null) => boolean): number =>
@@ -34,6 +36,7 @@ export function groupMetrics(
     flatShare: share((flat) => flat !== null),
     tooEasyShare: share((flat) => flat === "too easy"),
     tooHardShare: share((flat) => flat === "too hard"),
+    ...varietyOf(groups),
     advantages: spreadOf(advantages),
     stalenessMean: mean(lags),
     stalenessMax: largest(lags),
