@@ -8,6 +8,8 @@
  */
 
 import { isMapping, show } from "../data/values.ts";
+import { poolProblems } from "../pools/pool.ts";
+import { NO_SERVERS } from "../servers/registry.ts";
 import { dataProblems, placeData } from "./admit/data.ts";
 import { environmentProblems } from "./admit/environment.ts";
 import { adapterProblems, modelProblems, placeAdapter } from "./admit/model.ts";
@@ -38,6 +40,7 @@ export function admitJob(
       rewardProblems(reward, index, registry),
     ),
     ...environmentProblems(job, registry),
+    ...poolProblems(job, registry.servers ?? NO_SERVERS),
     ...excessDemands(job),
   ];
   if (problems.length > 0) throw new AdmissionError(problems);

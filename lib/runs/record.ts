@@ -39,10 +39,11 @@ const pinnedSchema = z.object({
 
 /**
  * What a resumed run may change. A data file may move, since its contents are
- * checked, and the engine's plan may have to follow the run to another machine.
+ * checked, and the engine's plan and the pool may have to follow the run to another
+ * machine.
  */
 const FREE_KEYS = [
-  /^(name|priority|template\.path)$/,
+  /^(name|priority|template\.path|rollouts\.pool)$/,
   /^(checkpoint|engine|eval\.(every|earlyStop|probes))(\.|$)/,
   /^(data\.(train|eval)|sft\.data)(\.sources\.\d+)?\.path$/,
 ];

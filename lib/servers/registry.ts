@@ -1,16 +1,15 @@
 /**
- * The servers that jobs may call: endpoints, judges and teachers. A job holds a
- * name, or a URL and a variable's name. The key is read where the call is made.
+ * The servers that jobs may call: endpoints, judges, teachers and pools. A job holds
+ * a name, or a URL and a variable's name. The key is read where the call is made.
  */
 
 import { readFileSync } from "node:fs";
 import { show } from "../data/values.ts";
 import { InputError, messageOf } from "../errors.ts";
 import type { ServerReference } from "../job/sections/servers.ts";
-import { readServersFile, type ServerEntry } from "./file.ts";
+import { readServersFile, type ServerEntry, type ServersFile } from "./file.ts";
 
-export interface Servers {
-  registered: ReadonlyMap<string, ServerEntry>;
+export interface Servers extends ServersFile {
   /** Whether a job may give a URL of its own, as it may outside a cluster. */
   anyUrl: boolean;
 }
@@ -23,13 +22,15 @@ export interface Server {
   key: string | null;
 }
 
-export const NO_SERVERS: Servers = { registered: new Map(), anyUrl: false };
+export const NO_SERVERS: Servers = {
+  registered: new Map(),
+  pools: new Map(),
+  anyUrl: false,
+};
 
 /** A cluster's: only what is in the operator's file. */
 export function registeredServers(file: string | undefined): Servers {
-  return file
-    ? { registered: readServersFile(file), anyUrl: false }
-    : NO_SERVERS;
+  return file ? { ...readServersFile(file), anyUrl: false } : NO_SERVERS;
 }
 
 /** A user's own: any URL, and the names in COHORT_SERVERS_FILE. */
@@ -61,7 +62,7 @@ export function locateServer(
   const { name, url = "", keyVariable } = reference;
   const entry = servers.registered.get(name ?? "") ?? { url, keyVariable };
   const label = name === undefined ? url : show(name);
-  return { label, url: entry.url, key: keyOf(entry, label) };
+  return { label, url: entry.url, key: keyOf(entry, `the server ${label}`) };
 }
 
 /** A server may quote the key in its answer, and a library the URL in an error. */
@@ -72,15 +73,20 @@ export function withoutSecrets(text: string, server: Server): string {
 }
 
 /** The variables that no plug-in's process should be given. */
-export function keyVariables({ registered }: Servers): string[] {
-  return [...registered.values()].flatMap((entry) => entry.keyVariable ?? []);
+export function keyVariables({ registered, pools }: Servers): string[] {
+  return [...registered.values(), ...pools.values()].flatMap((entry) =>
+    "keyVariable" in entry ? (entry.keyVariable ?? []) : [],
+  );
 }
 
-function keyOf(entry: ServerEntry, label: string): string | null {
+export function keyOf(
+  entry: Omit<ServerEntry, "url">,
+  label: string,
+): string | null {
   const { keyVariable, keyFile } = entry;
   const place = keyVariable ? `the variable ${keyVariable}` : "its keyFile";
   const refuse = (fault: string): never => {
-    throw new InputError(`The key for the server ${label}: ${place} ${fault}.`);
+    throw new InputError(`The key for ${label}: ${place} ${fault}.`);
   };
   let key = keyVariable && process.env[keyVariable];
   try {

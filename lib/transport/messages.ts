@@ -40,12 +40,21 @@ export interface EpisodeOrder {
   inStep: boolean;
 }
 
+/** Where a rollout is sampled, if not by the worker's engine. */
+export interface PoolOrder {
+  /** In the servers file. */
+  name: string;
+  /** How the learner has put the line's versions there. Null if workers load them. */
+  served: { type: "adapter" | "weights"; prefix: string } | null;
+}
+
 /** A request to sample and grade one group. */
 export interface Rollout extends Ticket {
   /** The oldest weights that may sample it. A worker takes the line's newest. */
   policy: Policy;
   precision: Job["precision"];
   quantize?: Job["model"]["quantize"];
+  pool?: PoolOrder;
   /** With `episodes`, it holds for each turn, and each seed plays one episode. */
   request: SampleRequest;
   episodes?: EpisodeOrder;

@@ -11,6 +11,13 @@ export const runningOptions = {
     .describe("Seeds the data order, the adapter and sampling."),
   rollouts: z
     .strictObject({
+      pool: text
+        .max(64)
+        .nullable()
+        .default(null)
+        .describe(
+          "The inference servers that sample, by their name in the servers file. Null uses Cohort's engine.",
+        ),
       maxStaleness: z
         .int()
         .min(0)

@@ -1,0 +1,177 @@
+/** One inference server, through the openai client, with one kind of error. */
+
+import type OpenAI from "openai";
+import type { z } from "zod";
+import { CohortError, messageOf } from "../errors.ts";
+import { openAiClient } from "../servers/openai.ts";
+import { type Server, withoutSecrets } from "../servers/registry.ts";
+import { rootOf } from "./entry.ts";
+
+export type Trouble =
+  /** It cannot be reached, or takes no work now. No request is to blame. */
+  | "away"
+  /** It does not have the weights that were asked for. */
+  | "missing"
+  /** It failed this request, or cut its reply short. Another try may do. */
+  | "fault"
+  /** It would answer this request in the same way again. */
+  | "refusal";
+
+export class ServerError extends CohortError {
+  override name = "ServerError";
+  readonly trouble: Trouble;
+  readonly status: number | undefined;
+
+  constructor(trouble: Trouble, message: string, status?: number) {
+    super(message);
+    this.trouble = trouble;
+    this.status = status;
+  }
+}
+
+export function isTrouble(
+  error: unknown,
+  ...troubles: Trouble[]
+): error is ServerError {
+  return error instanceof ServerError && troubles.includes(error.trouble);
+}
+
+/** For a route that only looks something up. */
+const ANSWER_MS = 30_000;
+const LONGEST_MESSAGE = 400;
+const AWAY = [408, 429, 502, 503, 504];
+
+export class Connection {
+  /** For messages, which never hold the URL or the key. */
+  readonly label: string;
+  readonly #server: Server;
+  readonly #signal: AbortSignal | undefined;
+  #client: Promise<OpenAI> | undefined;
+
+  /** The signal ends each `get` and `post`. */
+  constructor(server: Server, signal?: AbortSignal) {
+    this.label = server.label;
+    this.#server = { ...server, url: rootOf(server.url) };
+    this.#signal = signal;
+  }
+
+  async get<T>(path: string, schema: z.ZodType<T>): Promise<T> {
+    return this.read(path, schema, await this.#call("get", path));
+  }
+
+  /** With `slow`, it waits for as long as the server keeps the connection. */
+  post(path: string, body?: object, { slow = false } = {}): Promise<unknown> {
+    return this.#call("post", path, body, slow);
+  }
+
+  /** Each event of a streamed answer. Leaving it early cancels the request. */
+  async *stream(
+    path: string,
+    body: object,
+    signal: AbortSignal,
+  ): AsyncIterable<unknown> {
+    const client = await this.#open();
+    try {
+      yield* await client.post<AsyncIterable<unknown>>(path, {
+        body: { ...body, stream: true },
+        stream: true,
+        signal,
+      });
+    } catch (error) {
+      signal.throwIfAborted();
+      throw this.#explain(error);
+    }
+    // The client ends an aborted stream as if it were whole.
+    signal.throwIfAborted();
+  }
+
+  read<T>(path: string, schema: z.ZodType<T>, answer: unknown): T {
+    const { success, data } = schema.safeParse(answer);
+    if (success) return data;
+    throw new ServerError("refusal", `its answer to ${path} has another form`);
+  }
+
+  /** Never rejects. */
+  healthy(): Promise<boolean> {
+    return this.#call("get", "/health").then(
+      () => true,
+      () => false,
+    );
+  }
+
+  async #call(
+    method: "get" | "post",
+    path: string,
+    body?: object,
+    slow = false,
+  ): Promise<unknown> {
+    const client = await this.#open();
+    // The client leaves its listener on a signal, so it gets one of its own.
+    const own = new AbortController();
+    const abort = (): void => own.abort();
+    this.#signal?.throwIfAborted();
+    this.#signal?.addEventListener("abort", abort);
+    const timer = slow ? undefined : setTimeout(abort, ANSWER_MS);
+    try {
+      return await client[method](path, { body, signal: own.signal });
+    } catch (error) {
+      this.#signal?.throwIfAborted();
+      if (!own.signal.aborted) throw this.#explain(error);
+      throw new ServerError("away", `no answer in ${ANSWER_MS / 1000} s`);
+    } finally {
+      clearTimeout(timer);
+      this.#signal?.removeEventListener("abort", abort);
+    }
+  }
+
+  #open(): Promise<OpenAI> {
+    this.#client ??= openAiClient(this.#server).then((client) =>
+      client.withOptions({ maxRetries: 0, fetch: fetchWithUsualErrors }),
+    );
+    return this.#client;
+  }
+
+  #explain(error: unknown): ServerError {
+    // An error within a stream has no status.
+    const { status, error: body } = error as {
+      status?: number;
+      error?: object;
+    };
+    let cause = error;
+    while (cause instanceof Error && cause.cause) cause = cause.cause;
+    const { code } = cause as { code?: unknown };
+    const said = !body && typeof code === "string" ? code : messageOf(cause);
+    const message = withoutSecrets(said, this.#server)
+      .replace(/\s+/g, " ")
+      .slice(0, LONGEST_MESSAGE)
+      .replace(/\.$/, "");
+    return new ServerError(troubleOf(status, !!body), message, status);
+  }
+}
+
+function troubleOf(status: number | undefined, answered: boolean): Trouble {
+  if (status === undefined) return answered ? "fault" : "away";
+  if (AWAY.includes(status)) return "away";
+  return status >= 500 ? "fault" : "refusal";
+}
+
+/** The client reads only `error`, and servers put the reason in other places too. */
+const fetchWithUsualErrors: typeof fetch = async (url, options) => {
+  const response = await fetch(url, options);
+  if (response.ok) return response;
+  const text = await response.text();
+  let message: unknown = text || response.statusText;
+  try {
+    const { error, error_message, detail, ...flat } = JSON.parse(text);
+    message =
+      error?.message ??
+      error ??
+      error_message ??
+      detail ??
+      flat.message ??
+      text;
+  } catch {
+    // Plain text is its own message.
+  }
+  return Response.json({ error: { message } }, { status: response.status });
+};
