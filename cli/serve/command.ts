@@ -12,6 +12,7 @@ export interface ServeFlags {
   redisUrl?: string;
   redisPrefix: string;
   dataDir: string;
+  retentionDays?: number;
   pluginsDir?: string;
   filesDir?: string;
   models?: string;
@@ -53,6 +54,10 @@ const SETTINGS = [
     "--data-dir <folder>",
     "the run store, which APIs and learners share",
   ).default("cohort-data"),
+  new Option(
+    "--retention-days <number>",
+    "the API deletes jobs that ended this long ago (default: never)",
+  ).argParser(positive(36_500)),
   new Option(
     "--plugins-dir <folder>",
     "rewards and environments that jobs may name",

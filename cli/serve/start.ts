@@ -6,6 +6,7 @@ import type { Logger } from "pino";
 import { CohortError, isSystemError, messageOf } from "../../lib/errors.ts";
 import { hostAndPort, reachableHost } from "../../lib/service/addresses.ts";
 import { startHealthServer } from "../../lib/service/health.ts";
+import { requireStore, withUpkeep } from "../../lib/store/upkeep.ts";
 import type { Membership, Service } from "../../lib/transport/transport.ts";
 import { type Links, openLinks } from "./links.ts";
 import { flagOf, type Settings } from "./settings.ts";
@@ -41,7 +42,9 @@ export async function startServices(
   log: Logger,
   signal: AbortSignal,
 ): Promise<Running> {
-  const { services, host } = settings;
+  const { services, host, leaseMs, retentionDays } = settings;
+  const { dataFolder } = settings.registry;
+  requireStore(services, dataFolder, log);
   const links = await openLinks(settings, log);
   const { coordination, grpc } = links;
   const http = await listening(
@@ -64,13 +67,11 @@ export async function startServices(
     const member = { id, service, startedAt, address, line: null };
     const membership = await coordination.roster.join(member);
     const own = { id, membership, log: log.child({ service, member: id }) };
-    await (LOOPS[service] ?? untilDraining)({
-      settings,
-      links,
-      signal,
-      ...own,
-    });
-    await membership.leave();
+    const { roster } = coordination;
+    await withUpkeep(
+      { service, dataFolder, retentionDays, roster, leaseMs, ...own },
+      (LOOPS[service] ?? untilDraining)({ settings, links, signal, ...own }),
+    ).finally(() => membership.leave());
   });
   const ended = Promise.all(loops);
 
