@@ -3,10 +3,13 @@
 import { stringify } from "yaml";
 import { CohortError, InputError } from "../lib/errors.ts";
 import { loadJob } from "../lib/job/load.ts";
+import type { Job } from "../lib/job/schema.ts";
 import type { RunEvent } from "../lib/telemetry/events.ts";
 import { checkGrading, dryRun } from "./local/dry-run.ts";
+import { PROBE_GROUPS, probe } from "./local/probe.ts";
 import { folderFor, trainJob } from "./local/train.ts";
 import { labelled, print, printJson, shortPath } from "./terminal/output.ts";
+import { probeResultLines } from "./terminal/probe.ts";
 import { summaryLines } from "./terminal/summary.ts";
 import { commandLine, counted } from "./terminal/text.ts";
 import { watched } from "./terminal/watch.ts";
@@ -16,6 +19,8 @@ interface Flags {
   out?: string;
   resume?: boolean;
   dryRun?: boolean;
+  /** A number of groups, or true for the default. */
+  probe?: number | true;
   checkRewards?: boolean;
   json?: boolean;
 }
@@ -36,6 +41,7 @@ export async function run(source: string, flags: Flags): Promise<void> {
       ? printJson(results)
       : print([`The rewards load, and ${passed}.`]);
   }
+  if (flags.probe) return runProbe(job, source, flags);
   if (flags.dryRun) {
     const folder = folderFor(job, source, flags);
     await watched((watch) => dryRun(job, folder, flags.resume ?? false, watch));
@@ -79,6 +85,26 @@ export async function run(source: string, flags: Flags): Promise<void> {
     ...summaryLines(summary),
     labelled(label, shortPath(summary.adapter)),
   ]);
+}
+
+/** `--probe` is a dry run whether or not `--dry-run` is given. */
+async function runProbe(job: Job, source: string, flags: Flags): Promise<void> {
+  if (flags.resume) {
+    throw new InputError(
+      "--probe samples a job's starting weights, so it cannot go with --resume.",
+    );
+  }
+  const folder = folderFor(job, source, flags);
+  const groups = typeof flags.probe === "number" ? flags.probe : PROBE_GROUPS;
+  const found = await watched(async (watch) => {
+    await dryRun(job, folder, false, watch);
+    return probe(job, folder, groups, watch);
+  });
+  if (flags.json) printJson(found);
+  else print(probeResultLines(job, found));
+  // SFT may be there for the very purpose of making some.
+  if (found.signal || job.sft) return;
+  throw new CohortError("The probe found nothing to learn from.");
 }
 
 function howToResume(saved: Saved, source: string, flags: Flags): string {

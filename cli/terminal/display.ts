@@ -13,6 +13,7 @@ import type {
   StepMetrics,
 } from "../../lib/telemetry/metrics.ts";
 import { scoreLines } from "../local/scores.ts";
+import { findingLines } from "./findings.ts";
 import { shortPath } from "./output.ts";
 import { counted, duration, inert, percent, score, size } from "./text.ts";
 
@@ -41,6 +42,8 @@ export class Display {
       if (!this.#closed) this.#progress(event);
     } else if (event.type === "notice") {
       this.say(event.message);
+    } else if (event.type === "finding") {
+      this.say(findingLines(event.finding, process.stderr).join("\n"));
     } else if (event.type === "start") {
       this.begin(event, `Training in ${shortPath(event.folder)}`);
     } else if (event.type === "sft") {

@@ -4,7 +4,7 @@ import { isAbsolute, relative } from "node:path";
 import type { SampleRecord } from "../../lib/telemetry/metrics.ts";
 import { excerpt, inert } from "./text.ts";
 
-const LABEL_WIDTH = 10;
+export const LABEL_WIDTH = 10;
 
 export function print(lines: string[]): void {
   process.stdout.write(`${inert(lines.join("\n"))}\n`);

@@ -81,9 +81,9 @@ export class Diagnoser {
 
   addStep(line: StepLine): Finding[] {
     this.#history.addStep(line);
-    const { step, stepsLeft, applied } = line;
+    const { step, applied } = line;
     const due = step <= LOOKS.eachUntil || step % LOOKS.thenEvery === 0;
-    return due || stepsLeft === 0 || applied === false ? this.#look() : [];
+    return due || this.#history.over || applied === false ? this.#look() : [];
   }
 
   addEvaluation(line: EvalLine): Finding[] {

@@ -22,6 +22,8 @@ const RECENT = { fewest: 4, most: 50, mostGroups: 400 };
 
 export class History {
   step = 0;
+  /** The job has no steps left. */
+  over = false;
   /** The recent steps as they were at step 4, 8, 16 and so on. */
   readonly #marks: Window[] = [];
   /** For each reward, the groups so far, until it has differed within one. */
@@ -51,6 +53,7 @@ export class History {
   addStep(line: StepLine): void {
     const point = pointOf(this.#job, line);
     this.step = line.step;
+    this.over = line.stepsLeft === 0;
     this.everRight ||= point.accuracy > 0;
     if (this.#points.push(point) > 2 * this.#most) {
       this.#points.splice(0, this.#most);

@@ -62,7 +62,7 @@ export function pointOf({ batch, rewards }: Job, line: StepLine): Point {
     failed: (line.rewardErrors ?? NaN) / replies,
     unscored: (line.unscored ?? NaN) / replies,
     reward: line.reward ?? NaN,
-    score: line.rewardParts?.[rewards[0]?.name ?? ""] ?? NaN,
+    score: line.rewardParts?.[rewards[0]?.name ?? ""] ?? line.reward ?? NaN,
     accuracy: line.accuracy ?? NaN,
     length: line.replyTokens ?? NaN,
     entropy: line.samplerEntropy ?? line.entropy ?? NaN,

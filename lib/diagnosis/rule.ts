@@ -5,6 +5,8 @@ import type { Job } from "../job/schema.ts";
 import type { StepMetrics } from "../telemetry/metrics.ts";
 import type { Change, Code, Finding } from "./findings.ts";
 import type { History } from "./history.ts";
+import type { Series } from "./point.ts";
+import { shareAbove } from "./statistics.ts";
 import type { Window } from "./window.ts";
 
 export interface Look {
@@ -34,6 +36,17 @@ export interface Rule {
 
 /** A level counts once most of at least so many steps are past its limit. */
 export const FEWEST_STEPS = 3;
+
+/** A share of 1 throughout a run that is over is a fact, and needs no test. */
+export function shareOver(
+  { history, recent, needed }: Look,
+  series: Series,
+  limit: number,
+): boolean {
+  const share = recent.share(series);
+  const throughout = history.over && recent.from === 1 && share.value === 1;
+  return throughout || shareAbove(share, limit) > needed;
+}
 
 /** In `advice`, `$` stands for the option, with its value if that is plain. */
 export function change(job: Job, setting: string, advice: string): Change {

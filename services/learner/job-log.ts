@@ -54,6 +54,16 @@ export function reportTo(log: Logger, lease: Lease): OnEvent {
         log.info({ step, accuracy, prompts }, "Evaluated");
         return record(event);
       }
+      case "finding": {
+        const { code, severity, problem, evidence, until } = event.finding;
+        const changes = event.finding.changes.map(({ advice }) => advice);
+        const level = until === null && severity !== "note" ? "warn" : "info";
+        log[level](
+          { step: taken, code, severity, evidence, changes },
+          until === null ? problem : "A finding has cleared",
+        );
+        return record(event);
+      }
       case "checkpoint":
         log.info({ step: event.step }, "Saved a checkpoint");
         return record(event);

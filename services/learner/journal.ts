@@ -3,6 +3,9 @@
 import { type Clock, crossed } from "../../lib/algorithms/clock.ts";
 import { reasonToStop } from "../../lib/algorithms/evaluation-standing.ts";
 import { type Remaining, remaining } from "../../lib/algorithms/remaining.ts";
+import { Diagnoser } from "../../lib/diagnosis/diagnose.ts";
+import type { Diagnosis, Finding } from "../../lib/diagnosis/findings.ts";
+import { RunFollower } from "../../lib/diagnosis/run.ts";
 import type { Job } from "../../lib/job/schema.ts";
 import {
   type Evaluation,
@@ -18,7 +21,6 @@ import type {
 } from "../../lib/telemetry/metrics.ts";
 import { scorecard } from "../../lib/telemetry/trends.ts";
 import { heldOutLines } from "./held-out-lines.ts";
-import { watchForHints } from "./hints.ts";
 import {
   clockOf,
   type StepOutcome,
@@ -43,14 +45,25 @@ export class Journal {
   /** The state in the newest checkpoint. */
   saved: RunState | null;
   readonly #parts: JournalParts;
-  readonly #hints: ReturnType<typeof watchForHints>;
+  #diagnoser: Diagnoser;
   #savedAt = performance.now();
 
   constructor(parts: JournalParts, resumed?: RunState) {
     this.#parts = parts;
     this.state = runState(resumed);
     this.saved = resumed ? this.state : null;
-    this.#hints = watchForHints(parts.job);
+    this.#diagnoser = new Diagnoser(parts.job);
+  }
+
+  /** Takes up the diagnosis where the run's logs leave it, and says what stands. */
+  async recall(): Promise<void> {
+    const { job, run } = this.#parts;
+    this.#diagnoser = await new RunFollower(job, run.folder).catchUp();
+    this.#tell(this.diagnosis.findings.filter(({ until }) => until === null));
+  }
+
+  get diagnosis(): Diagnosis {
+    return this.#diagnoser.diagnosis;
   }
 
   get version(): number {
@@ -114,7 +127,7 @@ export class Journal {
         `Step ${state.step}: the loss of its group ${place + 1} was not finite, so an update was made without that group.`,
       );
     }
-    for (const hint of this.#hints(metrics)) this.#notify(hint);
+    this.#tell(this.#diagnoser.addStep(metrics));
     if (crossed({ passes: 1 }, before, this.#clock())) {
       const card = scorecard(state.trends, Math.floor(metrics.passes));
       if (job.data.passes !== null) this.#notify(card);
@@ -151,6 +164,7 @@ export class Journal {
     this.state = state;
     this.unsaved = true;
     onEvent({ type: "evaluation", metrics });
+    this.#tell(this.#diagnoser.addEvaluation(metrics));
   }
 
   async checkpoint(
@@ -182,6 +196,12 @@ export class Journal {
 
   #clock(state = this.state): Clock {
     return clockOf(state, this.#parts.rows);
+  }
+
+  #tell(findings: Finding[]): void {
+    for (const finding of findings) {
+      this.#parts.onEvent({ type: "finding", finding });
+    }
   }
 
   #notify(message: string): void {

@@ -56,6 +56,7 @@ export async function summaryOf(learner: Learner): Promise<Results> {
     setAsidePrompts: state.setAsidePrompts,
     nonFiniteUpdates: state.nonFiniteUpdates,
     rewardErrors: state.rewardErrors,
+    diagnosis: journal.diagnosis,
     examples: examplesOf(state),
   };
 }

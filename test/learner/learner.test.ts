@@ -81,7 +81,7 @@ it("counts each prompt once when every message comes twice", async () => {
 });
 
 it("takes AdamW's step with a zero gradient when every group is flat", async () => {
-  const { summary, checkpoint, steps, notices } = await learn({
+  const { summary, checkpoint, steps, findings } = await learn({
     reward: () => 0.1,
     backward: () => Promise.reject(new Error("There is nothing to pass back.")),
   });
@@ -91,7 +91,9 @@ it("takes AdamW's step with a zero gradient when every group is flat", async () 
   const [start] = initialAdapter(architecture, JOB.lora, JOB.seed).layers;
   const [end] = readPeftAdapter(summary.adapter, architecture).layers;
   expect(end[0] / start[0]).toBeCloseTo((1 - 0.01 * 0.1) ** 3, 6);
-  expect(notices.join()).toContain("Every group is flat");
+  expect(findings).toMatchObject([
+    { code: "reward-constant", severity: "critical" },
+  ]);
 });
 
 it("counts an update that is not finite, says so, and goes on", async () => {
@@ -164,7 +166,7 @@ it.each([null, Number.NaN])(
 );
 
 it("tells too easy from too hard, and why the refill ended", async () => {
-  const { steps, notices, groups, summary } = await learn({
+  const { steps, findings, groups, summary } = await learn({
     job: jobOf({ steps: 1, batch: { prompts: 2, replies: 4, refills: 3 } }),
     train: rows.slice(0, 2),
     reward: (_, { place }) => Number(place === rows[0].place),
@@ -186,16 +188,20 @@ it("tells too easy from too hard, and why the refill ended", async () => {
     setAsidePrompts: 0,
     training: { filteredPrompts: 6 },
   });
-  expect(notices).toEqual([
-    expect.stringMatching(/^Every group is flat \(50% too easy.* 50% too hard/),
-    expect.stringMatching(
-      /limit \(batch.refills is 3\) with 2 of 2 groups still flat/,
-    ),
+  expect(findings).toMatchObject([
+    { code: "reward-constant", severity: "critical" },
+    {
+      code: "refills-exhausted",
+      evidence: expect.stringMatching(
+        /50% too easy.* 50% too hard.* 2 of them/,
+      ),
+      changes: [{ advice: "Raise batch.refills (now 3)." }],
+    },
   ]);
 });
 
 it("has no NaN when every reply is masked, and says to raise the cap", async () => {
-  const { steps, notices } = await learn({
+  const { steps, findings } = await learn({
     job: jobOf({
       loss: { maskCutOff: true, beta: 0.1 },
     }),
@@ -207,9 +213,10 @@ it("has no NaN when every reply is masked, and says to raise the cap", async () 
     kl: null,
     cutOffShare: 1,
   });
-  expect(notices).toEqual([
-    expect.stringMatching(/^Step 1: .* Raise sampling.maxTokens/),
+  expect(findings).toMatchObject([
+    { code: "replies-cut-off", severity: "critical", since: 1 },
   ]);
+  expect(findings[0].changes[0].setting).toBe("sampling.maxTokens");
 });
 
 describe("a run of non-finite updates", () => {

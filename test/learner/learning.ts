@@ -148,6 +148,7 @@ export async function learn({
     saves: told("checkpoint").map(({ step }) => step),
     steps: told("step").map(({ metrics }) => metrics),
     notices: told("notice").map(({ message }) => message),
+    findings: told("finding").map(({ finding }) => finding),
     groups: lines("groups"),
   };
 }

@@ -1,16 +1,15 @@
 /** Groups that teach nothing, because their replies' rewards are all equal. */
 
 import { sum } from "../../arrays.ts";
-import { change, type Look, percent, type Rule } from "../rule.ts";
-import { shareAbove } from "../statistics.ts";
+import { change, type Look, percent, type Rule, shareOver } from "../rule.ts";
 
 const FLAT_LIMIT = 0.7;
 const IDENTICAL_LIMIT = 0.5;
 /** Over this share, it is the cap that keeps the replies from being right. */
 const NEARLY_ALL = 0.8;
 
-export function mostlyFlat({ recent, needed }: Look): boolean {
-  return shareAbove(recent.share("flat"), FLAT_LIMIT) > needed;
+export function mostlyFlat(look: Look): boolean {
+  return shareOver(look, "flat", FLAT_LIMIT);
 }
 
 /** Why the groups are flat, if most are. */
@@ -48,9 +47,9 @@ function flatSeverity({ job, recent }: Look): "critical" | "warning" | "note" {
 export const repliesIdentical: Rule = {
   unless: ["entropy-collapse"],
   check(look) {
-    const { job, recent, needed } = look;
+    const { job, recent } = look;
     const identical = recent.share("identical");
-    if (shareAbove(identical, IDENTICAL_LIMIT) <= needed) return null;
+    if (!shareOver(look, "identical", IDENTICAL_LIMIT)) return null;
     if (recent.share("flat").value <= FLAT_LIMIT) return null;
     if (recent.share("accuracy").value > NEARLY_ALL) return null;
     const { topK, topP, minP } = job.sampling;

@@ -1,6 +1,6 @@
 /** Replies that end too late, and rewards that cannot tell replies apart. */
 
-import { change, percent, type Rule } from "../rule.ts";
+import { change, percent, type Rule, shareOver } from "../rule.ts";
 import { shareAbove } from "../statistics.ts";
 import { flatCause, mostlyFlat } from "./groups.ts";
 
@@ -12,13 +12,14 @@ const UNSCORED_LIMIT = 0.5;
 const VARIED_LIMIT = 0.1;
 
 export const repliesCutOff: Rule = {
-  check({ job, recent, needed }) {
+  check(look) {
+    const { job, recent } = look;
     const { sampling, loss, environment } = job;
-    if (sampling.ignoreStop) return null;
+    if (sampling.ignoreStop && !loss.maskCutOff) return null;
     const cutOff = recent.share("cutOff");
     const emptied = loss.maskCutOff && recent.last(1).mean("cutOff").value >= 1;
     const limit = CUT_OFF[recent.from < CUT_OFF.lateFrom ? "early" : "late"];
-    if (!emptied && shareAbove(cutOff, limit) <= needed) return null;
+    if (!emptied && !shareOver(look, "cutOff", limit)) return null;
     const masked = emptied
       ? ` In step ${recent.to} all were, so loss.maskCutOff left nothing to train on.`
       : "";
@@ -30,6 +31,8 @@ export const repliesCutOff: Rule = {
       metrics: ["cutOffShare", "replyTokens"],
       changes: [
         change(job, "sampling.maxTokens", "Raise $."),
+        job.data.tooLong === "shorten-replies" &&
+          change(job, "data.maxPromptTokens", "Lower $, to leave more room."),
         !!environment &&
           change(job, "environment.maxTurns", "Raise $, if the turns run out."),
         !!environment &&
@@ -43,13 +46,14 @@ export const repliesCutOff: Rule = {
 };
 
 export const rewardFailing: Rule = {
-  check({ job, recent, needed }) {
+  check(look) {
+    const { job, recent } = look;
     const [failed, unscored] = [
       recent.share("failed"),
       recent.share("unscored"),
     ];
-    const failing = shareAbove(failed, FAILED_LIMIT) > needed;
-    if (!failing && shareAbove(unscored, UNSCORED_LIMIT) <= needed) return null;
+    const failing = shareOver(look, "failed", FAILED_LIMIT);
+    if (!failing && !shareOver(look, "unscored", UNSCORED_LIMIT)) return null;
     const deadlines = job.rewards.flatMap((reward, index) =>
       "timeoutSeconds" in reward ? `rewards.${index}.timeoutSeconds` : [],
     );

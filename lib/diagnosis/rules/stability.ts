@@ -22,7 +22,7 @@ const ENTROPY = { low: 0.15, share: 0.2 };
 /** A model that is nearly always right has good reason to be sure. */
 const SOLVED = 0.8;
 /** In nats a token. Stale groups add the steps' own drift to any mismatch. */
-const GAP = { fresh: 0.05, stale: 0.25 };
+const GAP = { fresh: 0.1, stale: 0.25 };
 const CAPPED_LIMIT = 0.5;
 
 export const gradientBlowUp: Rule = {
