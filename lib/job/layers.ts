@@ -11,6 +11,7 @@ import { isMapping } from "../data/values.ts";
 import { expandData } from "./sections/data.ts";
 import { expandEnvironment } from "./sections/environment.ts";
 import { expandType } from "./sections/forms.ts";
+import { expandSwitch, expandWandb } from "./sections/loggers.ts";
 import { expandModel } from "./sections/model.ts";
 import { expandReward, expandRewards } from "./sections/rewards.ts";
 
@@ -45,6 +46,8 @@ export function longForm({ options, folder }: Layer): Options {
     advantages: expandType,
     optimizer: expandType,
     sft: (sft) => edited(sft, { optimizer: expandType }),
+    loggers: (loggers) =>
+      edited(loggers, { tensorboard: expandSwitch, wandb: expandWandb }),
   });
   return mapSources<Options, unknown>(expanded, anchored);
 }
