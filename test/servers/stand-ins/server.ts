@@ -17,7 +17,7 @@ export interface CommonFlags {
   maxModelLen?: number;
   enableLora?: boolean;
   maxLoraRank?: number;
-  /** An older release's, such as "0.10.1", takes later features away. */
+  /** It has that release's features: vLLM labels its weights only after 0.26.0. */
   version?: string;
   /** What the server sees at a path that a request names. */
   mount?: (path: string) => string;
@@ -79,6 +79,8 @@ export class StandIn<Flags extends CommonFlags> implements Bench {
   /** Each completion takes the first of these. */
   readonly faults: Fault[] = [];
   holdAt = Infinity;
+  /** Awaited before each request is served. One that never settles is a hang. */
+  before?: (call: Call) => unknown;
   /** The most completions that were open at once. */
   mostAtOnce = 0;
   #open = 0;
@@ -168,6 +170,7 @@ export class StandIn<Flags extends CommonFlags> implements Bench {
       }
       call.body = raw ? JSON.parse(raw) : {};
       this.requests.push({ route, query, body: call.body });
+      await this.before?.(call);
       const handle = life.routes[route];
       if (!handle) return send(response, 404, { detail: "Not Found" });
       if (completes) call.fault = this.faults.shift();
