@@ -7,7 +7,7 @@ import { Command, CommanderError } from "commander";
 import { CohortError, InputError } from "../lib/errors.ts";
 import { packageRoot } from "../lib/package.ts";
 import { addDataCommand } from "./data/commands.ts";
-import { each } from "./flags.ts";
+import { each, wholeNumber } from "./flags.ts";
 import { addGradeCommand } from "./grade/command.ts";
 import { addRemoteCommands } from "./remote/commands.ts";
 import { addSamplingCommands } from "./sampling-commands.ts";
@@ -39,6 +39,11 @@ program
   .option(
     "--dry-run",
     "check and print the job and its memory, but do not train",
+  )
+  .option(
+    "--probe [groups]",
+    "a dry run that samples some groups (default: 16), to see if they can teach",
+    wholeNumber(1, 1024),
   )
   .option(
     "--check-rewards",
