@@ -9,6 +9,7 @@ import { contradictions } from "./consistency.ts";
 import { checkOptions } from "./sections/checks.ts";
 import { type data, dataOptions } from "./sections/data.ts";
 import { environmentOptions } from "./sections/environment.ts";
+import { loggerOptions } from "./sections/loggers.ts";
 import { type model, modelOptions } from "./sections/model.ts";
 import { rewardOptions } from "./sections/rewards.ts";
 import { runningOptions } from "./sections/running.ts";
@@ -26,6 +27,7 @@ const sections = z.strictObject({
   ...updateOptions,
   ...weightOptions,
   ...runningOptions,
+  ...loggerOptions,
 });
 
 export const jobSchema = sections.superRefine(

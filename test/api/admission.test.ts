@@ -237,12 +237,14 @@ test("admission has ruled on every option that takes free text", () => {
   const found = listOptions().filter(({ schema }) => takesText(schema));
   const checked = `model.name model.revision lora.from template.path environment.path
     SOURCE.path SOURCE.name SOURCE.fallback SOURCE.revision
-    rewards.path rewards.server.name rewards.server.url rewards.server.keyVariable`;
+    rewards.path rewards.server.name rewards.server.url rewards.server.keyVariable
+    loggers.wandb.server.name loggers.wandb.server.url loggers.wandb.server.keyVariable`;
   const onlyText = `name data.system eval.metric eval.probes.prompts sampling.stop template.text
     data.fields.prompt data.fields.gold data.fields.reply
     SOURCE.fields.prompt SOURCE.fields.gold SOURCE.fields.reply SOURCE.config SOURCE.split
     rewards.name rewards.function rewards.pattern rewards.flags rewards.tags
     rewards.model rewards.rubric rewards.schemaColumn rewards.testsColumn
+    loggers.wandb.project loggers.wandb.entity loggers.wandb.name loggers.wandb.group loggers.wandb.tags
     rewardChecks.name rewardChecks.prompt rewardChecks.reply rewardChecks.gold rewardChecks.equals
     rewardChecks.above rewardChecks.atLeast rewardChecks.below rewardChecks.atMost`;
   const source = /^(data\.train|data\.eval|sft\.data)(\.sources)?/;
