@@ -57,11 +57,12 @@ export async function findProgram(
   );
   // An environment cannot be moved into place, so a marker says that it is whole.
   const marker = join(folder, "installed");
-  const advice = `Install it, or set ${variable} to its path. conda-forge has it, as ${spec}.`;
+  const advice = `Install it, as with \`apt install ${spec.split("=")[0]}\` or from conda-forge, or set ${variable} to its path.`;
+  const installer = onPath("micromamba", "mamba", "conda");
+  if (existsSync(marker)) return join(folder, "bin", name);
+  if (!installer) throw new Error(`Found no ${name}. ${advice}`);
   await withLock(`${folder}.lock`, async () => {
     if (existsSync(marker)) return;
-    const installer = onPath("micromamba", "mamba", "conda");
-    if (!installer) throw new Error(`Found no ${name}. ${advice}`);
     console.error(`Installing ${spec} into ${folder}`);
     rmSync(folder, { recursive: true, force: true });
     const channel = ["--override-channels", "-c", "conda-forge"];

@@ -119,56 +119,6 @@ test("workers sample each version of all weights, which go when they are withdra
   );
 });
 
-test("SFT, a 4-bit base, refills and minibatches run ahead of the learner, across a pause", async () => {
-  const job = await submit({
-    model: { name: JOB.model, quantize: "nf4" },
-    data: { train: rows, eval: rows },
-    sft: {
-      data: { path: rows, fields: { reply: "gold" } },
-      steps: 2,
-      batch: 2,
-    },
-    steps: 100_000,
-    batch: { prompts: 2, replies: 4, minibatchReplies: 4, refills: 1 },
-    rollouts: { maxStaleness: 1 },
-    advantages: "gdpo",
-    loss: { type: "gspo", beta: 0.01 },
-    optimizer: "adamw8bit",
-    sampling: { maxTokens: 6, topK: 40 },
-    eval: { every: 2, limit: 2 },
-  });
-  await advancing(job);
-  await client.pause(job.id);
-  const { step } = await released(job);
-  await client.resume(job.id);
-  await until(async () =>
-    expect((await client.getJob(job.id)).step).toBeGreaterThan(step + 2),
-  );
-  await client.pause(job.id);
-  expect(await released(job)).toMatchObject({ state: "paused", epoch: 2 });
-  await client.cancel(job.id);
-
-  const log = (name) => lines(`store/jobs/${job.id}/run/${name}.jsonl`);
-  const groups = log("groups");
-  expect(groups.map(({ position }) => position)).toEqual(range(groups.length));
-  expect(log("sft")).toHaveLength(2);
-  const evaluated = log("evals").map(({ step }) => step);
-  expect(evaluated).toEqual([
-    0,
-    ...range(evaluated.length - 1).map((i) => 2 * i),
-  ]);
-  expect(evaluated.at(-1)).toBeGreaterThan(step);
-  const steps = log("metrics");
-  expect(steps.map(({ updates }) => updates)).toEqual(
-    range(steps.length).map((i) => 2 * i + 2),
-  );
-  expect(
-    Math.max(...steps.map(({ stalenessMax }) => stalenessMax)),
-  ).toBeLessThanOrEqual(1);
-  // Workers on the 16-bit base, or on the weights from before SFT, would disagree.
-  expect(steps[0].logprobGapMax).toBeLessThan(0.02);
-});
-
 test("without Redis, all stay alive, the API takes jobs and the rest are not ready", async () => {
   const probes = (route) =>
     Promise.all(
@@ -257,6 +207,57 @@ test("waiting jobs start by priority, and then by age", async () => {
   const ended = await Promise.all(jobs.map((job) => toEnd(client, job)));
   ended.sort((a, b) => a.startedAt.localeCompare(b.startedAt));
   expect(ended.map(({ name }) => name).join(" ")).toBe("2 4 0 3 1");
+});
+
+// After the count of engines, since a 4-bit base takes one of its own.
+test("SFT, a 4-bit base, refills and minibatches run ahead of the learner, across a pause", async () => {
+  const job = await submit({
+    model: { name: JOB.model, quantize: "nf4" },
+    data: { train: rows, eval: rows },
+    sft: {
+      data: { path: rows, fields: { reply: "gold" } },
+      steps: 2,
+      batch: 2,
+    },
+    steps: 100_000,
+    batch: { prompts: 2, replies: 4, minibatchReplies: 4, refills: 1 },
+    rollouts: { maxStaleness: 1 },
+    advantages: "gdpo",
+    loss: { type: "gspo", beta: 0.01 },
+    optimizer: "adamw8bit",
+    sampling: { maxTokens: 6, topK: 40 },
+    eval: { every: 2, limit: 2 },
+  });
+  await advancing(job);
+  await client.pause(job.id);
+  const { step } = await released(job);
+  await client.resume(job.id);
+  await until(async () =>
+    expect((await client.getJob(job.id)).step).toBeGreaterThan(step + 2),
+  );
+  await client.pause(job.id);
+  expect(await released(job)).toMatchObject({ state: "paused", epoch: 2 });
+  await client.cancel(job.id);
+
+  const log = (name) => lines(`store/jobs/${job.id}/run/${name}.jsonl`);
+  const groups = log("groups");
+  expect(groups.map(({ position }) => position)).toEqual(range(groups.length));
+  expect(log("sft")).toHaveLength(2);
+  const evaluated = log("evals").map(({ step }) => step);
+  expect(evaluated).toEqual([
+    0,
+    ...range(evaluated.length - 1).map((i) => 2 * i),
+  ]);
+  expect(evaluated.at(-1)).toBeGreaterThan(step);
+  const steps = log("metrics");
+  expect(steps.map(({ updates }) => updates)).toEqual(
+    range(steps.length).map((i) => 2 * i + 2),
+  );
+  expect(
+    Math.max(...steps.map(({ stalenessMax }) => stalenessMax)),
+  ).toBeLessThanOrEqual(1);
+  // Workers on the 16-bit base, or on the weights from before SFT, would disagree.
+  expect(steps[0].logprobGapMax).toBeLessThan(0.02);
 });
 
 test("logs are JSON with ids, and no secret is in a log or in the store", async () => {

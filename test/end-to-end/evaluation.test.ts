@@ -22,6 +22,7 @@ beforeAll(async () => {
         repetitionPenalty: 1.2,
         stop: STOP,
       },
+      batch: { prompts: 4, replies: 24 },
       rollouts: { maxStaleness: 1 },
       eval: {
         every: 2,

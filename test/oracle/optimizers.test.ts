@@ -22,10 +22,10 @@ const { parameters, cases, gradNorms, schedules } =
   readValues("optimizers.json");
 const stored = openSafetensors(join(ORACLE_FOLDER, "optimizers.safetensors"));
 const expected = (name) => toFloat32(stored.read(name));
-const modelIn = (precision) => ({
+const modelIn = (precision, kernels = KERNELS[0]) => ({
   options: {
     executor: new Compiler(),
-    ops: choosePrimitives(KERNELS[0], precision),
+    ops: choosePrimitives(kernels, precision),
   },
 });
 const exact = modelIn("float32");
@@ -79,11 +79,14 @@ test.each(["adamw", "muon", "original muon"])(
   },
 );
 
-test("Muon in bf16 is as near to float32 as PyTorch's in bf16 is", () => {
-  const { weights } = train(cases.muon, modelIn("bf16"));
-  const theirs = distance(expected("muon in bf16"), expected("muon"));
-  expect(distance(weights, expected("muon"))).toBeLessThan(theirs);
-});
+test.each(KERNELS)(
+  "Muon in bf16 is as near to float32 as PyTorch's in bf16 is, with %s kernels",
+  (kernels) => {
+    const { weights } = train(cases.muon, modelIn("bf16", kernels));
+    const theirs = distance(expected("muon in bf16"), expected("muon"));
+    expect(distance(weights, expected("muon"))).toBeLessThan(theirs);
+  },
+);
 
 test("8-bit AdamW is far nearer to bitsandbytes than float32 AdamW is, in 26% of the bytes", () => {
   const { weights, state } = train(cases.adamw8bit);

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { InputError } from "../../lib/errors.ts";
 import { examine } from "../../lib/transport/redis/diagnosis.ts";
+import { Link } from "../../lib/transport/redis/link.ts";
 import { parseRedisUrl } from "../../lib/transport/redis/url.ts";
 import { LINE, member, rollout } from "./messages.ts";
 import { connect, redisServer, roundTrip } from "./rig.ts";
@@ -129,6 +130,19 @@ test("TLS checks the server's authority and name", async () => {
   await expectTrouble(`${url}&servername=other.test`, "for another name");
   await expectTrouble(`rediss://:${ENCODED}@127.0.0.1:${port}`, "?ca=FILE");
   await expectTrouble(`redis://:${ENCODED}@127.0.0.1:${port}`, "rediss://");
+});
+
+test("a socket that reports two errors, as TLS can, does not end the process", async () => {
+  const { url } = await redisServer({ tls: true });
+  const listener = { onChange() {}, onWarning() {} };
+  const link = new Link(parseRedisUrl(url), 1000, listener);
+  await eventually(() => link.up).toBe(true);
+  const { stream } = link.client;
+  stream.emit("error", new Error("first"));
+  expect(() => stream.emit("error", new Error("second"))).not.toThrow();
+  stream.destroy();
+  await eventually(() => link.up).toBe(true);
+  link.close();
 });
 
 test("a client certificate is sent", async () => {

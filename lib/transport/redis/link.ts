@@ -21,6 +21,8 @@ export interface LinkListener {
 /** The longest wait of a call that must not wait for an absent Redis. */
 const BRIEF_MS = 2000;
 
+function ignore(): void {}
+
 export class Link {
   readonly client: Redis;
   readonly leaseMs: number;
@@ -67,6 +69,7 @@ export class Link {
     });
     this.client.on("ready", () => void this.#greet());
     this.client.on("error", (error: NodeJS.ErrnoException) => {
+      this.#ignoreLaterErrors();
       // The close that follows a reset says more.
       if (error.code === "ECONNRESET" || error.code === "EPIPE") return;
       this.#down(explain(address, error));
@@ -147,7 +150,13 @@ export class Link {
     this.#closing.abort(new OutageError(closed));
     this.#down(closed);
     clearInterval(this.#timer);
+    this.#ignoreLaterErrors();
     this.client.disconnect();
+  }
+
+  /** ioredis hears only a socket's first error, and TLS may report a second. */
+  #ignoreLaterErrors(): void {
+    this.client.stream?.off("error", ignore).on("error", ignore);
   }
 
   async #firstTry(): Promise<void> {
