@@ -1,0 +1,98 @@
+/** How llama-server is asked for replies. It passes over what it does not know. */
+
+import { z } from "zod";
+import { NO_FILTERS } from "../../engine/requests.ts";
+import { type Connection, ServerError } from "../connection.ts";
+import type { Draw, Token } from "../dialect.ts";
+import { spelling } from "./vocabulary.ts";
+
+const PATH = "/v1/completions";
+
+const token = z.object({
+  id: z.int().nonnegative(),
+  logprob: z.number().nullish(),
+  prob: z.number().nullish(),
+});
+
+const chunk = z.object({
+  choices: z.array(
+    z.object({
+      index: z.int().nonnegative(),
+      text: z.string(),
+      logprobs: z.object({ content: z.array(token) }).nullish(),
+    }),
+  ),
+});
+
+/** The prompt is computed once, and reply i is drawn with `seed + i`. */
+export function llamaRequest(
+  draw: Draw,
+  replies: number,
+  adapted: boolean,
+): object {
+  const { promptIds, temperature, maxTokens } = draw;
+  const stage = (name: string, filter: keyof typeof NO_FILTERS): string[] =>
+    draw[filter] === NO_FILTERS[filter] ? [] : [name];
+  return {
+    prompt: promptIds,
+    n: replies,
+    seed: draw.seed,
+    max_tokens: maxTokens,
+    stop: draw.stopIds.map(spelling),
+    // In transformers' order. A stage that is not named does not run.
+    samplers: [
+      ...stage("penalties", "repetitionPenalty"),
+      "temperature",
+      ...stage("top_k", "topK"),
+      ...stage("top_p", "topP"),
+      ...stage("min_p", "minP"),
+    ],
+    temperature,
+    top_k: draw.topK,
+    top_p: draw.topP,
+    min_p: draw.minP,
+    repeat_penalty: draw.repetitionPenalty,
+    repeat_last_n: promptIds.length + maxTokens,
+    presence_penalty: 0,
+    frequency_penalty: 0,
+    dynatemp_range: 0,
+    mirostat: 0,
+    // At 0 it gives none.
+    logprobs: 1,
+    // Otherwise they are from before the temperature.
+    post_sampling_probs: temperature !== 0 && temperature !== 1,
+    // A process has one set of weights for life, so its cache is never stale.
+    cache_prompt: true,
+    lora: adapted ? [{ id: 0, scale: 1 }] : [],
+  };
+}
+
+/** Each token as it is drawn, with the index of its reply. */
+export async function* streamTokens(
+  server: Connection,
+  request: object,
+  signal: AbortSignal,
+): AsyncIterable<[reply: number, token: Token]> {
+  for await (const event of server.stream(PATH, request, signal)) {
+    const { choices } = server.read(PATH, chunk, event);
+    for (const { index, text, logprobs } of choices) {
+      const tokens = logprobs?.content ?? [];
+      // A stop has no text. Any other token that went unreported would have.
+      if (
+        !tokens
+          .map(({ id }) => spelling(id))
+          .join("")
+          .startsWith(text)
+      ) {
+        throw new ServerError("refusal", "it gave a token without its id");
+      }
+      for (const { id, prob, logprob } of tokens) {
+        const value = logprob ?? Math.log(prob ?? Number.NaN);
+        if (!Number.isFinite(value)) {
+          throw new ServerError("refusal", "it gave a token no log-prob");
+        }
+        yield [index, { id, logprob: value }];
+      }
+    }
+  }
+}

@@ -1,0 +1,222 @@
+/** Samples as an engine does, from a llama-server that it runs itself. */
+
+import { rm } from "node:fs/promises";
+import { join } from "node:path";
+import { range } from "../../arrays.ts";
+import type { Precision, Quantize } from "../../engine/options.ts";
+import type { Sample, SampleRequest } from "../../engine/requests.ts";
+import { CohortError, CrashError } from "../../errors.ts";
+import { writeGgufAdapter } from "../../export/gguf/adapter.ts";
+import { writeGgufModel } from "../../export/gguf/model.ts";
+import type { Adapter } from "../../model/adapter.ts";
+import type { Architecture } from "../../model/architecture.ts";
+import { readArchitecture } from "../../model/config.ts";
+import { lazySpeller } from "../../model/tokenizer.ts";
+import { Slots } from "../../slots.ts";
+import { ServerError } from "../connection.ts";
+import type { Sampler } from "../pool.ts";
+import type { Spell } from "../reply.ts";
+import type { Launch } from "./process.ts";
+import { sampleTogether } from "./replies.ts";
+import { makeScratch } from "./scratch.ts";
+import type { LlamaSettings } from "./settings.ts";
+import { Supervisor } from "./supervisor.ts";
+import { idVocabulary } from "./vocabulary.ts";
+
+export interface LlamaOptions {
+  label: string;
+  settings: LlamaSettings;
+  /** The base model's. */
+  folder: string;
+  precision: Precision;
+  quantize?: Quantize;
+  /** The worker's, for a pool that sets none. */
+  threads?: number | null;
+}
+
+const TRIES = 3;
+/** llama.cpp rounds a slot up to a multiple of this. */
+const LEAST_SLOT_TOKENS = 256;
+
+export class LlamaSampler implements Sampler {
+  readonly #options: LlamaOptions;
+  readonly #architecture: Architecture;
+  readonly #spell: Spell;
+  readonly #requests: Slots;
+  readonly #scratch: ReturnType<typeof makeScratch>;
+  readonly #supervisor = new Supervisor();
+  readonly #closing = new AbortController();
+  readonly #loaded = new Map<string, { file: string; whole: boolean }>();
+  /** The calls to `sample` that are under way, and the weights of each. */
+  readonly #calls = new Map<Promise<unknown>, string | null>();
+  /** Written on first use, since a job that trains all weights may never need it. */
+  #base: Promise<string> | undefined;
+  #files = 0;
+  /** It grows with the requests: the server clears its whole cache at each start. */
+  #slotTokens = LEAST_SLOT_TOKENS;
+
+  constructor(options: LlamaOptions) {
+    this.#options = options;
+    this.#architecture = readArchitecture(options.folder);
+    this.#spell = lazySpeller(options.folder);
+    this.#requests = new Slots(options.settings.concurrency);
+    this.#scratch = makeScratch();
+  }
+
+  async context(): Promise<number> {
+    return this.#architecture.context;
+  }
+
+  async loadAdapter(name: string, adapter: Adapter): Promise<void> {
+    const file = await this.#write((path) =>
+      writeGgufAdapter(path, adapter, this.#architecture),
+    );
+    this.#loaded.set(name, { file, whole: false });
+  }
+
+  async loadWeights(
+    name: string,
+    from: { folder: string } | { held: string },
+  ): Promise<void> {
+    if ("held" in from) throw new TypeError("Only an engine holds weights.");
+    const file = await this.#writeModel(from.folder, null);
+    this.#loaded.set(name, { file, whole: true });
+  }
+
+  async unloadAdapter(name: string | null): Promise<void> {
+    const loaded = name !== null && this.#loaded.get(name);
+    if (!loaded) return;
+    this.#loaded.delete(name);
+    const calls = [...this.#calls].filter(([, used]) => used === name);
+    await Promise.allSettled(calls.map(([call]) => call));
+    await this.#supervisor.retire(loaded.file);
+    await rm(loaded.file, { force: true });
+  }
+
+  /** The server keeps no sessions: each slot reuses what it can of its last prompt. */
+  async release(): Promise<void> {}
+
+  sample(name: string | null, requests: SampleRequest[]): Promise<Sample[][]> {
+    const call = this.#sample(name, requests);
+    this.#calls.set(call, name);
+    return call.finally(() => this.#calls.delete(call));
+  }
+
+  /** What a failed try left whole is kept, and the rest is sampled again. */
+  async #sample(
+    name: string | null,
+    requests: SampleRequest[],
+  ): Promise<Sample[][]> {
+    const launch = await this.#launch(name, requests);
+    const parts = requests.map((request) => this.#split(request));
+    const sampled = new Map<SampleRequest, Sample[]>();
+    for (let tries = 1; ; tries++) {
+      const left = parts.flat().filter((part) => !sampled.has(part));
+      const fault = await this.#try(launch, left, sampled);
+      if (fault === null) break;
+      this.#supervisor.checkOpen();
+      if (tries === TRIES) throw new CrashError(fault);
+    }
+    return parts.map((own) => own.flatMap((part) => sampled.get(part) ?? []));
+  }
+
+  async close(): Promise<void> {
+    this.#closing.abort();
+    await this.#supervisor.close();
+    await this.#scratch.remove();
+  }
+
+  /** Says what went wrong, if another try might do. */
+  #try(
+    launch: Launch,
+    parts: SampleRequest[],
+    sampled: Map<SampleRequest, Sample[]>,
+  ): Promise<string | null> {
+    return this.#supervisor.use(launch, async (server) => {
+      const results = await Promise.allSettled(
+        parts.map((part) =>
+          this.#requests.use(async () => {
+            sampled.set(part, await sampleTogether(server, part, this.#spell));
+          }),
+        ),
+      );
+      const failed = results.find((result) => result.status === "rejected");
+      if (!failed) return null;
+      const error: unknown = failed.reason;
+      if (!(error instanceof ServerError)) throw error;
+      const about = `Sampling on ${launch.label}`;
+      if (error.trouble === "refusal") {
+        throw new CohortError(`${about}: ${error.message}.`);
+      }
+      if (await server.connection.healthy())
+        return `${about}: ${error.message}.`;
+      await server.stop();
+      return `${about}: its server ${server.end}.`;
+    });
+  }
+
+  /** A request may not ask for more replies than the server has slots. */
+  #split(request: SampleRequest): SampleRequest[] {
+    const { concurrency } = this.#options.settings;
+    return range(Math.ceil(request.seeds.length / concurrency)).map((part) => ({
+      ...request,
+      seeds: request.seeds.slice(part * concurrency, (part + 1) * concurrency),
+    }));
+  }
+
+  async #launch(
+    name: string | null,
+    requests: SampleRequest[],
+  ): Promise<Launch> {
+    const { label, settings, threads } = this.#options;
+    const loaded = name === null ? undefined : this.#loaded.get(name);
+    if (name !== null && !loaded)
+      throw new RangeError(`${name} is not loaded.`);
+    for (const { promptIds, maxTokens } of requests) {
+      while (this.#slotTokens <= promptIds.length + maxTokens)
+        this.#slotTokens *= 2;
+    }
+    return {
+      label,
+      settings: { threads: threads ?? undefined, ...settings },
+      socket: join(this.#scratch.folder, "http.sock"),
+      model: loaded?.whole ? loaded.file : await this.#baseFile(),
+      adapter: loaded && !loaded.whole ? loaded.file : null,
+      slotTokens: this.#slotTokens,
+    };
+  }
+
+  #baseFile(): Promise<string> {
+    const { folder, quantize = null } = this.#options;
+    this.#base ??= this.#writeModel(folder, quantize).catch((error) => {
+      this.#base = undefined;
+      throw error;
+    });
+    return this.#base;
+  }
+
+  #writeModel(folder: string, quantize: Quantize): Promise<string> {
+    const { settings, precision } = this.#options;
+    const options = {
+      dtype: settings.dtype ?? (precision === "bf16" ? "bfloat16" : "float32"),
+      vocabulary: idVocabulary(this.#architecture.vocab),
+      signal: this.#closing.signal,
+    };
+    return this.#write((path) =>
+      writeGgufModel(path, { folder, quantize }, options),
+    );
+  }
+
+  /** Under a name that no other weights will have. */
+  async #write(write: (path: string) => Promise<unknown>): Promise<string> {
+    this.#supervisor.checkOpen();
+    const file = join(this.#scratch.folder, `${this.#files++}.gguf`);
+    try {
+      await write(file);
+      return file;
+    } catch (error) {
+      await rm(file, { force: true });
+      throw error;
+    }
+  }
+}
