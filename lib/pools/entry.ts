@@ -2,6 +2,7 @@
 
 import { z } from "zod";
 import { serverUrl, variableName } from "../job/sections/servers.ts";
+import { llamaSettings } from "./llama/settings.ts";
 
 /** What every type of pool takes. */
 export const poolSettings = {
@@ -39,7 +40,12 @@ const remoteEntry = z
     "give keyVariable or keyFile, not both.",
   );
 
-export const poolEntry = z.discriminatedUnion("type", [remoteEntry]);
+const llamaEntry = z.strictObject({ ...poolSettings, ...llamaSettings });
+
+export const poolEntry = z.discriminatedUnion("type", [
+  remoteEntry,
+  llamaEntry,
+]);
 
 export type PoolEntry = z.output<typeof poolEntry>;
 

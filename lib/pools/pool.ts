@@ -1,13 +1,14 @@
 /** Finds the pool that a job names, and says whether it can sample that job. */
 
 import { show } from "../data/values.ts";
-import type { Engine } from "../engine/engine.ts";
+import type { Engine, Precision, Quantize } from "../engine/engine.ts";
 import { InputError } from "../errors.ts";
 import type { Problem } from "../job/problems.ts";
 import type { Job } from "../job/schema.ts";
 import { keyOf, type Server, type Servers } from "../servers/registry.ts";
 import type { Dialect, RemoteDialect } from "./dialect.ts";
 import type { PoolEntry } from "./entry.ts";
+import { llamaCpp, startLlama } from "./llama/pool.ts";
 import { sglang } from "./sglang.ts";
 import { vllm } from "./vllm.ts";
 
@@ -30,9 +31,15 @@ export interface RemotePool extends Common {
 /** Each worker runs a server of its own, and gives it weights as it would an engine. */
 export interface SupervisedPool extends Common {
   kind: "supervised";
-  dialect: Dialect;
+  dialect: Omit<Dialect, "stream" | "tokenize" | "context">;
   /** `folder` holds the base model. */
-  start(folder: string): Promise<SupervisedServer>;
+  start(folder: string, form: Form): Promise<SupervisedServer>;
+}
+
+interface Form {
+  precision: Precision;
+  quantize?: Quantize;
+  threads?: number | null;
 }
 
 /** What a worker needs of an engine. */
@@ -47,13 +54,15 @@ export type Sampler = Pick<
 >;
 
 export interface SupervisedServer extends Sampler {
-  tokenize(text: string): Promise<number[]>;
   context(): Promise<number>;
 }
 
 export type Pool = RemotePool | SupervisedPool;
 
-const DIALECTS = { vllm, sglang } satisfies Record<PoolEntry["type"], Dialect>;
+const DIALECTS = { vllm, sglang, "llama.cpp": llamaCpp } satisfies Record<
+  PoolEntry["type"],
+  Pool["dialect"]
+>;
 
 /** Throws an `InputError` if it is not registered, or if its key is missing. */
 export function locatePool(name: string, servers: Servers): Pool {
@@ -62,6 +71,14 @@ export function locatePool(name: string, servers: Servers): Pool {
   const label = `pool ${show(name)}`;
   const { concurrency, tolerance } = entry;
   const common = { label, concurrency, tolerance };
+  if (entry.type === "llama.cpp")
+    return {
+      ...common,
+      kind: "supervised",
+      dialect: llamaCpp,
+      start: (folder, form) =>
+        startLlama({ label, settings: entry, folder, ...form }),
+    };
   const key = keyOf(entry, label);
   return {
     ...common,
