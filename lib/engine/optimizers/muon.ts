@@ -94,10 +94,17 @@ function orthogonalised(ops: Primitives, matrix: Tensor): Tensor {
     tall ? tf.transpose(matrix) : matrix,
     tf.minimum(tf.div(1, norm), 1 / SMALLEST_NORM),
   );
+  const rows = tf.range(0, at(x.shape, 0), 1, "int32");
+  const identity = tf.cast(
+    tf.equal(tf.reshape(rows, [-1, 1]), rows),
+    "float32",
+  );
+  // With the square completed, no rounded operand has to cancel an unrounded one.
+  const shift = tf.mul(identity, B / (2 * C));
+  const rest = tf.mul(identity, A - (B * B) / (4 * C));
   for (let i = 0; i < ITERATIONS; i++) {
-    const gram = product(x, x);
-    const factor = tf.add(tf.mul(gram, B), tf.mul(product(gram, gram), C));
-    x = tf.add(tf.mul(x, A), product(factor, tf.transpose(x)));
+    const root = tf.add(product(x, x), shift);
+    x = product(tf.add(tf.mul(product(root, root), C), rest), tf.transpose(x));
   }
   return tall ? tf.transpose(x) : x;
 }
