@@ -62,6 +62,7 @@ export async function runLearner(given: LearnerParts): Promise<Summary> {
   const { step } = journal.state;
   const steps = step + journal.left.steps;
   onEvent({ type: "start", folder: run.folder, step, steps });
+  await journal.recall();
   return withLine(parts, { job: jobId, epoch: run.epoch }, (line) =>
     learn({ ...parts, ...line, trained, trainer, journal }),
   );
