@@ -94,6 +94,7 @@ function jobOf(run: string): Job {
   const { job, pinned } = readRecord(run);
   return {
     ...job,
+    device: "auto",
     model: { ...job.model, revision: pinned.modelRevision },
     data: { ...job.data, eval: heldOutOf(job, run) },
   };

@@ -34,7 +34,11 @@ const pinnedSchema = z.object({
   modelRevision: z.string().nullable(),
   dataHash: z.string(),
   dataRevisions: z.record(z.string(), z.string()).optional(),
-  plan: jobSchema.shape.engine.unwrap().omit({ memoryGb: true }).required(),
+  plan: jobSchema.shape.engine
+    .unwrap()
+    .omit({ memoryGb: true })
+    .required()
+    .extend({ device: z.enum(["cpu", "gpu"]).default("cpu") }),
 });
 
 /**
@@ -43,7 +47,7 @@ const pinnedSchema = z.object({
  * machine.
  */
 const FREE_KEYS = [
-  /^(name|priority|template\.path|rollouts\.pool)$/,
+  /^(name|priority|device|template\.path|rollouts\.pool)$/,
   /^(checkpoint|engine|eval\.(every|earlyStop|probes))(\.|$)/,
   /^(data\.(train|eval)|sft\.data)(\.sources\.\d+)?\.path$/,
 ];
