@@ -82,7 +82,11 @@ function poolIn(value: unknown, place: string): PoolEntry {
 /** A relative path starts from the file. */
 function withPaths<Entry extends object>(entry: Entry, file: string): Entry {
   const paths = Object.entries(entry)
-    .filter(([key]) => key === "keyFile" || key === "folder")
+    .filter(([key, value]) =>
+      key === "program"
+        ? value.includes("/")
+        : key === "keyFile" || key === "folder",
+    )
     .map(([key, path]) => [key, resolve(dirname(file), path)]);
   return { ...entry, ...Object.fromEntries(paths) };
 }

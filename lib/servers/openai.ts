@@ -3,7 +3,11 @@
 import type OpenAI from "openai";
 import type { Server } from "./registry.ts";
 
-export async function openAiClient({ url, key }: Server): Promise<OpenAI> {
+export async function openAiClient({
+  url,
+  key,
+  dispatcher,
+}: Server): Promise<OpenAI> {
   const { default: Client } = await import("openai");
   const { origin, pathname, searchParams } = new URL(url);
   // Whatever is left out here, the client would read from the environment, and so
@@ -21,7 +25,7 @@ export async function openAiClient({ url, key }: Server): Promise<OpenAI> {
     project: null,
     webhookSecret: null,
     logLevel: "off",
-    fetchOptions: { redirect: "error" },
+    fetchOptions: { redirect: "error", dispatcher },
   });
 }
 

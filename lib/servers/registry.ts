@@ -4,6 +4,7 @@
  */
 
 import { readFileSync } from "node:fs";
+import type { Dispatcher } from "undici";
 import { show } from "../data/values.ts";
 import { InputError, messageOf } from "../errors.ts";
 import type { ServerReference } from "../job/sections/servers.ts";
@@ -20,6 +21,8 @@ export interface Server {
   url: string;
   /** Sent as a bearer token. */
   key: string | null;
+  /** Makes the connections, for a server that is not on the network. */
+  dispatcher?: Dispatcher;
 }
 
 export const NO_SERVERS: Servers = {
