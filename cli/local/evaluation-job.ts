@@ -70,6 +70,15 @@ export function subjectOf(
     options = stacked(options, longForm(overrideLayer(override, options)));
   }
   const job = resolveJob(options, process.cwd());
+  if (job.rollouts.pool !== null) {
+    throw new InputError(
+      "rollouts.pool is for training. cohort eval samples with Cohort's own engine.",
+    );
+  }
+  if (given?.rollouts.pool) {
+    const message = `Sampling with Cohort's own engine, and not with the job's pool.`;
+    onEvent({ type: "notice", message });
+  }
   if (!hasHeldOut(job)) {
     throw new InputError(
       "The job has no data.eval. Give the prompts to evaluate with --data.",
@@ -144,6 +153,7 @@ function evalLayer(flags: EvalFlags, job: Job | null): Options {
     // Nothing is trained, so nothing may be refused for how it would be.
     lora: job?.lora ? undefined : {},
     lengthPenalty: null,
+    rollouts: { pool: null },
     checkpoint: { best: false },
   };
 }

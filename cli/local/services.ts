@@ -6,7 +6,13 @@
 import { abortable } from "../../lib/abortable.ts";
 import type { EnginePlan } from "../../lib/engine/engine.ts";
 import { Environments } from "../../lib/environments/environments.ts";
+import { checkPool } from "../../lib/pools/pool.ts";
 import { checkRewards } from "../../lib/rewards/checks.ts";
+import {
+  localServers,
+  NO_SERVERS,
+  type Servers,
+} from "../../lib/servers/registry.ts";
 import type { Watch } from "../../lib/telemetry/events.ts";
 import { memoryCoordination } from "../../lib/transport/memory.ts";
 import { MemoryWeights } from "../../lib/transport/weights.ts";
@@ -16,7 +22,7 @@ import type { LineParts } from "../../services/learner/line.ts";
 import { type SetUp, withEngine } from "../../services/learner/set-up.ts";
 import { oneModel, runWorker } from "../../services/rollout-worker/worker.ts";
 
-export type LocalServices = SetUp & LineParts;
+export type LocalServices = SetUp & LineParts & { servers: Servers };
 
 /** Everything that it starts is stopped when `drive` ends, however it ends. */
 export async function withServices<Result>(
@@ -26,6 +32,9 @@ export async function withServices<Result>(
   drive: (services: LocalServices) => Promise<Result>,
 ): Promise<Result> {
   const { job, model } = inputs;
+  const samples = job.rollouts.pool === null;
+  const servers = samples ? NO_SERVERS : localServers();
+  checkPool(job, servers);
   const stop = new AbortController();
   const fail = (error: unknown): void => stop.abort(error);
   const watch = { signal: AbortSignal.any([given, stop.signal]), onEvent };
@@ -40,19 +49,37 @@ export async function withServices<Result>(
   checked.catch(fail);
 
   try {
-    return await withEngine(inputs, plan, watch, async (setUp) => {
-      await abortable(checked, watch.signal);
-      const { engine, tokenizer } = setUp;
-      const { queues } = memoryCoordination();
-      const weights = new MemoryWeights();
-      const models = oneModel(engine, tokenizer);
-      runWorker(
-        { queues, weights, grader, models, environments },
-        watch.signal,
-      ).catch(fail);
-      const line = { job, model, queues, weights, leaseMs: null };
-      return drive({ ...setUp, ...line, ...watch }).finally(() => stop.abort());
-    });
+    return await withEngine(
+      inputs,
+      plan,
+      { ...watch, samples },
+      async (setUp) => {
+        await abortable(checked, watch.signal);
+        const { engine, tokenizer } = setUp;
+        const { queues } = memoryCoordination();
+        const weights = new MemoryWeights();
+        const models = oneModel(engine, tokenizer);
+        const poolOptions = { threads: engine.plan.threads };
+        const working = runWorker(
+          {
+            queues,
+            weights,
+            grader,
+            models,
+            environments,
+            servers,
+            poolOptions,
+          },
+          watch.signal,
+        ).catch(fail);
+        const line = { job, model, queues, weights, servers, leaseMs: null };
+        return drive({ ...setUp, ...line, ...watch }).finally(async () => {
+          stop.abort();
+          // It may have a server of its own to stop.
+          await working;
+        });
+      },
+    );
   } finally {
     await environments.close();
     await grader.close();

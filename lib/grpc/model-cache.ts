@@ -2,6 +2,7 @@
  * A worker's copies of whole models, in a folder that other workers may share:
  *
  *     weights-v1/base/DIGEST/          a base model, named for its contents
+ *                tokenizers/DIGEST/    the same without its weights
  *                versions/SLOT/LINE/   all weights of a line, one version at a time
  *
  * A process holds the lock on one slot, and clears what a dead one left in it.
@@ -47,11 +48,29 @@ export class ModelCache {
       if (await holds(snapshot, wanted)) return snapshot;
     }
     const folder = join(this.#root, "base", wanted);
-    if (await holds(folder, wanted)) return folder;
+    return this.#once(download, folder, () => holds(folder, wanted), signal);
+  }
+
+  /** A base model's small files, which are all that a worker needs to call a pool. */
+  tokenizer(whole: Download, signal: AbortSignal): Promise<string> {
+    const files = whole.files.filter(({ name }) => !/\.safetensors/.test(name));
+    const folder = join(this.#root, "tokenizers", digestOf(files));
+    const held = async (): Promise<boolean> =>
+      files.every(({ name }) => existsSync(join(folder, name)));
+    return this.#once({ ...whole, files }, folder, held, signal);
+  }
+
+  async #once(
+    download: Download,
+    folder: string,
+    held: () => Promise<boolean>,
+    signal: AbortSignal,
+  ): Promise<string> {
+    if (await held()) return folder;
     await writingTo(this.#store, async () => {
       const lock = await waitForLock(`${folder}.lock`, signal);
       try {
-        if (await holds(folder, wanted)) return;
+        if (await held()) return;
         await downloadFolder(download, folder, this.#store);
       } finally {
         lock.release();

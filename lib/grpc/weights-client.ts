@@ -31,6 +31,7 @@ export class RemoteWeights implements WeightSource {
   readonly #cache: ModelCache;
   readonly #byJob = new Map<string, RemoteLine>();
   readonly #bases = new WeakMap<RemoteLine, Promise<string>>();
+  readonly #tokenizers = new WeakMap<RemoteLine, Promise<string>>();
   readonly #ended = new Map<string, EndedError>();
   #closed = false;
 
@@ -39,11 +40,12 @@ export class RemoteWeights implements WeightSource {
     this.#cache = new ModelCache(options.cacheFolder);
   }
 
-  base(line: Line): Promise<string> {
+  base(line: Line, { weights } = { weights: true }): Promise<string> {
+    const known = weights ? this.#bases : this.#tokenizers;
     return this.#using(line, (remote) => {
-      const folder = this.#bases.get(remote) ?? this.#fetchBase(remote);
-      this.#bases.set(remote, folder);
-      folder.catch(() => this.#bases.delete(remote));
+      const folder = known.get(remote) ?? this.#fetchBase(remote, weights);
+      known.set(remote, folder);
+      folder.catch(() => known.delete(remote));
       return folder;
     });
   }
@@ -79,7 +81,7 @@ export class RemoteWeights implements WeightSource {
     await this.#cache.close();
   }
 
-  async #fetchBase(remote: RemoteLine): Promise<string> {
+  async #fetchBase(remote: RemoteLine, whole: boolean): Promise<string> {
     const { files, weights } = await remote.manifest(undefined);
     if (weights?.$case !== "model") throw new Error("its base is not a model.");
     const download: Download = {
@@ -87,7 +89,9 @@ export class RemoteWeights implements WeightSource {
       files,
       read: (name, offset) => remote.read(undefined, name, offset),
     };
-    return this.#cache.base(download, weights.value, remote.signal);
+    return whole
+      ? this.#cache.base(download, weights.value, remote.signal)
+      : this.#cache.tokenizer(download, remote.signal);
   }
 
   async #using<T>(

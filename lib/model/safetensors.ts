@@ -22,6 +22,8 @@ export interface RawTensor extends Omit<StoredTensor, "dtype"> {
 export interface SafetensorsFile {
   names: string[];
   metadata: Record<string, string>;
+  /** Reads none of its data. */
+  describe(name: string): Omit<RawTensor, "bytes">;
   read(name: string, expectedShape?: number[]): StoredTensor;
   /** The same for a tensor that may also hold bytes, as quantised ones do. */
   readBytes(name: string, expectedShape?: number[]): RawTensor;
@@ -69,11 +71,11 @@ function reader(
   descriptor: number,
   { entries, metadata, dataStart }: Header,
 ): SafetensorsFile {
-  function read<Dtype extends RawTensor["dtype"]>(
+  function find<Dtype extends RawTensor["dtype"]>(
     dtypes: Dtype[],
     name: string,
-    expectedShape: number[] | undefined,
-  ): RawTensor & { dtype: Dtype } {
+    expectedShape?: number[],
+  ): { dtype: Dtype; shape: number[]; begin: number; end: number } {
     const entry = entries.get(name);
     if (!entry) throw new InputError(`${file} has no tensor ${name}.`);
     const { shape } = entry;
@@ -92,12 +94,24 @@ function reader(
     if (end - begin !== byteLength(dtype, shape)) {
       throw damaged(file, `the size of ${name} does not fit its shape`);
     }
+    return { dtype, shape, begin, end };
+  }
+  function read<Dtype extends RawTensor["dtype"]>(
+    dtypes: Dtype[],
+    name: string,
+    expectedShape: number[] | undefined,
+  ): RawTensor & { dtype: Dtype } {
+    const { dtype, shape, begin, end } = find(dtypes, name, expectedShape);
     const bytes = readRange(file, descriptor, dataStart + begin, end - begin);
     return { dtype, shape, bytes };
   }
   return {
     names: [...entries.keys()],
     metadata,
+    describe(name): Omit<RawTensor, "bytes"> {
+      const { dtype, shape } = find(["BF16", "F16", "F32", "U8"], name);
+      return { dtype, shape };
+    },
     read: (name, shape) => read(["BF16", "F16", "F32"], name, shape),
     readBytes: (name, shape) => read(["BF16", "F16", "F32", "U8"], name, shape),
     close: () => closeSync(descriptor),

@@ -121,10 +121,11 @@ export async function weightVersion(
   path: string,
 ): Promise<string | null> {
   const schema = z.object({ weight_version: z.string().nullish() });
-  try {
-    return (await server.get(path, schema)).weight_version ?? null;
-  } catch (error) {
-    if (isTrouble(error, "refusal") && error.status === 404) return null;
-    throw error;
-  }
+  return (await server.get(path, schema).catch(orNull))?.weight_version ?? null;
+}
+
+/** For a route that a server may not have. */
+export function orNull(error: unknown): null {
+  if (isTrouble(error, "refusal") && error.status === 404) return null;
+  throw error;
 }

@@ -37,7 +37,8 @@ export type Need =
   | "adapters"
   | "weights";
 
-export interface Dialect {
+/** What validation and the check need to know of a kind of server. */
+export interface Traits {
   /** As its makers write it. */
   name: string;
   /** The least and the most that it takes. A job outside them is refused. */
@@ -46,6 +47,9 @@ export interface Dialect {
   penalisedLogprobs: boolean;
   /** What to set on the server, as a sentence. */
   advice: Record<Need, string>;
+}
+
+export interface Dialect extends Traits {
   /**
    * Streams one reply. The caller decides where it ends, and may stop reading.
    * It throws a `ServerError` that is `missing` if the server lacks the adapter.

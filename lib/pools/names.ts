@@ -27,3 +27,13 @@ export function newLabel(name: string): string {
 export function isLabelOf(label: string | null, name: string): boolean {
   return label?.startsWith(`${name}@`) === true;
 }
+
+/** The test weights of the check before step 1. */
+export function trialName(prefix: string): string {
+  return `${prefix}-trial`;
+}
+
+/** The copy of the base model from which an all-weights job restores its servers. */
+export function baseName(prefix: string): string {
+  return `${prefix}-base`;
+}

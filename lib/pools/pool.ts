@@ -6,7 +6,7 @@ import { InputError } from "../errors.ts";
 import type { Problem } from "../job/problems.ts";
 import type { Job } from "../job/schema.ts";
 import { keyOf, type Server, type Servers } from "../servers/registry.ts";
-import type { Dialect, RemoteDialect } from "./dialect.ts";
+import type { RemoteDialect, Traits } from "./dialect.ts";
 import type { PoolEntry } from "./entry.ts";
 import { llamaCpp, startLlama } from "./llama/pool.ts";
 import { sglang } from "./sglang.ts";
@@ -31,12 +31,12 @@ export interface RemotePool extends Common {
 /** Each worker runs a server of its own, and gives it weights as it would an engine. */
 export interface SupervisedPool extends Common {
   kind: "supervised";
-  dialect: Omit<Dialect, "stream" | "tokenize" | "context">;
+  dialect: Traits;
   /** `folder` holds the base model. */
-  start(folder: string, form: Form): Promise<SupervisedServer>;
+  start(folder: string, form: ModelForm): Promise<SupervisedServer>;
 }
 
-interface Form {
+export interface ModelForm {
   precision: Precision;
   quantize?: Quantize;
   threads?: number | null;

@@ -5,6 +5,7 @@ import {
   adapters,
   completionRequest,
   context,
+  orNull,
   streamCompletion,
   tokenize,
   weightVersion,
@@ -76,6 +77,7 @@ export const vllm: RemoteDialect = {
   },
   async paused(server): Promise<boolean> {
     const schema = z.object({ is_paused: z.boolean() });
-    return (await server.get("/is_paused", schema)).is_paused;
+    const answer = await server.get("/is_paused", schema).catch(orNull);
+    return answer?.is_paused ?? false;
   },
 };

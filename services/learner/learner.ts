@@ -10,6 +10,7 @@ import { rewardParts } from "../../lib/algorithms/length-penalty.ts";
 import type { Engine, Trainer } from "../../lib/engine/engine.ts";
 import type { Job } from "../../lib/job/schema.ts";
 import type { RunWriter } from "../../lib/runs/writer.ts";
+import type { Servers } from "../../lib/servers/registry.ts";
 import type { Summary } from "../../lib/telemetry/metrics.ts";
 import { StepMeter } from "../../lib/telemetry/step-meter.ts";
 import { trainedPlaces, trainingBatches } from "./batches.ts";
@@ -24,6 +25,7 @@ import {
   requireFinite,
   rescue,
 } from "./milestones.ts";
+import { withPool } from "./pool.ts";
 import { prepareProbes } from "./probes.ts";
 import { summaryOf } from "./summary.ts";
 import { supervise } from "./supervise.ts";
@@ -38,6 +40,8 @@ export interface LearnerParts extends LineParts {
   prompts: Fitted;
   engine: Engine;
   run: RunWriter;
+  /** The servers file, for a job that names a pool. */
+  servers?: Servers;
 }
 
 export interface Learner extends LearnerParts, OpenLine {
@@ -46,7 +50,11 @@ export interface Learner extends LearnerParts, OpenLine {
   journal: Journal;
 }
 
-export async function runLearner(given: LearnerParts): Promise<Summary> {
+export function runLearner(parts: LearnerParts): Promise<Summary> {
+  return withPool(parts, takeUp);
+}
+
+async function takeUp(given: LearnerParts): Promise<Summary> {
   const { jobId, prompts, run, onEvent } = given;
   // `data.tooLong: shorten-replies` may have lowered the cap.
   const sampling = {

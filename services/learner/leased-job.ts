@@ -60,7 +60,15 @@ export async function trainLeasedJob(
       const pinned = pinnedBy(inputs, engine);
       const record = { job: submitted, pinned };
       const run = new RunWriter(fence, record);
-      const own = { jobId: id, job, model, prompts, engine, run };
+      const own = {
+        jobId: id,
+        job,
+        model,
+        prompts,
+        engine,
+        run,
+        servers: parts.registry.servers,
+      };
       await whileAnswering(engine, watch.signal, (signal) =>
         runLearner({ ...parts, ...watch, ...own, signal }),
       );

@@ -20,6 +20,11 @@ export interface TrainingReply {
   /** Absent while the weights are still those that the step began with. */
   oldLogprobs?: ArrayLike<number>;
   referenceLogprobs?: ArrayLike<number>;
+  /**
+   * The learner's in the sampler's own sense, where that is another, or null if
+   * there are none to compare.
+   */
+  comparableLogprobs?: ArrayLike<number> | null;
 }
 
 /** One sequence of a reply, and where its tokens lie among the reply's. */

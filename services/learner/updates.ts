@@ -29,6 +29,7 @@ export async function takeUpdates(
   const batches = minibatches(job, state.step, groups).slice(0, left.updates);
   onEvent({ type: "progress", task: STEP_TASKS.updating });
   await abortable(scoreBeforehand(learner, batches), signal);
+  await abortable(scoreForGap(learner, batches.flat()), signal);
 
   const updates: Update[] = [];
   let streak = state.nonFiniteStreak;
@@ -81,6 +82,22 @@ async function scoreBeforehand(
   for (const [reply, { logprobs }] of reference) {
     reply.referenceLogprobs = logprobs;
   }
+}
+
+/** A server's log-probs may mean something else. One group then shows the gap. */
+async function scoreForGap(
+  { job, trainer, pool }: Learner,
+  replies: TrainingReply[],
+): Promise<void> {
+  if (!pool || pool.kinship === "same") return;
+  for (const reply of replies) reply.comparableLogprobs = null;
+  if (pool.kinship === "other") return;
+  const passed = [...new Set(replies)].filter((one) => needsPass(job, one));
+  const group = passed.filter((one) => one.group === passed[0]?.group);
+  const untempered = { ...job, sampling: { ...job.sampling, temperature: 1 } };
+  const scores = await scoreReplies(trainer, untempered, "policy", group);
+  for (const [reply, { logprobs }] of scores)
+    reply.comparableLogprobs = logprobs;
 }
 
 /** Where only some groups' loss is not finite, it is tried again without them. */

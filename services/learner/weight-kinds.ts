@@ -98,7 +98,7 @@ export async function startAllWeights(
     return trainer.saveWeights(folder, precision);
   }
   async function offer(version: number): Promise<Offer> {
-    if (leaseMs === null) {
+    if (leaseMs === null && job.rollouts.pool === null) {
       const held = randomUUID();
       await trainer.share(held);
       return { weights: { held }, free: () => engine.unloadAdapter(held) };

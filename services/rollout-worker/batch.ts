@@ -10,17 +10,21 @@ import { at } from "../../lib/arrays.ts";
 import type { SampleRequest } from "../../lib/engine/engine.ts";
 import { CohortError, CrashError, OutageError } from "../../lib/errors.ts";
 import type { Outcome, Rollout } from "../../lib/transport/messages.ts";
-import type { Batch } from "../../lib/transport/transport.ts";
+import type { Batch, WeightSource } from "../../lib/transport/transport.ts";
 import type { EpisodeParts } from "./episodes.ts";
 import { type OnWorkerEvent, stepOf } from "./events.ts";
 import { failure, gradeGroup, type Ungraded } from "./grading.ts";
 import type { Models } from "./models.ts";
 import type { LoadedPolicy, PolicyCache } from "./policy-cache.ts";
+import { answerOnPool, type OpenedPool } from "./pool-batch.ts";
+import type { Pools } from "./pools.ts";
 import { sampleReplies } from "./replies.ts";
 
 export interface BatchParts extends EpisodeParts {
   models: Models;
   policies: PolicyCache;
+  pools: Pools;
+  weights: WeightSource;
   onEvent?: OnWorkerEvent;
 }
 
@@ -45,10 +49,10 @@ export async function answerBatch(
   stop: AbortSignal,
   onSampled: () => void,
 ): Promise<Outcome[]> {
-  const { policies, onEvent } = parts;
+  const { policies, pools, weights, onEvent } = parts;
   // In id order, so that the same rollouts make the same batch.
   const rollouts = batch.rollouts.toSorted((a, b) => (a.id < b.id ? -1 : 1));
-  const { policy, precision, quantize } = rollouts.reduce((a, b) =>
+  const { policy, precision, quantize, pool } = rollouts.reduce((a, b) =>
     b.policy.version > a.policy.version ? b : a,
   );
   const groups = rollouts.map(({ id }) => id);
@@ -66,15 +70,13 @@ export async function answerBatch(
   function failAll(cause: "rollout" | "outage", error: unknown): Answers {
     return Promise.all(rollouts.map((r) => answer(failure(r, cause, error))));
   }
+  const models = (): Models => (pool ? pools.models(pool.name) : parts.models);
+  const load = async (signal: AbortSignal): Promise<LoadedPolicy> =>
+    policies.load(policy, precision, signal, quantize, models());
   /** A worker that fails on any prompt at all must not put that on these. */
   function canSample(): Promise<boolean> {
     return inTime(rollouts, "A trial", stop, async (signal) => {
-      const { model, adapter } = await policies.load(
-        policy,
-        precision,
-        signal,
-        quantize,
-      );
+      const { model, adapter } = await load(signal);
       await abortable(model.engine.sample(adapter, [TRIAL]), signal);
       return true;
     }).catch(() => false);
@@ -89,7 +91,7 @@ export async function answerBatch(
     } catch (error) {
       if (error instanceof OutageError) return failAll("outage", error);
       if (error instanceof CrashError || signal.aborted) {
-        await parts.models.discard(loaded.model);
+        await models().discard(loaded.model);
       }
       return failAll((await canSample()) ? "rollout" : "outage", error);
     }
@@ -98,21 +100,47 @@ export async function answerBatch(
     onSampled();
     return Promise.all(
       rollouts.map((rollout, i) =>
-        gradeGroup(parts, loaded, rollout, at(replies, i), signal).then(answer),
+        gradeGroup(parts, loaded.policy, rollout, at(replies, i), signal).then(
+          answer,
+        ),
       ),
     );
   }
 
-  try {
-    return await inTime(rollouts, "Loading the weights", stop, (signal) =>
-      policies.load(policy, precision, signal, quantize),
-    ).then(
+  function inStages<Loaded>(
+    first: (signal: AbortSignal) => Promise<Loaded>,
+    then: (loaded: Loaded, signal: AbortSignal) => Answers,
+  ): Answers {
+    return inTime(rollouts, "Loading the weights", stop, first).then(
       (loaded) =>
         inTime(rollouts, "Sampling and grading", stop, (signal) =>
-          sampleAndGrade(loaded, signal),
+          then(loaded, signal),
         ),
       (error) => failAll("outage", error),
     );
+  }
+
+  if (pool?.served) {
+    const { name, served } = pool;
+    return inStages(
+      async (signal): Promise<OpenedPool> => {
+        const client = pools.client(name);
+        const folder = await abortable(weights.base(policy), signal);
+        return { client, served, tokenizer: pools.tokenizer(folder) };
+      },
+      (opened, signal) => {
+        // The next batch fills the room that this one's shorter replies leave.
+        onSampled();
+        return Promise.all(
+          rollouts.map((one) =>
+            answerOnPool(parts, opened, one, signal).then(answer),
+          ),
+        );
+      },
+    );
+  }
+  try {
+    return await inStages(load, sampleAndGrade);
   } finally {
     if (!sampled) policies.rest(policy.job);
   }

@@ -13,7 +13,7 @@ import type { Tokenizer } from "../../lib/model/tokenizer.ts";
 import { deriveSeed } from "../../lib/random.ts";
 import type { EpisodeOrder, Rollout } from "../../lib/transport/messages.ts";
 import { type GradingParts, patiently, type Ungraded } from "./grading.ts";
-import type { LoadedPolicy } from "./policy-cache.ts";
+import type { Sampling } from "./replies.ts";
 import { type Seat, Turns } from "./turns.ts";
 
 export interface EpisodeParts extends GradingParts {
@@ -38,7 +38,7 @@ const OVER = new CohortError("The episodes are over.");
  */
 export async function playRollouts(
   parts: EpisodeParts,
-  loaded: LoadedPolicy,
+  loaded: Sampling,
   rollouts: EpisodeRollout[],
   given: AbortSignal,
 ): Promise<Ungraded[][]> {

@@ -8,11 +8,11 @@ import type { Grade, Reply } from "../../lib/rewards/grading.ts";
 import type {
   GradedReply,
   Outcome,
+  Policy,
   Rollout,
   RolloutFailure,
 } from "../../lib/transport/messages.ts";
 import type { GraderClient } from "../../lib/transport/transport.ts";
-import type { LoadedPolicy } from "./policy-cache.ts";
 
 const RETRY_MS = 250;
 
@@ -34,7 +34,7 @@ const UNGRADED: Grade = { reward: null, parts: {}, correct: false };
 /** Never rejects. */
 export async function gradeGroup(
   parts: GradingParts,
-  { policy }: LoadedPolicy,
+  policy: Policy,
   rollout: Rollout,
   ungraded: Ungraded[],
   signal: AbortSignal,

@@ -65,7 +65,8 @@ export class Lookahead implements WeightSource {
     return batch;
   }
 
-  base: WeightSource["base"] = (line) => this.#source.weights.base(line);
+  base: WeightSource["base"] = (...asked) =>
+    this.#source.weights.base(...asked);
 
   async newest(oldest: Policy): Promise<Policy> {
     const policy = this.#current?.early?.policy;

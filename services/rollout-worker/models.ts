@@ -11,12 +11,13 @@ import { startEngine } from "../../lib/engine/start.ts";
 import { OutageError } from "../../lib/errors.ts";
 import { readArchitecture } from "../../lib/model/config.ts";
 import { loadTokenizer, type Tokenizer } from "../../lib/model/tokenizer.ts";
+import type { Sampler } from "../../lib/pools/pool.ts";
 import type { OnProgress } from "../../lib/progress.ts";
 
 export type Quantize = EngineOptions["quantize"];
 
-export interface Model {
-  engine: Engine;
+export interface Model<Kind = Sampler> {
+  engine: Kind;
   tokenizer: Tokenizer;
 }
 
@@ -61,7 +62,7 @@ const USUAL_SEQUENCE = 1024;
 export class ModelPool implements Models {
   readonly #options: ModelPoolOptions;
   /** The most recently used comes last. */
-  readonly #loaded = new Map<string, Model>();
+  readonly #loaded = new Map<string, Model<Engine>>();
   #turn: Promise<unknown> = Promise.resolve();
   #closed = false;
 
@@ -73,7 +74,7 @@ export class ModelPool implements Models {
     folder: string,
     precision: Precision,
     quantize?: Quantize,
-  ): Promise<Model> {
+  ): Promise<Model<Engine>> {
     // In turn, because a caller that gave up has left its load running.
     const model = this.#turn.then(() =>
       this.#open({ folder, precision, quantize }),
@@ -98,7 +99,7 @@ export class ModelPool implements Models {
     await Promise.all([...this.#loaded.values()].map((m) => this.discard(m)));
   }
 
-  async #open(form: Form): Promise<Model> {
+  async #open(form: Form): Promise<Model<Engine>> {
     const key = `${form.precision} ${form.quantize ?? null} ${form.folder}`;
     const model = (await this.#alive(key)) ?? (await this.#load(form));
     if (this.#closed) await this.discard(model);
@@ -109,7 +110,7 @@ export class ModelPool implements Models {
   }
 
   /** Asks the engine, so that a death while it was idle is not put on a prompt. */
-  async #alive(key: string): Promise<Model | undefined> {
+  async #alive(key: string): Promise<Model<Engine> | undefined> {
     const model = this.#loaded.get(key);
     if (!model) return undefined;
     try {
@@ -121,7 +122,7 @@ export class ModelPool implements Models {
     }
   }
 
-  async #load({ folder, ...stored }: Form): Promise<Model> {
+  async #load({ folder, ...stored }: Form): Promise<Model<Engine>> {
     this.#checkOpen();
     const { threads, capacity = 2, onProgress } = this.#options;
     const architecture = readArchitecture(folder);

@@ -50,9 +50,10 @@ export class PolicyCache {
     precision: Precision,
     signal: AbortSignal,
     quantize?: Quantize,
+    models = this.#parts.models,
   ): Promise<LoadedPolicy> {
     const open: Open = (folder) =>
-      abortable(this.#parts.models.open(folder, precision, quantize), signal);
+      abortable(models.open(folder, precision, quantize), signal);
     clearTimeout(this.#byJob.get(oldest.job)?.quiet);
     const policy = await abortable(this.#parts.weights.newest(oldest), signal);
     try {
@@ -68,7 +69,7 @@ export class PolicyCache {
     } catch (error) {
       if (!(error instanceof WithdrawnError)) throw error;
       const later = { ...policy, version: policy.version + 1 };
-      return this.load(later, precision, signal, quantize);
+      return this.load(later, precision, signal, quantize, models);
     }
   }
 

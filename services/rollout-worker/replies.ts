@@ -2,6 +2,7 @@
 
 import { abortable } from "../../lib/abortable.ts";
 import { at } from "../../lib/arrays.ts";
+import type { Engine } from "../../lib/engine/engine.ts";
 import { upToStop } from "../../lib/model/stops.ts";
 import type { Rollout } from "../../lib/transport/messages.ts";
 import {
@@ -10,12 +11,18 @@ import {
   playRollouts,
 } from "./episodes.ts";
 import type { Ungraded } from "./grading.ts";
-import type { LoadedPolicy } from "./policy-cache.ts";
+import type { Model } from "./models.ts";
+
+/** Where replies come from: an engine with an adapter's name, or a pool. */
+export interface Sampling {
+  model: Model<Pick<Engine, "sample" | "release">>;
+  adapter: string | null;
+}
 
 /** One kind after the other, since calls that overlap are not repeatable. */
 export async function sampleReplies(
   parts: EpisodeParts,
-  loaded: LoadedPolicy,
+  loaded: Sampling,
   rollouts: Rollout[],
   signal: AbortSignal,
 ): Promise<Ungraded[][]> {
@@ -35,7 +42,7 @@ function hasEpisodes(rollout: Rollout): rollout is EpisodeRollout {
 }
 
 async function oneTurn(
-  { model, adapter }: LoadedPolicy,
+  { model, adapter }: Sampling,
   rollouts: Rollout[],
 ): Promise<Ungraded[][]> {
   const requests = rollouts.map(({ request }) => request);

@@ -10,7 +10,7 @@
 import { randomUUID } from "node:crypto";
 import { at } from "../../lib/arrays.ts";
 import type { Sample, SampleRequest } from "../../lib/engine/engine.ts";
-import type { LoadedPolicy } from "./policy-cache.ts";
+import type { Sampling } from "./replies.ts";
 
 /** One episode's place. Its turns share a session, and so the engine's cache. */
 export interface Seat {
@@ -26,7 +26,7 @@ interface Turn {
 }
 
 export class Turns {
-  readonly #loaded: LoadedPolicy;
+  readonly #loaded: Sampling;
   readonly #inStep: boolean;
   readonly #onFailure: (error: unknown) => void;
   /** Sessions, by place. */
@@ -36,7 +36,7 @@ export class Turns {
   #places = 0;
 
   constructor(
-    loaded: LoadedPolicy,
+    loaded: Sampling,
     inStep: boolean,
     onFailure: (error: unknown) => void,
   ) {

@@ -6,11 +6,13 @@
 
 import { setMaxListeners } from "node:events";
 import { messageOf, OutageError } from "../../lib/errors.ts";
+import { NO_SERVERS, type Servers } from "../../lib/servers/registry.ts";
 import { pause } from "../../lib/service/pause.ts";
 import type { Queues } from "../../lib/transport/transport.ts";
 import { answerBatch, type BatchParts } from "./batch.ts";
 import type { EpisodeParts } from "./episodes.ts";
 import { type CacheParts, PolicyCache } from "./policy-cache.ts";
+import { Pools, type PoolsOptions } from "./pools.ts";
 
 export type { WorkerEvent } from "./events.ts";
 export { type Models, oneModel } from "./models.ts";
@@ -23,6 +25,9 @@ const LONGEST_PAUSE_MS = 5000;
 
 export interface WorkerParts extends CacheParts, EpisodeParts {
   queues: Pick<Queues, "take">;
+  /** The servers file, for jobs that name a pool. */
+  servers?: Servers;
+  poolOptions?: PoolsOptions;
   /** The most rollouts in a batch. The default is 128. */
   batchLimit?: number;
   /** How long the batch in hand may go on after the abort. The default is 0. */
@@ -35,7 +40,8 @@ export async function runWorker(
   signal: AbortSignal,
 ): Promise<void> {
   const { drainMs = 0, onEvent } = parts;
-  const worker = { ...parts, policies: new PolicyCache(parts) };
+  const pools = new Pools(parts.servers ?? NO_SERVERS, parts.poolOptions);
+  const worker = { ...parts, pools, policies: new PolicyCache(parts) };
   const stop = new AbortController();
   setMaxListeners(0, stop.signal);
   let draining: NodeJS.Timeout | undefined;
@@ -76,6 +82,7 @@ export async function runWorker(
     signal.removeEventListener("abort", drain);
     clearTimeout(draining);
     worker.policies.clear();
+    await pools.close();
   }
 }
 
