@@ -76,6 +76,7 @@ const faultSchema = z.object({
       "The option, parameter or header, such as `rewards.0.path`. Empty for the whole body.",
     ),
   message: z.string(),
+  line: z.int().optional().describe("Of a job's body, from 1."),
 });
 
 export const problemSchema = z.object({

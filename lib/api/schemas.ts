@@ -1,8 +1,10 @@
 /**
  * Every request and reply of the REST API. The server, its OpenAPI document and
- * the client all take their types from here. Errors are in `problems.ts`.
+ * the client all take their types from here. Errors are in `problems.ts`, and the
+ * routes for curves and groups in `exploring.ts`.
  *
  *     POST   /v1/jobs                      JobInput   201 JobView (200 for a repeat)
+ *     POST   /v1/jobs/check                JobInput   CheckedJob
  *     GET    /v1/jobs                      JobsQuery  Page<JobView>, newest first
  *     GET    /v1/jobs/:id                             JobDetail
  *     DELETE /v1/jobs/:id                             204
@@ -11,12 +13,14 @@
  *     GET    /v1/jobs/:id/events           Last-Event-ID   a stream of ApiEvent
  *     GET    /v1/jobs/:id/artifacts                   { items: Artifact[] }
  *     GET    /v1/jobs/:id/artifacts/PATH   Range, If-Range   the file; HEAD too
+ *     GET    /v1/jobs/:id/archive?folder=FOLDER       a ZIP file
  *     POST   /v1/datasets?name=FILE        its bytes  201 Dataset (200 for a repeat)
  *     GET    /v1/datasets                  PageQuery  Page<Dataset>, newest first
  *     GET    /v1/datasets/:id                         Dataset
  *     DELETE /v1/datasets/:id                         204
  *     GET    /v1/recipes                              { items: Recipe[] }
  *     GET    /v1/cluster                              Cluster
+ *     GET    /v1/caller                               Caller
  *
  * Requests carry `Authorization: Bearer TOKEN`, and a submission may carry an
  * `Idempotency-Key`. A 429 or 503 has `Retry-After`, in seconds.
@@ -68,6 +72,22 @@ export const eventsHeadersSchema = z.looseObject({
   "last-event-id": z.string().optional().describe("Go on after this event."),
 });
 
+export const eventsQuerySchema = z.strictObject({
+  from: z
+    .enum(["start", "recent"])
+    .default("start")
+    .describe("`recent` skips all but about the last 256 KiB of events."),
+});
+
+export const archiveQuerySchema = z.strictObject({
+  folder: z
+    .string()
+    .default("final")
+    .describe(
+      "`final`, `best` or a checkpoint, such as `checkpoints/step-10`.",
+    ),
+});
+
 export const downloadHeadersSchema = z.looseObject({
   range: z.string().optional().describe("One range, such as `bytes=1000-`."),
   "if-range": z
@@ -109,6 +129,8 @@ export const jobViewSchema = z.object({
 export const jobDetailSchema = jobViewSchema.extend({
   job: jobSchema.describe("As it was admitted, with every default."),
 });
+
+export const checkedJobSchema = jobDetailSchema.pick({ job: true });
 
 /** An event's SSE name is its `type`, and its data is the whole of it as JSON. */
 export const eventSchema = z.discriminatedUnion("type", [
@@ -171,26 +193,39 @@ export const clusterSchema = z.object({
   ),
 });
 
+export const callerSchema = z.object({
+  team: z.string(),
+  role: z.enum(["read", "write"]),
+  local: z
+    .object({ job: z.string().nullable() })
+    .nullable()
+    .describe(
+      "Set if this serves a machine's own run folders. It takes no new jobs, and steers only `job`.",
+    ),
+});
+
 export const healthSchema = z.object({ status: z.literal("ok") });
 
 const next = z.string().nullable().describe("A `cursor`, or null at the end.");
 const unreadable = z.int().describe("Damaged lines that were passed over.");
+
+export function logPageOf<Item extends z.ZodType>(
+  item: Item,
+): z.ZodObject<{
+  items: z.ZodArray<Item>;
+  next: typeof next;
+  unreadable: typeof unreadable;
+}> {
+  return z.object({ items: z.array(item), next, unreadable });
+}
 
 export const jobPageSchema = z.object({ items: z.array(jobViewSchema), next });
 export const datasetPageSchema = z.object({
   items: z.array(datasetSchema),
   next,
 });
-export const metricsPageSchema = z.object({
-  items: z.array(stepMetricsSchema),
-  next,
-  unreadable,
-});
-export const samplePageSchema = z.object({
-  items: z.array(sampleSchema),
-  next,
-  unreadable,
-});
+export const metricsPageSchema = logPageOf(stepMetricsSchema);
+export const samplePageSchema = logPageOf(sampleSchema);
 export const artifactListSchema = z.object({ items: z.array(artifactSchema) });
 export const recipeListSchema = z.object({ items: z.array(recipeSchema) });
 
@@ -207,6 +242,7 @@ export type ApiEvent = z.output<typeof eventSchema>;
 export type Artifact = z.output<typeof artifactSchema>;
 export type Dataset = z.output<typeof datasetSchema>;
 export type Recipe = z.output<typeof recipeSchema>;
+export type Caller = z.output<typeof callerSchema>;
 export type Cluster = z.output<typeof clusterSchema>;
 
 /** No learner holds the job or will take it up, unless it failed and is resumed. */

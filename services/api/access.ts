@@ -31,6 +31,7 @@ export async function guardAccess(
   const logIn = tokens && logins(app, tokens, limits);
 
   app.decorateRequest("team", "");
+  app.decorateRequest("role", "read");
   app.addHook("onRequest", async (request) => {
     if (!logIn) refuseForeign(request);
     const { open } = request.routeOptions.config;
@@ -38,6 +39,7 @@ export async function guardAccess(
     if (open === "page") return spend(requests, request, "requests");
     const caller = logIn ? await logIn(request) : ANYONE;
     request.team = caller.team;
+    request.role = caller.role;
     keys.set(request, caller.id);
     await spend(requests, request, "requests");
     const reads = request.is404 || ["GET", "HEAD"].includes(request.method);
@@ -60,8 +62,7 @@ function logins(
   const failures = app.createRateLimit({ max, keyGenerator: addressOf });
   const seen = new Set<string>();
   return async (request) => {
-    const header = request.headers.authorization ?? "";
-    const token = /^Bearer +(\S+)$/i.exec(header)?.[1];
+    const token = tokenOf(request);
     const caller = token === undefined ? null : tokens.find(token);
     if (!caller) {
       await spend(failures, request, "failed logins");
@@ -81,6 +82,23 @@ function logins(
     }
     return caller;
   };
+}
+
+/**
+ * A link cannot send a header, and a token in a URL is kept in histories and logs.
+ * So the page sets a cookie for one download's path, for some seconds. No other
+ * route reads it, and so nothing can be changed in a user's name.
+ */
+function tokenOf({
+  headers,
+  routeOptions,
+}: FastifyRequest): string | undefined {
+  const { authorization, cookie = "" } = headers;
+  if (authorization !== undefined || !routeOptions.config.download) {
+    return /^Bearer +(\S+)$/i.exec(authorization ?? "")?.[1];
+  }
+  const encoded = /(?:^|; *)cohort-token=([^;]+)/.exec(cookie)?.[1];
+  return encoded && Buffer.from(encoded, "base64").toString();
 }
 
 async function spend(

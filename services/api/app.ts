@@ -19,6 +19,7 @@ import { DatasetStore } from "../../lib/store/datasets.ts";
 import type { JobStore } from "../../lib/store/job-store.ts";
 import type { Coordination } from "../../lib/transport/transport.ts";
 import { guardAccess } from "./access.ts";
+import { archiveRoute } from "./archive.ts";
 import { artifactRoutes } from "./artifacts.ts";
 import { clusterRoutes } from "./cluster.ts";
 import { followConnections } from "./connections.ts";
@@ -27,6 +28,7 @@ import { datasetRoutes, uploadRoute } from "./datasets.ts";
 import { eventsRoute } from "./events.ts";
 import { jobRoutes } from "./jobs.ts";
 import { type Limits, withDefaults } from "./limits.ts";
+import { refuseClusterWork } from "./local.ts";
 import { logRoutes } from "./logs.ts";
 import { describeApi } from "./openapi.ts";
 import {
@@ -38,6 +40,7 @@ import {
 import { withoutPaths } from "./server-paths.ts";
 import { submissionRoute } from "./submission.ts";
 import type { Tokens } from "./tokens.ts";
+import { pageRoutes } from "./web-page.ts";
 
 export type { Limits };
 
@@ -48,6 +51,8 @@ export interface ApiOptions {
   /** With null, everyone is the team `default`, so listen on loopback only. */
   tokens: Tokens | null;
   limits?: Partial<Limits>;
+  /** For a store that stands for this machine's own run folders. */
+  local?: Context["local"];
   log: Logger;
 }
 
@@ -58,7 +63,7 @@ const MAX_PARAMETER = 2 ** 14;
 const METHODS = ["GET", "HEAD", "POST", "DELETE"] as const;
 
 export async function buildApi(options: ApiOptions): Promise<FastifyInstance> {
-  const { store, registry, coordination, tokens } = options;
+  const { store, registry, coordination, tokens, local = null } = options;
   const limits = withDefaults(options.limits);
   const app = newServer(options);
   const closing = followConnections(app);
@@ -67,6 +72,7 @@ export async function buildApi(options: ApiOptions): Promise<FastifyInstance> {
   app.addHook("onRequest", async (request) => {
     if (request.is404) throw unrouted(app, request);
   });
+  if (local) refuseClusterWork(app, local);
   await describeApi(app);
 
   const datasets = new DatasetStore(registry.dataFolder);
@@ -76,6 +82,7 @@ export async function buildApi(options: ApiOptions): Promise<FastifyInstance> {
     registry,
     coordination,
     limits,
+    local,
     closing,
   };
   submissionRoute(app, context);
@@ -83,9 +90,11 @@ export async function buildApi(options: ApiOptions): Promise<FastifyInstance> {
   logRoutes(app, context);
   eventsRoute(app, context);
   artifactRoutes(app, context);
+  archiveRoute(app, context);
   await app.register(async (scope: Api) => uploadRoute(scope, context));
   datasetRoutes(app, context);
   clusterRoutes(app, context);
+  pageRoutes(app);
   return app;
 }
 

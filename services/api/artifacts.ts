@@ -64,6 +64,7 @@ export function artifactRoutes(app: Api, { store, datasets }: Context): void {
         headers: downloadHeadersSchema,
       },
       config: {
+        download: true,
         problems: ["range-not-satisfiable"],
         documented: {
           response: {
@@ -115,7 +116,7 @@ export function artifactRoutes(app: Api, { store, datasets }: Context): void {
   );
 }
 
-async function openArtifact(file: string | null): Promise<FileHandle> {
+export async function openArtifact(file: string | null): Promise<FileHandle> {
   try {
     if (file) return await open(file, "r");
   } catch (error) {

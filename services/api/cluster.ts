@@ -2,6 +2,7 @@
 
 import {
   type Cluster,
+  callerSchema,
   clusterSchema,
   healthSchema,
   type Recipe,
@@ -48,6 +49,19 @@ export function clusterRoutes(app: Api, context: Context): void {
       },
     },
     async ({ team }) => describeCluster(team, context),
+  );
+
+  app.get(
+    "/v1/caller",
+    {
+      schema: {
+        operationId: "getCaller",
+        tags,
+        summary: "Say whose token this is, and what it may do",
+        response: { 200: callerSchema },
+      },
+    },
+    async ({ team, role }) => ({ team, role, local: context.local }),
   );
 
   const probe = { tags, security: [], response: { 200: healthSchema } };

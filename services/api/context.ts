@@ -9,6 +9,7 @@ import type {
 } from "fastify";
 import type { ZodTypeProvider } from "fastify-type-provider-zod";
 import type { ProblemCode } from "../../lib/api/problems.ts";
+import type { Caller } from "../../lib/api/schemas.ts";
 import type { Registry } from "../../lib/job/admission.ts";
 import type { DatasetStore } from "../../lib/store/datasets.ts";
 import type { JobStore } from "../../lib/store/job-store.ts";
@@ -29,6 +30,7 @@ export interface Context {
   registry: Registry;
   coordination: Coordination;
   limits: Limits;
+  local: Caller["local"];
   /** Aborts when the API begins to close. */
   closing: AbortSignal;
 }
@@ -37,11 +39,14 @@ declare module "fastify" {
   interface FastifyRequest {
     /** The caller's. Empty on a route that needs no token. */
     team: string;
+    role: Caller["role"];
   }
 
   interface FastifyContextConfig {
     /** Who may call without a token. A probe is not limited in rate either. */
     open?: "probe" | "page";
+    /** A browser saves this by itself, so its token may come in a cookie. */
+    download?: boolean;
     /** For the document: the route's errors, besides those of every route. */
     problems?: ProblemCode[];
     /** For the document: what no zod schema validates or serialises. */

@@ -10,6 +10,7 @@ import {
   type ApiEvent,
   eventSchema,
   eventsHeadersSchema,
+  eventsQuerySchema,
   isOver,
 } from "../../lib/api/schemas.ts";
 import { hasCode } from "../../lib/runs/durable.ts";
@@ -19,11 +20,11 @@ import {
   type JobEvent,
   readEvents,
 } from "../../lib/store/events.ts";
-import { historyFile, readStatus } from "../../lib/store/history.ts";
-import { readRange } from "../../lib/store/range.ts";
+import { readStatus } from "../../lib/store/history.ts";
 import type { Api, Context } from "./context.ts";
+import { cursorOf, recentCursor } from "./event-cursors.ts";
 import { findJob, jobParamsSchema } from "./job-view.ts";
-import { invalid, Refusal } from "./refusals.ts";
+import { Refusal } from "./refusals.ts";
 import { withoutPaths } from "./server-paths.ts";
 
 const POLL_MS = 100;
@@ -58,6 +59,7 @@ export function eventsRoute(app: Api, context: Context): void {
         tags: ["Results"],
         summary: "Follow a job, from its start or from `Last-Event-ID`",
         params: jobParamsSchema,
+        querystring: eventsQuerySchema,
         headers: eventsHeadersSchema,
       },
       config: {
@@ -74,9 +76,14 @@ export function eventsRoute(app: Api, context: Context): void {
       },
     },
     async (request, reply) => {
-      const { team, headers, log } = request;
-      const history = store.historyFolder(findJob(store, request).id);
-      const cursor = cursorOf(headers["last-event-id"], history);
+      const { team, headers, query, log } = request;
+      const { id, status } = findJob(store, request);
+      const history = store.historyFolder(id);
+      const cursor =
+        cursorOf(headers["last-event-id"], history) ??
+        (query.from === "recent"
+          ? recentCursor(history, status.sequence)
+          : BEFORE_EVENTS);
       if ((openStreams.get(team) ?? 0) >= limits.streamsPerTeam) {
         throw new Refusal(
           "too-many-streams",
@@ -153,23 +160,4 @@ function shown(stored: JobEvent, { registry }: Context): ApiEvent {
   return event.type === "status" && event.error
     ? { ...event, error: withoutPaths(event.error, registry) }
     : event;
-}
-
-/** An id that was sent lies just past a line feed. */
-function cursorOf(id: string | undefined, history: string): EventCursor {
-  if (!id) return BEFORE_EVENTS;
-  const parts = /^([1-9]\d{0,8})-([1-9]\d{0,14})$/.exec(id);
-  const [sequence, offset] = [Number(parts?.[1]), Number(parts?.[2])];
-  try {
-    const file = historyFile(history, sequence);
-    if (parts && readRange(file, offset - 1, 1).toString() === "\n") {
-      return { sequence, offset };
-    }
-  } catch (error) {
-    if (!hasCode(error, "ENOENT")) throw error;
-  }
-  throw invalid(
-    "last-event-id",
-    "Last-Event-ID is not the id of one of this job's events. Leave it out to start from the first.",
-  );
 }

@@ -7,6 +7,7 @@ import { STATUS_CODES } from "node:http";
 import swagger, { type SwaggerTransform } from "@fastify/swagger";
 import swaggerUi from "@fastify/swagger-ui";
 import { z } from "zod";
+import * as exploring from "../../lib/api/exploring.ts";
 import * as measures from "../../lib/api/measures.ts";
 import {
   PROBLEM_TYPE,
@@ -24,12 +25,16 @@ const COMPONENTS: Record<string, z.ZodType> = {
   JobDetail: schemas.jobDetailSchema,
   JobPage: schemas.jobPageSchema,
   Job: jobSchema,
+  CheckedJob: schemas.checkedJobSchema,
   Summary: measures.summarySchema,
   StepMetrics: measures.stepMetricsSchema,
   EvalMetrics: measures.evalMetricsSchema,
   MetricsPage: schemas.metricsPageSchema,
   Sample: measures.sampleSchema,
   SamplePage: schemas.samplePageSchema,
+  EvaluationPage: exploring.evaluationPageSchema,
+  GroupPage: exploring.groupPageSchema,
+  Series: exploring.seriesSchema,
   Event: schemas.eventSchema,
   Artifact: schemas.artifactSchema,
   ArtifactList: schemas.artifactListSchema,
@@ -37,6 +42,7 @@ const COMPONENTS: Record<string, z.ZodType> = {
   DatasetPage: schemas.datasetPageSchema,
   RecipeList: schemas.recipeListSchema,
   Cluster: schemas.clusterSchema,
+  Caller: schemas.callerSchema,
   Health: schemas.healthSchema,
   Problem: problemSchema,
 };

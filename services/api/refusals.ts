@@ -13,7 +13,6 @@ import {
 } from "../../lib/api/problems.ts";
 import { printable } from "../../lib/data/values.ts";
 import { OutageError } from "../../lib/errors.ts";
-import { AdmissionError } from "../../lib/job/admission.ts";
 import { MAX_JOB_BYTES } from "../../lib/job/yaml.ts";
 
 const RETRY_SECONDS = 2;
@@ -91,13 +90,6 @@ function asRefusal(
   withoutPaths: (text: string) => string,
 ): Refusal {
   if (error instanceof Refusal) return error;
-  if (error instanceof AdmissionError) {
-    const errors = error.problems.map(({ path, message }) => ({
-      path: path.join(".").slice(0, 200),
-      message,
-    }));
-    return new Refusal("invalid-job", error.message, { errors });
-  }
   if (error instanceof OutageError) {
     const detail = withoutPaths(error.message);
     return new Refusal("unavailable", detail, { cause: error });

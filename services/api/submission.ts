@@ -1,12 +1,17 @@
-/** `POST /v1/jobs`: a body is read as a job file is, then admitted and stored. */
+/** Submitting and checking: a body is read as a job file is, and then admitted. */
 
 import { isDeepStrictEqual } from "node:util";
 import type { FastifyRequest } from "fastify";
-import { jobViewSchema, submitHeadersSchema } from "../../lib/api/schemas.ts";
+import {
+  checkedJobSchema,
+  jobViewSchema,
+  submitHeadersSchema,
+} from "../../lib/api/schemas.ts";
 import { decodeText } from "../../lib/data/lines.ts";
 import { InputError } from "../../lib/errors.ts";
-import { admitJob } from "../../lib/job/admission.ts";
-import type { Options } from "../../lib/job/layers.ts";
+import { AdmissionError, admitJob } from "../../lib/job/admission.ts";
+import type { Layer } from "../../lib/job/layers.ts";
+import type { Job } from "../../lib/job/schema.ts";
 import { textLayer } from "../../lib/job/yaml.ts";
 import type { Api, Context } from "./context.ts";
 import { viewOf } from "./job-view.ts";
@@ -25,12 +30,14 @@ const JOB_TYPES = [
   CURL_DEFAULT,
 ];
 
+const JOB_INPUT = { schema: { $ref: "#/components/schemas/JobInput" } };
 const JOB_BODY = {
-  schema: { $ref: "#/components/schemas/JobInput" },
+  description: "The job, as in a job file.",
+  content: { "application/json": JOB_INPUT, "application/yaml": JOB_INPUT },
 };
 
 export function submissionRoute(app: Api, context: Context): void {
-  const { store, registry } = context;
+  const { store } = context;
   app.post(
     "/v1/jobs",
     {
@@ -45,20 +52,12 @@ export function submissionRoute(app: Api, context: Context): void {
       },
       config: {
         problems: ["invalid-job", "idempotency-key-reused"],
-        documented: {
-          body: {
-            description: "The job, as in a job file.",
-            content: {
-              "application/json": JOB_BODY,
-              "application/yaml": JOB_BODY,
-            },
-          },
-        },
+        documented: { body: JOB_BODY },
       },
     },
     async (request, reply) => {
       const { team, headers } = request;
-      const job = admitJob(readJob(request), team, registry);
+      const job = admitted(request, context);
       const key = headers["idempotency-key"];
       const { stored, created } = store.create({ team, job }, key);
       request.log = request.log.child({ job: stored.id });
@@ -75,6 +74,40 @@ export function submissionRoute(app: Api, context: Context): void {
       return viewOf(stored, context, request.log);
     },
   );
+
+  app.post(
+    "/v1/jobs/check",
+    {
+      schema: {
+        operationId: "checkJob",
+        tags: ["Jobs"],
+        summary: "Check a job as a submission would be, and store nothing",
+        response: { 200: checkedJobSchema },
+      },
+      config: { problems: ["invalid-job"], documented: { body: JOB_BODY } },
+    },
+    async (request) => ({ job: admitted(request, context) }),
+  );
+}
+
+function admitted(request: FastifyRequest, { registry }: Context): Job {
+  const { options, placeOf } = readJob(request);
+  try {
+    return admitJob(options, request.team, registry);
+  } catch (error) {
+    if (!(error instanceof AdmissionError)) throw error;
+    const errors = error.problems.map(({ path, message }) => ({
+      path: path.join(".").slice(0, 200),
+      message,
+      line: lineIn(placeOf(path)),
+    }));
+    throw new Refusal("invalid-job", error.message, { errors });
+  }
+}
+
+/** Of a place in the body, or of a message that starts with one. */
+function lineIn(text: string): number | undefined {
+  return Number(/^The body, line (\d+)/.exec(text)?.[1]) || undefined;
 }
 
 /** The body's media type. A form or a compressed body is refused. */
@@ -96,7 +129,7 @@ export function plainBodyType({ headers }: FastifyRequest): string | undefined {
 }
 
 /** JSON is YAML too, so one reader takes both, whichever type is named. */
-function readJob(request: FastifyRequest): Options {
+function readJob(request: FastifyRequest): Layer {
   const type = plainBodyType(request);
   if (type !== undefined && !JOB_TYPES.includes(type)) {
     throw new Refusal(
@@ -106,13 +139,16 @@ function readJob(request: FastifyRequest): Options {
   }
   const bytes = Buffer.isBuffer(request.body) ? request.body : Buffer.alloc(0);
   try {
-    return textLayer(decodeText(bytes, "The body"), "The body").options;
+    return textLayer(decodeText(bytes, "The body"), "The body");
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
     const hint =
       type === CURL_DEFAULT && !bytes.includes("\n")
         ? " To send a file, use curl --data-binary @job.yaml: -d drops its line ends."
         : "";
-    throw new Refusal("malformed-body", error.message + hint);
+    const message = error.message + hint;
+    throw new Refusal("malformed-body", message, {
+      errors: [{ path: "", message, line: lineIn(message) }],
+    });
   }
 }

@@ -21,7 +21,7 @@ async function operations(api) {
           .replace("{path}", "job.json"),
       })),
     );
-  expect(all).toHaveLength(18);
+  expect(all).toHaveLength(24);
   return { all, job };
 }
 
