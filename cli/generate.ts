@@ -2,6 +2,7 @@
 
 import { abortable } from "../lib/abortable.ts";
 import { at, range } from "../lib/arrays.ts";
+import { chooseDevice } from "../lib/engine/device.ts";
 import type { Sample } from "../lib/engine/engine.ts";
 import { checkStopIds, requestSettings } from "../lib/engine/requests.ts";
 import { startEngine } from "../lib/engine/start.ts";
@@ -79,8 +80,11 @@ async function generate(flags: Flags, watch: Watch): Promise<Generation> {
     maxTokens,
   };
 
+  const { notice } = chooseDevice(job.device);
+  if (notice) onEvent({ type: "notice", message: notice });
   const starting = startEngine({
     folder,
+    device: job.device,
     precision: job.precision,
     quantize: job.model.quantize,
     longestSequence: promptIds.length + maxTokens,

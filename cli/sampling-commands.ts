@@ -2,6 +2,7 @@
 
 import { type Command, Option } from "commander";
 import { each, nonNegative, positive, wholeNumber } from "./flags.ts";
+import { deviceOption } from "./machine-commands.ts";
 
 const MODEL = "a Hub id, or the folder of a model, a run or a PEFT adapter";
 
@@ -64,6 +65,7 @@ function withSharedFlags(command: Command): Command {
     .addOption(
       new Option("--raw", "leave the chat template out").conflicts("template"),
     )
+    .addOption(deviceOption("where the model runs (default: auto)"))
     .addOption(
       new Option("--precision <type>", "of the base weights").choices([
         "bf16",

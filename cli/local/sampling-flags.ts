@@ -1,7 +1,7 @@
 /** The flags that `cohort eval` and `cohort generate` share, as a job's options. */
 
 import { resolve } from "node:path";
-import type { Precision } from "../../lib/engine/engine.ts";
+import type { DeviceSetting, Precision } from "../../lib/engine/engine.ts";
 import type { Filters } from "../../lib/engine/requests.ts";
 import type { Options } from "../../lib/job/layers.ts";
 import { overrideLayer } from "../../lib/job/overrides.ts";
@@ -17,6 +17,7 @@ export interface SamplingFlags extends Partial<Filters> {
   template?: string;
   templateArgument?: string[];
   raw?: boolean;
+  device?: DeviceSetting;
   precision?: Precision;
   quantize?: "nf4" | "none";
   json?: boolean;
@@ -37,6 +38,7 @@ export function withSamplingFlags(
   const filters = { topK, topP, minP, repetitionPenalty };
   layers.push({
     seed,
+    device: flags.device,
     precision,
     model: { quantize },
     sampling: { ...filters, maxTokens, stop, stopIds, stopAfterJson },

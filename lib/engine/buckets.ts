@@ -3,6 +3,25 @@
 /** The most rows of logits that learning holds at once: 25 MB for 49,152 tokens. */
 export const LOGIT_ROWS = 128;
 
+/** Products are at full speed by this many rows. The GPU's is not measured. */
+export const AMPLE_ROWS = { cpu: 512, gpu: 4096 };
+
+/** On a GPU, attention takes this many queries of a tree, or keys of a cache, at once. */
+export const ATTENTION_BLOCK = 256;
+
+const growing = (smallest: number, growth: number) => (size: number) =>
+  bucket(size, smallest, growth);
+
+/**
+ * Our kernels skip padding. On a GPU, reading the weights outlasts the work on
+ * padding rows, and each shape takes seconds to compile.
+ */
+export const DECODING_BUCKETS = {
+  native: { rows: growing(16, 4), context: growing(512, 4) },
+  plain: { rows: growing(8, 2), context: growing(64, 2) },
+  gpu: { rows: growing(16, 4), context: growing(ATTENTION_BLOCK, 2) },
+};
+
 /** A micro-batch's rows, with its padding. */
 export function paddedRows(rows: number): number {
   return fineBucket(rows, 256);

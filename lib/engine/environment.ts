@@ -1,14 +1,51 @@
-/** The settings that TensorFlow, the kernels and malloc read as the engine starts. */
+/** The settings that TensorFlow, CUDA, the kernels and malloc read as the engine starts. */
 
 import { totalmem } from "node:os";
+import { cudaEnvironment } from "../setup/cuda.ts";
+import type { Gpu } from "../setup/nvidia.ts";
+import type { Runtime } from "../setup/runtime.ts";
 import type { EnginePlan, Precision } from "./engine.ts";
 
-export function engineEnvironment(
-  { threads, kernels }: Pick<EnginePlan, "threads" | "kernels">,
-  precision: Precision,
+export interface ProcessSetting
+  extends Pick<EnginePlan, "threads" | "kernels"> {
+  precision: Precision;
+  runtime: Runtime;
+  /** Without one, the process sees none. */
+  gpu?: Gpu;
+}
+
+export function engineEnvironment(setting: ProcessSetting): NodeJS.ProcessEnv {
+  const { gpu, runtime } = setting;
+  return gpu && runtime.cuda
+    ? { ...cudaEnvironment(runtime.cuda), ...gpuEnvironment(gpu, setting) }
+    : cpuEnvironment(setting);
+}
+
+function gpuEnvironment(
+  { uuid }: Gpu,
+  { threads }: ProcessSetting,
 ): NodeJS.ProcessEnv {
-  const kernelsDoTheWork = kernels !== "none" && precision === "bf16";
   return {
+    // The binding takes the last GPU that it sees. CUDA's numbers are not nvidia-smi's.
+    CUDA_VISIBLE_DEVICES: uuid,
+    // Or the first engine would take all the memory, and leave a second none.
+    TF_FORCE_GPU_ALLOW_GROWTH: "true",
+    TF_NUM_INTRAOP_THREADS: String(threads),
+    // Only its warnings say why TensorFlow passed a GPU over.
+    TF_CPP_MIN_LOG_LEVEL: "1",
+    // On a GPU newer than TensorFlow, the driver compiles its kernels. Keep them all.
+    CUDA_CACHE_MAXSIZE: process.env.CUDA_CACHE_MAXSIZE ?? String(2 ** 32 - 1),
+  };
+}
+
+function cpuEnvironment({
+  threads,
+  kernels,
+  precision,
+}: ProcessSetting): NodeJS.ProcessEnv {
+  const kernelsDoTheWork = kernels.startsWith("avx") && precision === "bf16";
+  return {
+    CUDA_VISIBLE_DEVICES: "-1",
     COHORT_KERNEL_THREADS: String(threads),
     // Two pools would fight over the cores.
     TF_NUM_INTRAOP_THREADS: String(kernelsDoTheWork ? 1 : threads),

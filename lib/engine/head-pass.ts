@@ -34,16 +34,20 @@ export function scoreEdges(
   const chunks = eachChunk(pass, (inputs) =>
     model.run.score({ ...inputs, slopes: withSlopes }),
   );
-  const read = (key: keyof TokenScores): ((edge: number) => number) => {
-    const values = chunks.map((chunk) => chunk[key].dataSync());
-    return (edge) =>
-      at(at(values, Math.floor(edge / LOGIT_ROWS)), edge % LOGIT_ROWS);
-  };
-  const [logprob, entropy] = [read("logprobs"), read("entropies")];
+  // One read for the micro-batch: each makes the host wait for the device.
+  const values = tidy(() =>
+    tf
+      .concat([
+        ...chunks.map(({ logprobs }) => logprobs),
+        ...chunks.map(({ entropies }) => entropies),
+      ])
+      .dataSync(),
+  );
+  const entropies = values.subarray(values.length / 2);
   return {
     scores: tree.members.map(({ edges }) => ({
-      logprobs: Float32Array.from(edges, logprob),
-      entropies: Float32Array.from(edges, entropy),
+      logprobs: Float32Array.from(edges, (edge) => at(values, edge)),
+      entropies: Float32Array.from(edges, (edge) => at(entropies, edge)),
     })),
     slopes: chunks.flatMap(({ slopes }) => slopes ?? []),
   };

@@ -1,7 +1,6 @@
 /** The sampler's side of the device: a KV cache, and one step of decoding over it. */
 
 import { at, range } from "../arrays.ts";
-import { bucket } from "./buckets.ts";
 import {
   type Draw,
   type DrawnToken,
@@ -53,7 +52,7 @@ export class KvCache {
       backward: false,
     });
     return tidy(() => {
-      const rows = this.#bucket(nodes.length);
+      const rows = model.options.ops.buckets.rows(nodes.length);
       const { x, count, angles } = model.embed(
         nodes.map((node) => node.id),
         positions,
@@ -76,18 +75,10 @@ export class KvCache {
     for (const layer of this.#layers) layer.dispose();
   }
 
-  #bucket(rows: number): number {
-    return this.#model.options.ops.allNative
-      ? bucket(rows, 16, 4)
-      : bucket(rows, 8);
-  }
-
   #paths(nodes: TokenNode[], rows: number): Paths {
     const positions = nodes.map((node) => node.position);
     const length = Math.max(...positions) + 1;
-    const longest = this.#model.options.ops.allNative
-      ? bucket(length, 512, 4)
-      : bucket(length, 64);
+    const longest = this.#model.options.ops.buckets.context(length);
     const table = new Int32Array(rows * longest);
     nodes.forEach((tip, row) => {
       for (let node: TokenNode | null = tip; node; node = node.parent) {
@@ -111,7 +102,7 @@ export class KvCache {
     draws: Draw[],
   ): DrawnToken[] {
     const model = this.#model;
-    const size = this.#bucket(draws.length);
+    const size = model.options.ops.buckets.rows(draws.length);
     const result = model.run.draw({
       x: tf.gather(hidden, paddedIntegers(headRows, size)),
       head: model.weightsOf(policy).head,

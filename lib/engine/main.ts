@@ -13,7 +13,11 @@ import { choosePrimitives } from "./primitives/choose.ts";
 import { type Launch, serveCalls } from "./process.ts";
 import { timeProducts } from "./time-products.ts";
 import { Compiler } from "./xla/compiler.ts";
-import { liveTensors, loadTensorFlow } from "./xla/tensorflow.ts";
+import {
+  liveTensors,
+  loadTensorFlow,
+  requireDevice,
+} from "./xla/tensorflow.ts";
 
 const compiler = new Compiler();
 let model: Model;
@@ -21,6 +25,7 @@ let host: Host;
 
 function load({ runtime, folder, precision, quantize, plan }: Launch): void {
   loadTensorFlow(runtime);
+  requireDevice(plan.device);
   const file = openWeights(folder);
   try {
     model = new Model(file, {

@@ -6,10 +6,11 @@ import type { Architecture, WeightEntry } from "../model/architecture.ts";
 import type { Weights } from "../model/weights.ts";
 import { arrangeWeights, asNf4, type BaseWeights } from "./base-weights.ts";
 import type { LayerContext, LayerLora } from "./decoder.ts";
-import type { EnginePlan, Precision, Quantize } from "./engine.ts";
+import type { EnginePlan, Precision, Quantize, Sequence } from "./engine.ts";
 import { dispose, type Executor, tidy } from "./executor.ts";
 import { usefulFlops, type Work } from "./flops.ts";
 import { paddedIntegers } from "./padding.ts";
+import { type PrefixTree, packSequences } from "./prefix-tree.ts";
 import { uploadNf4 } from "./primitives/nf4.ts";
 import type { Angles, Primitives } from "./primitives/primitives.ts";
 import { programs } from "./programs.ts";
@@ -89,6 +90,12 @@ export class Model {
       layers: vectors.map((vector) => this.run.loraMatrices({ shape, vector })),
       size: adapterLayout(this.options.architecture, shape).size,
     };
+  }
+
+  /** Into micro-batches. */
+  pack(sequences: Sequence[]): PrefixTree[] {
+    const { plan, ops } = this.options;
+    return packSequences(sequences, plan.microBatchTokens, ops.ampleRows);
   }
 
   /** The first layer's input and what all layers share, padded to `rows`. */

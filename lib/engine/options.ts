@@ -8,10 +8,20 @@ export type Precision = "bf16" | "float32";
 export type Quantize = "nf4" | null;
 
 /** The CPU's instruction set for our kernels, or `none` for plain XLA. */
-export type Kernels = "avx512" | "avx2" | "none";
+export type CpuKernels = "avx512" | "avx2" | "none";
+
+/** `gpu` is XLA in the form that suits a GPU. A CPU can run that too, to check it. */
+export type Kernels = CpuKernels | "gpu";
+
+export const DEVICES = ["auto", "cpu", "gpu"] as const;
+
+export type DeviceSetting = (typeof DEVICES)[number];
+
+export type Device = Exclude<DeviceSetting, "auto">;
 
 /** Every choice that can change a rounding, so a resumed run repeats them. */
 export interface EnginePlan {
+  device: Device;
   threads: number;
   kernels: Kernels;
   /** The most distinct tokens in one forward and backward pass. */
@@ -27,6 +37,8 @@ export interface EngineOptions {
   folder: string;
   precision: Precision;
   quantize?: Quantize;
+  /** The default is `auto`. A device in `plan` comes before it. */
+  device?: DeviceSetting;
   /** The longest prompt plus reply, in tokens, for the memory plan. */
   longestSequence: number;
   /** What is left out is chosen from the machine. */

@@ -9,9 +9,14 @@ export async function measureMatrixProduct(): Promise<number> {
   const {
     cores,
     kernels: [kernels = "none"],
-  } = thisMachine();
+  } = thisMachine("cpu");
   const runtime = await ensureRuntime({ kernels });
-  const { call, close } = spawnEngine({ threads: cores, kernels }, "bf16");
+  const { call, close } = spawnEngine({
+    threads: cores,
+    kernels,
+    precision: "bf16",
+    runtime,
+  });
   try {
     return (await call("timeProducts", runtime, kernels)) as number;
   } finally {

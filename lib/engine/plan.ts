@@ -5,8 +5,16 @@ import { availableParallelism } from "node:os";
 import { at } from "../arrays.ts";
 import { InputError } from "../errors.ts";
 import { type Architecture, weightList } from "../model/architecture.ts";
+import type { Gpu } from "../setup/nvidia.ts";
 import { supportedKernels } from "../setup/processor.ts";
-import type { EngineOptions, EnginePlan, Kernels } from "./engine.ts";
+import { chooseDevice } from "./device.ts";
+import type {
+  Device,
+  DeviceSetting,
+  EngineOptions,
+  EnginePlan,
+  Kernels,
+} from "./engine.ts";
 import { estimateMemory } from "./memory/estimate.ts";
 import { freeMemory } from "./memory/free.ts";
 import { cacheSlotBytes } from "./memory/passing.ts";
@@ -14,28 +22,30 @@ import type { Workload } from "./memory/workload.ts";
 
 export interface Machine {
   cores: number;
-  /** What is free now. */
+  /** What is free now, on the GPU if there is one. */
   memoryBytes: number;
   /** Best first. */
   kernels: Kernels[];
+  /** The one that the engine is to run on. */
+  gpu?: Gpu;
 }
 
 /** Room in a micro-batch for the replies that share the longest prompt. */
-const REPLY_ROWS = 1536;
+const REPLY_ROWS = { cpu: 1536, gpu: 6144 };
 /** Decoding is at full speed by this many replies at once. */
-const AMPLE_REPLIES = 64;
+const AMPLE_REPLIES = { cpu: 64, gpu: 256 };
 const AMPLE_CACHE_BYTES = 2 ** 30;
 const FEWEST_ROWS = 256;
 /** The share of the memory that a plan may take, since an estimate can be low. */
 const SAFE_SHARE = 0.85;
 
 /** What this process may use, container limits included. */
-export function thisMachine(): Machine {
-  return {
-    cores: Math.min(availableParallelism(), cpuQuota()),
-    memoryBytes: freeMemory(),
-    kernels: supportedKernels(),
-  };
+export function thisMachine(device?: DeviceSetting): Machine {
+  const { gpu } = chooseDevice(device);
+  const cores = Math.min(availableParallelism(), cpuQuota());
+  return gpu
+    ? { cores, memoryBytes: gpu.freeBytes, kernels: ["gpu"], gpu }
+    : { cores, memoryBytes: freeMemory(), kernels: supportedKernels() };
 }
 
 function cpuQuota(): number {
@@ -64,13 +74,17 @@ export function choosePlan(
   const { longestSequence, plan: given = {} } = needs;
   const workload = needs.workload ?? samplingOnly(architecture, needs);
   const kernels = given.kernels ?? machine.kernels[0] ?? "none";
-  if (!machine.kernels.includes(kernels)) {
+  const device: Device = machine.gpu ? "gpu" : "cpu";
+  if (kernels !== "gpu" && !machine.kernels.includes(kernels)) {
     throw new InputError(
-      `engine.kernels is ${kernels}, which this processor cannot run. Use ${machine.kernels.join(" or ")}.`,
+      machine.gpu
+        ? `engine.kernels is ${kernels}, which is for a CPU. Leave it out, or set device: cpu.`
+        : `engine.kernels is ${kernels}, which this processor cannot run. Use ${machine.kernels.join(" or ")}.`,
     );
   }
   // Plain XLA's attention costs the square of a micro-batch's rows.
-  const replyRows = kernels === "none" ? REPLY_ROWS / 3 : REPLY_ROWS;
+  const replyRows =
+    kernels === "none" ? REPLY_ROWS.cpu / 3 : REPLY_ROWS[device];
   const rows = halvings(
     longestSequence + replyRows,
     FEWEST_ROWS,
@@ -84,14 +98,20 @@ export function choosePlan(
   );
   const ampleSlots = Math.max(
     Math.floor(AMPLE_CACHE_BYTES / cacheSlotBytes(architecture, workload)),
-    AMPLE_REPLIES * longestSequence,
+    AMPLE_REPLIES[device] * longestSequence,
   );
   const caches = halvings(ampleSlots, longestSequence, given.cacheTokens).map(
     (cacheTokens) => ({ cacheTokens }),
   );
 
   const threads = given.threads ?? machine.cores;
-  const smallest = { threads, kernels, ...last(passes), ...last(caches) };
+  const smallest = {
+    device,
+    threads,
+    kernels,
+    ...last(passes),
+    ...last(caches),
+  };
   const peak = (plan: EnginePlan): number =>
     estimateMemory(architecture, workload, plan).peak;
   const least = peak(smallest);

@@ -5,6 +5,7 @@
  */
 
 import { at, range } from "../arrays.ts";
+import { AMPLE_ROWS } from "./buckets.ts";
 import type { Sequence } from "./engine.ts";
 
 export interface PrefixTree {
@@ -33,16 +34,13 @@ interface Batch {
   rows: number;
 }
 
-/** Products are at full speed by this many rows. */
-const AMPLE_ROWS = 512;
-
 /**
  * What a split is judged by, in rows. A micro-batch has a fixed cost, and the
  * square stands for its memory: it passes the ample size only where that saves
  * repeating a long prefix.
  */
-function batchCost(rows: number): number {
-  return 16 + rows + 32 * Math.ceil(rows / AMPLE_ROWS) ** 2;
+function batchCost(rows: number, ampleRows: number): number {
+  return rows + (ampleRows / 32) * (1 + 2 * Math.ceil(rows / ampleRows) ** 2);
 }
 
 /**
@@ -52,6 +50,7 @@ function batchCost(rows: number): number {
 export function packSequences(
   sequences: Sequence[],
   maxRows: number,
+  ampleRows: number = AMPLE_ROWS.cpu,
 ): PrefixTree[] {
   const entries = sequences
     .map((sequence, index) => {
@@ -76,7 +75,7 @@ export function packSequences(
     length: inputs.length,
     shared: sharedLength(inputs, entries[i - 1]?.inputs ?? []),
   }));
-  return cheapestSplit(sizes, maxRows).map(({ start, end }) =>
+  return cheapestSplit(sizes, maxRows, ampleRows).map(({ start, end }) =>
     buildTree(entries.slice(start, end)),
   );
 }
@@ -94,6 +93,7 @@ export function sharedLength(a: number[], b: number[]): number {
 export function cheapestSplit(
   sizes: { length: number; shared: number }[],
   maxRows: number,
+  ampleRows: number,
 ): Batch[] {
   // For the first n sequences: the least cost, and their last batch.
   const best = [{ cost: 0, start: 0, end: 0, rows: 0 }];
@@ -105,7 +105,7 @@ export function cheapestSplit(
       unshared += length - shared;
       const rows = unshared + shared;
       if (rows > maxRows && start < end - 1) break;
-      const cost = at(best, start).cost + batchCost(rows);
+      const cost = at(best, start).cost + batchCost(rows, ampleRows);
       if (cost < choice.cost) choice = { cost, start, end, rows };
     }
     best.push(choice);

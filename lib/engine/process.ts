@@ -14,12 +14,13 @@ import {
   OutageError,
 } from "../errors.ts";
 import { nodeArguments } from "../package.ts";
+import type { Runtime } from "../setup/runtime.ts";
 import type { EnginePlan, Precision, Quantize } from "./engine.ts";
-import { engineEnvironment } from "./environment.ts";
+import { engineEnvironment, type ProcessSetting } from "./environment.ts";
 
 /** The parameter of the first call, `load`. */
 export interface Launch {
-  runtime: { folder: string; kernelLibrary: string | null };
+  runtime: Runtime;
   folder: string;
   precision: Precision;
   quantize: Quantize;
@@ -48,12 +49,9 @@ export interface EngineProcess {
 const OUT_OF_MEMORY =
   "Lower engine.microBatchTokens or engine.cacheTokens, set engine.recompute, or free some memory.";
 
-export function spawnEngine(
-  plan: Pick<EnginePlan, "threads" | "kernels">,
-  precision: Precision,
-): EngineProcess {
+export function spawnEngine(setting: ProcessSetting): EngineProcess {
   const child = spawn(process.execPath, nodeArguments("lib/engine/main"), {
-    env: { ...process.env, ...engineEnvironment(plan, precision) },
+    env: { ...process.env, ...engineEnvironment(setting) },
     stdio: ["ignore", "ignore", "pipe", "ipc"],
     serialization: "advanced",
     // Its own process group, so that Ctrl-C reaches only the parent.
@@ -65,7 +63,7 @@ export function spawnEngine(
   >();
   let calls = 0;
   let ended: Error | undefined;
-  // TensorFlow chatters here. It is shown only if the process dies.
+  // TensorFlow chatters here. It is shown if the process dies, or finds no GPU.
   let lastOutput = "";
   child.stderr?.on("data", (chunk) => {
     lastOutput = (lastOutput + chunk).slice(-2000);
@@ -80,7 +78,7 @@ export function spawnEngine(
   child.on("message", ({ id, result, failure }: Response) => {
     const call = pending.get(id);
     pending.delete(id);
-    if (failure) call?.reject(revive(failure));
+    if (failure) call?.reject(revive(failure, lastOutput));
     else call?.resolve(result);
   });
   const closed = once(child, "close").then(
@@ -119,11 +117,18 @@ export function spawnEngine(
   };
 }
 
-function revive({ name, message, stack }: Failure): Error {
+function revive({ name, message, stack }: Failure, output: string): Error {
+  if (name === "NoDeviceError") {
+    return new OutageError(`${message} TensorFlow said:\n${output.trim()}`);
+  }
   if (name === "InputError") return new InputError(message);
   if (name === "OutageError") return new OutageError(message);
   if (name === "CohortError") return new CohortError(message);
-  if (/out of memory|OOM when allocating/i.test(message)) {
+  if (
+    /out of memory|RESOURCE_EXHAUSTED|Dst tensor is not initialized|OOM when allocating/i.test(
+      message,
+    )
+  ) {
     return new CohortError(`The engine ran out of memory. ${OUT_OF_MEMORY}`);
   }
   return Object.assign(new Error(message), { stack });

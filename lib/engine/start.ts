@@ -9,10 +9,16 @@ import { type Launch, spawnEngine } from "./process.ts";
 
 export async function startEngine(options: EngineOptions): Promise<Engine> {
   const { folder, precision, quantize = null, onProgress } = options;
-  const plan = choosePlan(readArchitecture(folder), options, thisMachine());
-  const runtime = await ensureRuntime({ kernels: plan.kernels, onProgress });
+  const machine = thisMachine(options.plan?.device ?? options.device);
+  const plan = choosePlan(readArchitecture(folder), options, machine);
+  const runtime = await ensureRuntime({ ...plan, onProgress });
   onProgress?.({ task: "Loading the model" });
-  const { call, close } = spawnEngine(plan, precision);
+  const { call, close } = spawnEngine({
+    ...plan,
+    precision,
+    runtime,
+    gpu: machine.gpu,
+  });
   try {
     await call("load", {
       runtime,

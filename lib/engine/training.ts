@@ -16,7 +16,6 @@ import type {
 import { dispose, tidy } from "./executor.ts";
 import type { Model } from "./model.ts";
 import { Optimizer, type UpdateResult } from "./optimizers/optimizer.ts";
-import { packSequences } from "./prefix-tree.ts";
 import { TrainedAdapter } from "./trained/adapter.ts";
 import { AllWeights, readMasters } from "./trained/all-weights.ts";
 import * as files from "./trained/files.ts";
@@ -122,9 +121,8 @@ export class Training {
     temperature: number,
     options: BackwardOptions,
   ): Backward {
-    const { microBatchTokens } = this.#model.options.plan;
     let part = 0;
-    for (const tree of packSequences(sequences, microBatchTokens)) {
+    for (const tree of this.#model.pack(sequences)) {
       const { policy } = this.policy();
       const pass = this.#trainable.forward(
         policy,

@@ -3,7 +3,7 @@
 import { readdirSync } from "node:fs";
 import { copyFile, mkdir } from "node:fs/promises";
 import { basename, dirname, join, relative } from "node:path";
-import type { Kernels } from "../engine/engine.ts";
+import type { CpuKernels } from "../engine/engine.ts";
 import { packageRoot } from "../package.ts";
 import { KERNEL_FEATURES } from "./processor.ts";
 import { fingerprint, type Stage } from "./stage.ts";
@@ -78,7 +78,7 @@ export function bindingStage(tensorflow: string): Stage {
 /** The shared library of our kernels for one instruction set. */
 export function kernelStage(
   tensorflow: string,
-  kernels: Exclude<Kernels, "none">,
+  kernels: Exclude<CpuKernels, "none">,
 ): Stage {
   const folder = join(NATIVE, "kernels");
   const sources = readdirSync(folder)

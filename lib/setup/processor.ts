@@ -1,22 +1,24 @@
 /** Which builds of our CPU kernels this processor can run. */
 
 import { readFileSync } from "node:fs";
-import type { Kernels } from "../engine/engine.ts";
+import type { CpuKernels } from "../engine/engine.ts";
 
 const AVX2 = ["avx2", "fma"];
 const AVX512 = ["avx512f", "avx512bw", "avx512dq", "avx512vl", "avx512_bf16"];
 
 /** What each build needs, as Linux names the features. Best first. */
-export const KERNEL_FEATURES: Record<Kernels, string[]> = {
+export const KERNEL_FEATURES: Record<CpuKernels, string[]> = {
   avx512: [...AVX2, ...AVX512],
   avx2: AVX2,
   none: [],
 };
 
 /** Best first, and always ending in `none`. */
-export function supportedKernels(cpuinfo: string = readCpuinfo()): Kernels[] {
+export function supportedKernels(
+  cpuinfo: string = readCpuinfo(),
+): CpuKernels[] {
   const features = new Set(/^flags\s*:(.*)$/m.exec(cpuinfo)?.[1]?.split(" "));
-  return (Object.keys(KERNEL_FEATURES) as Kernels[]).filter((kernels) =>
+  return (Object.keys(KERNEL_FEATURES) as CpuKernels[]).filter((kernels) =>
     KERNEL_FEATURES[kernels].every((feature) => features.has(feature)),
   );
 }

@@ -1,16 +1,17 @@
 /**
  * Builds what the engine loads, in the user's cache: TensorFlow, TensorFlow.js with
- * its binding, and our kernels. Once they are there, this only hashes our native
- * sources: it needs no network, tool, lock or write access.
+ * its binding, and our kernels or CUDA. Once they are there, this only hashes our
+ * native sources: it needs no network, tool, lock or write access.
  */
 
 import { existsSync } from "node:fs";
 import { mkdir, mkdtemp, rename, rm } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { sum } from "../arrays.ts";
-import type { Kernels } from "../engine/engine.ts";
+import type { Device, Kernels } from "../engine/engine.ts";
 import type { OnProgress } from "../progress.ts";
-import { cacheFolder } from "./cache.ts";
+import { cacheFolder, pathFromEnvironment } from "./cache.ts";
+import { cudaStage } from "./cuda.ts";
 import { requireSpace, type Store, writingTo } from "./disk.ts";
 import { withLock } from "./lock.ts";
 import { bindingStage, kernelStage } from "./native.ts";
@@ -21,25 +22,49 @@ import { findTool } from "./tools.ts";
 export interface Runtime {
   /** Holds `node_modules/@tensorflow/tfjs-node-gpu`, ready to load. */
   folder: string;
-  /** Null for `kernels: "none"`. */
+  /** Null for `kernels` of `none` or `gpu`. */
   kernelLibrary: string | null;
+  /** Holds CUDA's libraries. Null on the CPU. */
+  cuda: string | null;
 }
 
+export function runtimeFolder(): string {
+  return (
+    pathFromEnvironment("COHORT_RUNTIME_DIR") ?? join(cacheFolder(), "runtime")
+  );
+}
+
+/** Whether an engine can start on the CPU with nothing to download. */
+export function hasRuntime(): boolean {
+  const { path } = tensorflowStage(runtimeFolder(), "cpu");
+  return existsSync(path) && existsSync(bindingStage(path).path);
+}
+
+/** The GPU's programs get the GPU's build of TensorFlow, also on the CPU. */
 export async function ensureRuntime({
   kernels,
+  device = "cpu",
   onProgress = () => {},
 }: {
   kernels: Kernels;
+  device?: Device;
   onProgress?: OnProgress;
 }): Promise<Runtime> {
-  const root = join(cacheFolder(), "runtime");
-  const tensorflow = tensorflowStage(root);
+  const root = runtimeFolder();
+  const tensorflow = tensorflowStage(root, kernels === "gpu" ? "gpu" : "cpu");
   const binding = bindingStage(tensorflow.path);
   const library =
-    kernels === "none" ? null : kernelStage(tensorflow.path, kernels);
-  const stages = [tensorflow, binding, ...(library ? [library] : [])];
+    kernels === "none" || kernels === "gpu"
+      ? null
+      : kernelStage(tensorflow.path, kernels);
+  const cuda = device === "gpu" ? cudaStage(root) : null;
+  const stages = [tensorflow, binding, library, cuda].filter((one) => !!one);
   await ensureStages(root, stages, onProgress);
-  return { folder: binding.path, kernelLibrary: library?.path ?? null };
+  return {
+    folder: binding.path,
+    kernelLibrary: library?.path ?? null,
+    cuda: cuda?.path ?? null,
+  };
 }
 
 /** Builds the missing stages in order, while no other process does. */
@@ -50,7 +75,10 @@ export async function ensureStages(
 ): Promise<void> {
   const missing = (): Stage[] => stages.filter(({ path }) => !existsSync(path));
   if (missing().length === 0) return;
-  const store = { folder: root, variable: "COHORT_CACHE_DIR" };
+  const variable = process.env.COHORT_RUNTIME_DIR
+    ? "COHORT_RUNTIME_DIR"
+    : "COHORT_CACHE_DIR";
+  const store = { folder: root, variable };
   await writingTo(store, () =>
     withLock(
       join(root, "setup.lock"),

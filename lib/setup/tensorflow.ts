@@ -1,13 +1,11 @@
 /** TensorFlow's two libraries and its C headers, taken out of its wheel. */
 
-import { createWriteStream, readFileSync } from "node:fs";
-import { mkdir, rm } from "node:fs/promises";
-import { dirname, join } from "node:path";
-import { pipeline } from "node:stream/promises";
+import { readFileSync } from "node:fs";
+import { rm } from "node:fs/promises";
+import { join } from "node:path";
 import { OutageError } from "../errors.ts";
-import type { OnProgress } from "../progress.ts";
 import { fingerprint, type Stage } from "./stage.ts";
-import { fetchWheel, type Wheel } from "./wheel.ts";
+import { fetchWheel, unpackWheel, type Wheel } from "./wheel.ts";
 
 export const LIBRARIES = [
   "libtensorflow_cc.so.2",
@@ -31,6 +29,13 @@ const WHEELS: Record<string, Wheel> = {
   },
 };
 
+const GPU_WHEEL: Wheel = {
+  project: "tensorflow",
+  version: VERSION,
+  platform: "manylinux_2_27_x86_64",
+  sha256: "846a8605257ec92fb951298715e93c56def5c098eaedb79a9b0656f448c4c163",
+};
+
 /** Prefixes of the paths to keep, below the wheel's `tensorflow/`. */
 const KEPT = [
   ...LIBRARIES,
@@ -41,17 +46,23 @@ const KEPT = [
   "include/xla/tsl/c/",
 ];
 
-/** The wheel's 294 MB and the 881 MB of libraries, with some to spare. */
-const PEAK_BYTES = 1.25e9;
+/** The wheel and the libraries, with some to spare. */
+const PEAK_BYTES = { cpu: 1.25e9, gpu: 2.2e9 };
 
-export function tensorflowStage(root: string): Stage {
+export function tensorflowStage(root: string, build: "cpu" | "gpu"): Stage {
   const machine = `${process.platform}-${process.arch}`;
-  const wheel = WHEELS[machine];
+  if (build === "gpu" && machine !== "linux-x64") {
+    throw new OutageError(
+      `The GPU runtime is for Linux on x86-64, and this machine is ${machine}.`,
+    );
+  }
+  const wheel = build === "gpu" ? GPU_WHEEL : WHEELS[machine];
   if (!wheel) throw unsupported(machine);
+  const name = build === "gpu" ? "tensorflow-gpu" : "tensorflow";
   return {
-    path: join(root, `tensorflow-${VERSION}-${fingerprint([wheel, KEPT])}`),
+    path: join(root, `${name}-${VERSION}-${fingerprint([wheel, KEPT])}`),
     tools: ["pip"],
-    bytes: PEAK_BYTES,
+    bytes: PEAK_BYTES[build],
     async build(draft, workshop): Promise<void> {
       if (usesMusl()) throw unsupported("Linux with musl");
       if (process.arch === "arm64") {
@@ -59,32 +70,16 @@ export function tensorflowStage(root: string): Stage {
       }
       const downloads = join(root, "downloads");
       const file = await fetchWheel(wheel, downloads, workshop);
-      await unpack(file, draft, workshop.onProgress);
+      workshop.onProgress({ task: `Unpacking TensorFlow ${VERSION}` });
+      await unpackWheel(file, draft, kept);
       await rm(downloads, { recursive: true, force: true });
     },
   };
 }
 
-async function unpack(
-  wheel: string,
-  folder: string,
-  onProgress: OnProgress,
-): Promise<void> {
-  onProgress({ task: `Unpacking TensorFlow ${VERSION}` });
-  const { default: yauzl } = await import("yauzl");
-  const zip = await yauzl.openPromise(wheel);
-  for await (const entry of zip.eachEntry()) {
-    const path = entry.fileName.replace(/^tensorflow\//, "");
-    if (path.endsWith("/") || !KEPT.some((kept) => path.startsWith(kept))) {
-      continue;
-    }
-    const file = join(folder, path);
-    await mkdir(dirname(file), { recursive: true });
-    await pipeline(
-      await zip.openReadStreamPromise(entry),
-      createWriteStream(file, { flush: LIBRARIES.includes(path) }),
-    );
-  }
+function kept(inWheel: string): string | null {
+  const path = inWheel.replace(/^tensorflow\//, "");
+  return KEPT.some((prefix) => path.startsWith(prefix)) ? path : null;
 }
 
 function usesMusl(): boolean {

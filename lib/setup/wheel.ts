@@ -1,8 +1,9 @@
 /** Fetches a pinned Python wheel from wherever pip is set up to look. */
 
-import { existsSync } from "node:fs";
+import { createWriteStream, existsSync } from "node:fs";
 import { mkdir, rename, rm } from "node:fs/promises";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
+import { pipeline } from "node:stream/promises";
 import { fileURLToPath } from "node:url";
 import { CohortError, OutageError } from "../errors.ts";
 import { download, hasChecksum } from "./download.ts";
@@ -12,8 +13,11 @@ import { type Command, run } from "./tools.ts";
 export interface Wheel {
   project: string;
   version: string;
+  /** One tag, or several between dots. */
   platform: string;
   sha256: string;
+  /** It is tagged for no one version of Python. */
+  anyPython?: true;
 }
 
 /** We take only native libraries, so the user's own Python does not matter. */
@@ -61,6 +65,29 @@ export async function fetchWheel(
   return file;
 }
 
+/** Writes each file to the path in `folder` that `place` gives it, if any. */
+export async function unpackWheel(
+  wheel: string,
+  folder: string,
+  place: (path: string) => string | null,
+): Promise<void> {
+  const { default: yauzl } = await import("yauzl");
+  const zip = await yauzl.openPromise(wheel);
+  for await (const entry of zip.eachEntry()) {
+    const path = entry.fileName.endsWith("/") ? null : place(entry.fileName);
+    if (path === null) continue;
+    const file = join(folder, path);
+    await mkdir(dirname(file), { recursive: true });
+    await pipeline(
+      await zip.openReadStreamPromise(entry),
+      createWriteStream(file, {
+        mode: path.includes("/bin/") ? 0o777 : 0o666,
+        flush: !path.startsWith("include/"),
+      }),
+    );
+  }
+}
+
 /** Reads the link from pip's log, which follows all of pip's configuration. */
 async function findLink(
   wheel: Wheel,
@@ -86,11 +113,13 @@ async function checked(file: string, wheel: Wheel): Promise<string> {
 function selection({ platform }: Wheel): string[] {
   return [
     ...["--only-binary", ":all:", "--implementation", "cp"],
-    ...["--python-version", PYTHON, "--platform", platform],
+    ...["--python-version", PYTHON],
+    ...platform.split(".").flatMap((tag) => ["--platform", tag]),
   ];
 }
 
-function fileName({ project, version, platform }: Wheel): string {
-  const tags = `cp${PYTHON}-cp${PYTHON}-${platform}`;
+function fileName({ project, version, platform, anyPython }: Wheel): string {
+  const python = anyPython ? "py3-none" : `cp${PYTHON}-cp${PYTHON}`;
+  const tags = `${python}-${platform}`;
   return `${project.replaceAll("-", "_")}-${version}-${tags}.whl`;
 }

@@ -14,14 +14,15 @@ import { readArchitecture } from "../../lib/model/config.ts";
 import { lazySpeller } from "../../lib/model/tokenizer.ts";
 import { openWeights } from "../../lib/model/weights.ts";
 import { randomStream } from "../../lib/random.ts";
-import { supportedKernels } from "../../lib/setup/processor.ts";
 import { ensureRuntime } from "../../lib/setup/runtime.ts";
+import { TESTED_KERNELS } from "./kernels.ts";
 
 // An odd number, so that work never divides evenly.
 process.env.COHORT_KERNEL_THREADS = "3";
+process.env.CUDA_VISIBLE_DEVICES = "-1";
 process.env.TF_CPP_MIN_LOG_LEVEL = "2";
 process.env.TF_ENABLE_ONEDNN_OPTS = "0";
-export const KERNELS = supportedKernels();
+export const KERNELS = TESTED_KERNELS;
 for (const kernels of KERNELS) loadTensorFlow(await ensureRuntime({ kernels }));
 
 export const modelFolder = (family) =>

@@ -100,6 +100,7 @@ test("a worker's cache takes at most half of what its model leaves", () => {
 
 test("a stored plan is kept whole on another machine", () => {
   const plan = {
+    device: "cpu",
     threads: 2,
     kernels: "none",
     microBatchTokens: 77,

@@ -1,10 +1,10 @@
 import { afterAll, beforeAll } from "vitest";
 import type { Engine, Kernels } from "../../lib/engine/engine.ts";
 import { startEngine } from "../../lib/engine/start.ts";
-import { supportedKernels } from "../../lib/setup/processor.ts";
+import { TESTED_KERNELS } from "../engine/kernels.ts";
 
 /** This machine's best kernels, and plain XLA. */
-export const KERNELS = supportedKernels().filter(
+export const KERNELS = TESTED_KERNELS.filter(
   (kernels, index) => index === 0 || kernels === "none",
 );
 

@@ -25,6 +25,7 @@ export const pinned = {
   dataHash: "def",
   plan: {
     threads: 2,
+    device: "cpu",
     kernels: "none",
     microBatchTokens: 256,
     recompute: false,

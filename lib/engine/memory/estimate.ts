@@ -1,4 +1,4 @@
-/** The peak memory of an engine's process, from the model's shape and the plan. */
+/** The peak memory of an engine's process, or of its GPU, from the model's shape and the plan. */
 
 import { sum } from "../../arrays.ts";
 import type { Architecture } from "../../model/architecture.ts";
@@ -18,6 +18,8 @@ export interface MemoryEstimate {
 
 /** What measured runs of SmolLM2 take beyond their tensors. */
 const RUNTIME_BYTES = 550e6;
+/** An allowance, not a measurement: CUDA's context, and XLA's and cuBLAS's scratch space. */
+const GPU_RUNTIME_BYTES = 1.5e9;
 
 export function estimateMemory(
   architecture: Architecture,
@@ -34,7 +36,7 @@ export function estimateMemory(
   // The embedding is loaded whole, and is there twice more until it is packed.
   const { vocab, hidden } = architecture;
   const loading = 2 * vocab * hidden * valueBytes(workload);
-  const runtime = RUNTIME_BYTES;
+  const runtime = plan.device === "gpu" ? GPU_RUNTIME_BYTES : RUNTIME_BYTES;
   const peak =
     runtime + sum(Object.values(lasting)) + Math.max(busiest, loading);
   return { runtime, lasting, passing, peak };

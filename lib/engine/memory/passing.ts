@@ -1,8 +1,19 @@
 /** The memory that each kind of work holds only while it runs, in bytes. */
 
-import { range } from "../../arrays.ts";
-import type { Architecture } from "../../model/architecture.ts";
-import { bucket, fineBucket, LOGIT_ROWS, paddedRows } from "../buckets.ts";
+import { range, sum } from "../../arrays.ts";
+import {
+  type Architecture,
+  PROJECTIONS,
+  projectionShape,
+} from "../../model/architecture.ts";
+import {
+  AMPLE_ROWS,
+  ATTENTION_BLOCK,
+  bucket,
+  fineBucket,
+  LOGIT_ROWS,
+  paddedRows,
+} from "../buckets.ts";
 import type { EnginePlan } from "../options.ts";
 import { cheapestSplit } from "../prefix-tree.ts";
 import { trainedTensors, valueBytes } from "./lasting.ts";
@@ -64,17 +75,23 @@ function samplingBytes(setting: Setting, groups: Groups): number {
   const slots = Math.min(plan.cacheTokens, fineBucket(promised * room, 2048));
   const slotBytes = cacheSlotBytes(architecture, workload);
   const rows = Math.min(running, Math.ceil(slots / reply));
-  // Plain XLA gathers each row's context, in one layer at a time.
+  // XLA gathers each row's context, in one layer at a time: whole, or a block of it.
+  const context = bySet(
+    plan,
+    bucket(longestPrompt + reply, 64),
+    ATTENTION_BLOCK,
+  );
   const gathered =
-    plan.kernels === "none"
-      ? SAMPLED_AT_ONCE *
-        bucket(longestPrompt + reply, 64) *
-        16 *
-        architecture.kvHeads *
-        architecture.headDim
-      : 0;
+    SAMPLED_AT_ONCE *
+    context *
+    16 *
+    architecture.kvHeads *
+    architecture.headDim;
   return (
-    slots * slotBytes + gathered + headBytes(setting, bucket(rows, 16, 4), 1)
+    slots * slotBytes +
+    gathered +
+    expandedBytes(setting) +
+    headBytes(setting, bucket(rows, 16, 4), 1)
   );
 }
 
@@ -84,7 +101,7 @@ function learningBytes(setting: Setting, groups: Groups): number {
   const cuts = REPLY_SHARES.map((share) =>
     largestMicroBatch(
       { ...groups, reply: Math.ceil(share * groups.reply) },
-      plan.microBatchTokens,
+      plan,
     ),
   );
   const rows = paddedRows(Math.max(...cuts));
@@ -94,9 +111,26 @@ function learningBytes(setting: Setting, groups: Groups): number {
     4 * (hidden + 2 * (heads + kvHeads) * headDim) +
     2 * mlp * (plain ? 4 : valueBytes(workload));
   const kept = layers * (4 * hidden + (plan.recompute ? 0 : results));
-  // One layer's backward pass, which in plain XLA holds all its attention scores.
-  const working = 2 * results + 16 * mlp + (plain ? 16 * heads * rows : 0);
-  return rows * (kept + working) + headBytes(setting, LOGIT_ROWS, 2);
+  // One layer's backward pass, for which XLA holds attention's scores.
+  const scores = 16 * heads * bySet(plan, rows, ATTENTION_BLOCK);
+  const working = 2 * results + 16 * mlp + scores;
+  return (
+    rows * (kept + working) +
+    expandedBytes(setting) +
+    headBytes(setting, LOGIT_ROWS, 2)
+  );
+}
+
+/** Of a cost that our kernels do not have. */
+function bySet({ kernels }: EnginePlan, plain: number, gpu: number): number {
+  return kernels === "none" ? plain : kernels === "gpu" ? gpu : 0;
+}
+
+/** A GPU may have expanded all of a layer's NF4 matrices at once. */
+function expandedBytes({ architecture, workload, plan }: Setting): number {
+  if (plan.kernels !== "gpu" || workload.nf4.size === 0) return 0;
+  const shapes = PROJECTIONS.map((name) => projectionShape(architecture, name));
+  return valueBytes(workload) * sum(shapes.map(([a, b]) => a * b));
 }
 
 /** `copies` of the logits serve our kernels. XLA's products take more. */
@@ -106,13 +140,14 @@ function headBytes(
   copies: number,
 ): number {
   const logits = 4 * rows * vocab;
+  if (plan.kernels === "gpu") return 4 * logits;
   if (plan.kernels !== "none") return copies * logits;
   const widened = workload.precision === "bf16" ? 4 * vocab * hidden : 0;
   return 4 * logits + widened;
 }
 
 /** Its rows, if all replies are of one length. */
-function largestMicroBatch(groups: Groups, maxRows: number): number {
+function largestMicroBatch(groups: Groups, plan: EnginePlan): number {
   const { shared, usualPrompt, longestPrompt, reply } = groups;
   const sizes = range(Math.min(groups.count, SPLIT.groups)).flatMap((group) => {
     const prompt = group === 0 ? longestPrompt : usualPrompt;
@@ -121,5 +156,7 @@ function largestMicroBatch(groups: Groups, maxRows: number): number {
       shared: i > 0 ? prompt : Math.min(shared, prompt - 1),
     }));
   });
-  return Math.max(...cheapestSplit(sizes, maxRows).map(({ rows }) => rows));
+  const ample = AMPLE_ROWS[plan.kernels === "gpu" ? "gpu" : "cpu"];
+  const batches = cheapestSplit(sizes, plan.microBatchTokens, ample);
+  return Math.max(...batches.map(({ rows }) => rows));
 }

@@ -56,12 +56,11 @@ export class Optimizer {
     settings: OptimizerSettings,
     rateShare: number,
   ): UpdateResult {
-    const squares = weights.map((_, index) =>
-      tidy(() =>
-        at(this.#programs.sumOfSquares(gradientOf(index)).dataSync(), 0),
-      ),
-    );
-    const gradNorm = Math.sqrt(sum(squares));
+    const squareOf = (_: Tensor, index: number): Tensor =>
+      tidy(() => this.#programs.sumOfSquares(gradientOf(index)));
+    // The update's only read from the device.
+    const squares = tidy(() => tf.stack(weights.map(squareOf)).dataSync());
+    const gradNorm = Math.sqrt(sum([...squares]));
     if (!Number.isFinite(gradNorm)) return { gradNorm, applied: false };
 
     const { state } = this;

@@ -1,13 +1,13 @@
 /** Calls to the C++ kernels in `native/kernels`. They exist only inside a trace. */
 
-import type { Kernels } from "../engine.ts";
+import type { CpuKernels } from "../engine.ts";
 import { emitAll } from "../xla/graph.ts";
 import { type CallOptions, customCall, term } from "../xla/stablehlo.ts";
 import type { Type } from "../xla/storage.ts";
 import { type Tensor, tf } from "../xla/tensorflow.ts";
 import { tracedTensor, tracedValue } from "../xla/tracer.ts";
 
-export type NativeKernels = Exclude<Kernels, "none">;
+export type NativeKernels = Exclude<CpuKernels, "none">;
 
 export type NativeCall = <const Results extends Type[]>(
   name: string,

@@ -3,6 +3,7 @@
  * backward kernel as its gradient. They exist only inside a trace.
  */
 
+import { AMPLE_ROWS, DECODING_BUCKETS } from "../buckets.ts";
 import type { Precision } from "../engine.ts";
 import { type Tensor, tf } from "../xla/tensorflow.ts";
 import { tracedValue } from "../xla/tracer.ts";
@@ -43,6 +44,8 @@ export function native(
 
   return {
     allNative: precision === "bf16",
+    ampleRows: AMPLE_ROWS.cpu,
+    buckets: DECODING_BUCKETS[precision === "bf16" ? "native" : "plain"],
     matrix,
     lookup,
     linear,

@@ -4,6 +4,7 @@
  */
 
 import { at } from "../../arrays.ts";
+import { AMPLE_ROWS, DECODING_BUCKETS } from "../buckets.ts";
 import type { Precision } from "../engine.ts";
 import { type Tensor, tf } from "../xla/tensorflow.ts";
 import { markCostly } from "../xla/tracer.ts";
@@ -33,6 +34,8 @@ export function portable(
 ): Primitives {
   return {
     allNative: false,
+    ampleRows: AMPLE_ROWS.cpu,
+    buckets: DECODING_BUCKETS.plain,
     matrix: (values) => values,
     lookup: (matrix, ids) => tf.gather(matrix, ids),
 

@@ -1,6 +1,7 @@
 /**
  * The operations that a decoder is made of. `portable.ts` defines them in
- * TensorFlow.js ops; `native.ts` puts our CPU kernels in their place.
+ * TensorFlow.js ops; `native.ts` puts our CPU kernels in their place, and `gpu.ts`
+ * what suits a GPU.
  *
  * Activations are float32 [rows, features], one row for each token. `count` is an
  * int32 scalar: rows from there on are padding, and their results mean nothing.
@@ -69,6 +70,10 @@ export interface Paths {
 export interface Primitives {
   /** Every op is a kernel, so padding is nearly free and compiling is quick. */
   allNative: boolean;
+  /** The rows at which its products reach full speed. */
+  ampleRows: number;
+  /** The sizes that a decoding step's rows and contexts are rounded up to. */
+  buckets: Record<"rows" | "context", (size: number) => number>;
   /** The stored form of a matrix. Its gradient is an ordinary tensor. */
   matrix(values: Tensor): Tensor;
   lookup(matrix: Tensor, ids: Tensor, count: Tensor): Tensor;

@@ -55,11 +55,11 @@ export class TrainedAdapter implements Trainable {
 
   /** Any A gives the base model if B is 0. With this one, mixing scales B A alone. */
   baseValue(_: number, value: Tensor): Tensor {
-    const values = Float32Array.from(value.dataSync());
+    const isA = new Uint8Array(value.size);
     for (const { factor, offset, size } of this.#matrices) {
-      if (factor === "B") values.fill(0, offset, offset + size);
+      if (factor === "A") isA.fill(1, offset, offset + size);
     }
-    return tf.tensor1d(values);
+    return tf.where(tf.tensor1d(isA, "bool"), value, tf.zerosLike(value));
   }
 
   forward(

@@ -2,7 +2,7 @@ import { setImmediate } from "node:timers/promises";
 import { at } from "../../arrays.ts";
 import type { Sequence, TokenScores } from "../engine.ts";
 import type { Model } from "../model.ts";
-import { type PrefixTree, packSequences } from "../prefix-tree.ts";
+import type { PrefixTree } from "../prefix-tree.ts";
 
 /** Scores a micro-batch at a time, and lets other calls be answered in between. */
 export async function scoreInParts(
@@ -15,10 +15,7 @@ export async function scoreInParts(
     entropies: new Float32Array(),
   }));
   let part = 0;
-  for (const tree of packSequences(
-    sequences,
-    model.options.plan.microBatchTokens,
-  )) {
+  for (const tree of model.pack(sequences)) {
     score(tree, part++).forEach((member, i) => {
       scores[at(tree.members, i).index] = member;
     });

@@ -60,12 +60,19 @@ export function typeText({ element, shape }: Type): string {
   return `tensor<${[...shape, element === "u8" ? "ui8" : element].join("x")}>`;
 }
 
-export function moduleText(inputs: Value[], outputs: Value[]): string {
-  const names = new Map(inputs.map((value, i) => [value, `%arg${i}`]));
+/**
+ * The operations that lead from `inputs` to `outputs`. Names start with `prefix`,
+ * since a region may not repeat one from around it.
+ */
+export function blockText(
+  inputs: Value[],
+  outputs: Value[],
+  prefix = "",
+): { parameters: string; lines: string[]; results: string } {
+  const names = new Map(inputs.map((value, i) => [value, `%${prefix}arg${i}`]));
   const given = new Set(inputs);
   const list = (values: Value[]): string =>
     values.map((value) => names.get(value)).join(", ");
-  const types = (values: Value[]): string => values.map(typeText).join(", ");
 
   const lines: string[] = [];
   for (const value of ancestors(outputs, (value) => given.has(value))) {
@@ -74,17 +81,31 @@ export function moduleText(inputs: Value[], outputs: Value[]): string {
     if (!source)
       throw new Error("A program uses a value that it is not given.");
     const results = resultsOf.get(source) ?? [];
-    for (const result of results) names.set(result, `%v${names.size}`);
+    for (const result of results) names.set(result, `%${prefix}v${names.size}`);
     lines.push(
       `  ${list(results)} = "${source.name}"(${list(source.inputs)}) ${source.details ?? ""} : (${types(source.inputs)}) -> (${types(results)})`,
     );
   }
-  const parameters = inputs.map((value, i) => `%arg${i}: ${typeText(value)}`);
+  return {
+    parameters: inputs
+      .map((value, i) => `%${prefix}arg${i}: ${typeText(value)}`)
+      .join(", "),
+    lines,
+    results: `${list(outputs)} : ${types(outputs)}`,
+  };
+}
+
+export function moduleText(inputs: Value[], outputs: Value[]): string {
+  const { parameters, lines, results } = blockText(inputs, outputs);
   return [
     "module {",
-    `func.func public @main(${parameters.join(", ")}) -> (${types(outputs)}) {`,
+    `func.func public @main(${parameters}) -> (${types(outputs)}) {`,
     ...lines,
-    `  return ${list(outputs)} : ${types(outputs)}`,
+    `  return ${results}`,
     "}}",
   ].join("\n");
+}
+
+function types(values: Value[]): string {
+  return values.map(typeText).join(", ");
 }

@@ -74,6 +74,7 @@ export const LOWERINGS: Record<string, Lowering> = {
   RealDiv: elementwise("divide"),
   Pow: elementwise("power"),
   Minimum: elementwise("minimum"),
+  Maximum: elementwise("maximum"),
   Neg: elementwise("negate"),
   Floor: elementwise("floor"),
   Exp: elementwise("exponential"),

@@ -69,6 +69,26 @@ export function slice(x: Value, start: number[], shape: number[]): Value {
   return op("slice", [x], { element: x.element, shape }, details);
 }
 
+/** The corner of x[index], for an `index` that is known only at run time. */
+function cornerAt(x: Value, index: Value): Value[] {
+  const zero = constant([0], index);
+  return x.shape.map((_, axis) => (axis === 0 ? index : zero));
+}
+
+/** x[index] */
+export function dynamicRow(x: Value, index: Value): Value {
+  const type = { element: x.element, shape: x.shape.with(0, 1) };
+  const details = `{slice_sizes = ${list(type.shape)}}`;
+  const row = op("dynamic_slice", [x, ...cornerAt(x, index)], type, details);
+  return reshape(row, x.shape.slice(1));
+}
+
+/** x with x[index] replaced by `row`. */
+export function withDynamicRow(x: Value, index: Value, row: Value): Value {
+  const update = reshape(row, x.shape.with(0, 1));
+  return op("dynamic_update_slice", [x, update, ...cornerAt(x, index)], x);
+}
+
 export function concatenate(parts: Value[], axis: number): Value {
   const { element, shape } = at(parts, 0);
   const length = parts.reduce((n, part) => n + at(part.shape, axis), 0);

@@ -8,6 +8,8 @@ import { createRequire } from "node:module";
 import { join } from "node:path";
 import util from "node:util";
 import type * as Core from "@tensorflow/tfjs-core";
+import { NoDeviceError } from "../device.ts";
+import type { Device } from "../options.ts";
 
 export type Tensor = Core.Tensor;
 export type Tensor1D = Core.Tensor1D;
@@ -105,6 +107,14 @@ export function fromBytes(
 
 export function platform(): "CPU" | "CUDA" {
   return backend.isUsingGpuDevice ? "CUDA" : "CPU";
+}
+
+/** TensorFlow passes over a GPU that it cannot open, and runs on the CPU. */
+export function requireDevice(device: Device): void {
+  if (device === "cpu" || backend.isUsingGpuDevice) return;
+  throw new NoDeviceError(
+    "nvidia-smi lists a GPU, but TensorFlow cannot open it. Check that the driver's libcuda.so.1 can be loaded, and in a container that NVIDIA_DRIVER_CAPABILITIES has compute. Or set the device to cpu.",
+  );
 }
 
 export function liveTensors(): number {

@@ -1,6 +1,7 @@
 /** The base model, and how the engine runs it. */
 
 import { z } from "zod";
+import { DEVICES } from "../../engine/options.ts";
 import { count, orShort, text } from "./forms.ts";
 
 export function expandModel(value: unknown): unknown {
@@ -30,8 +31,10 @@ const engine = z
   .strictObject({
     threads: count.max(1024).describe("Threads for tensor work."),
     kernels: z
-      .enum(["avx512", "avx2", "none"])
-      .describe("The CPU kernels. `none` is plain XLA."),
+      .enum(["avx512", "avx2", "none", "gpu"])
+      .describe(
+        "The CPU kernels. `none` is plain XLA. `gpu` is what a GPU runs, and on a CPU rehearses that.",
+      ),
     microBatchTokens: count.describe("The most tokens in one backward pass."),
     recompute: z
       .boolean()
@@ -41,13 +44,19 @@ const engine = z
       .number()
       .positive()
       .describe(
-        "Plan for so many GB, not for what is free. On a cluster it can only be less.",
+        "Plan for so many GB, not for what is free, in memory or on the GPU. On a cluster it can only be less.",
       ),
   })
   .partial();
 
 export const modelOptions = {
   model: orShort(expandModel, model),
+  device: z
+    .enum(DEVICES)
+    .default("auto")
+    .describe(
+      "`auto` takes an NVIDIA GPU if one is usable, and says which it chose. On a cluster this is the learner's.",
+    ),
   precision: z
     .enum(["bf16", "float32"])
     .default("bf16")

@@ -24,7 +24,7 @@ import { type Circumstances, circumstancesOf, workloadOf } from "./workload.ts";
 
 export interface Fit {
   plan: EnginePlan;
-  /** Of this process and the engine's together. */
+  /** Of this process and the engine's together, or else of the GPU. */
   estimate: MemoryEstimate;
   /** The bytes that the two may use. */
   available: number;
@@ -47,22 +47,30 @@ export class MemoryPlanner {
    */
   constructor(inputs: Inputs, plan: Partial<EnginePlan>, samples: boolean) {
     const { job, model } = inputs;
-    const [machine, used] = [thisMachine(), process.memoryUsage.rss()];
+    const machine = thisMachine(job.device);
+    const { gpu } = machine;
+    const used = gpu ? 0 : process.memoryUsage.rss();
+    // A run that has come to another kind of device is planned afresh.
+    const moved = plan.device === (gpu ? "cpu" : "gpu");
     const stated =
       job.engine.memoryGb === undefined ? null : job.engine.memoryGb * 1e9;
     const limit = (real: number): number =>
       samples ? (stated ?? real) : Math.min(stated ?? real, real);
-    this.#inputs = { ...inputs, job: { ...job, engine: plan } };
+    this.#inputs = {
+      ...inputs,
+      job: { ...job, engine: moved ? job.engine : plan },
+    };
     this.#circumstances = circumstancesOf(inputs, samples);
     this.#machine = {
       ...machine,
       memoryBytes: limit(machine.memoryBytes + used),
     };
-    this.#mostBytes = limit(totalMemory());
-    this.#ownBytes =
-      used +
-      OWN_GROWTH.base +
-      OWN_GROWTH.perVocabEntry * model.architecture.vocab;
+    this.#mostBytes = limit(gpu?.totalBytes ?? totalMemory());
+    this.#ownBytes = gpu
+      ? 0
+      : used +
+        OWN_GROWTH.base +
+        OWN_GROWTH.perVocabEntry * model.architecture.vocab;
   }
 
   /** The plan, if memory is so plentiful that the prompts' lengths cannot change it. */
@@ -115,7 +123,7 @@ export class MemoryPlanner {
     );
     const hopeless = estimate.peak > this.#mostBytes;
     const lines = [
-      `The job needs about ${gigabytes(estimate.peak)} of memory, but only ${gigabytes(available)} is available.`,
+      `The job needs about ${gigabytes(estimate.peak)} of ${this.#machine.gpu ? "GPU memory" : "memory"}, but only ${gigabytes(available)} is available.`,
       ...(advice.length > 0
         ? [
             "It would fit with any one of these lines:",

@@ -1,0 +1,19 @@
+/** The commands that ready and check a machine. Each loads when it is run. */
+
+import { type Command, Option } from "commander";
+import { DEVICES } from "../lib/engine/options.ts";
+
+const JSON_RESULT = "print the result as JSON";
+
+export function deviceOption(description: string): Option {
+  return new Option("--device <kind>", description).choices(DEVICES);
+}
+
+export function addMachineCommands(program: Command): void {
+  program
+    .command("setup")
+    .description("install the engine's runtime now, and not at its first use")
+    .addOption(deviceOption("whose runtime; gpu needs no GPU to be present"))
+    .option("--json", JSON_RESULT)
+    .action(async (flags) => (await import("./setup.ts")).run(flags));
+}

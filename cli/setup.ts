@@ -1,0 +1,42 @@
+/** `cohort setup`: builds the runtime ahead of its first use, as for an image. */
+
+import { abortable } from "../lib/abortable.ts";
+import { chooseDevice, deviceSetting } from "../lib/engine/device.ts";
+import type { Device, DeviceSetting, Kernels } from "../lib/engine/engine.ts";
+import { KERNEL_FEATURES } from "../lib/setup/processor.ts";
+import { ensureRuntime, runtimeFolder } from "../lib/setup/runtime.ts";
+import { progressTo, type Watch } from "../lib/telemetry/events.ts";
+import { print, printJson } from "./terminal/output.ts";
+import { watched } from "./terminal/watch.ts";
+
+interface Flags {
+  device?: DeviceSetting;
+  json?: boolean;
+}
+
+export async function run(flags: Flags): Promise<void> {
+  const device = await watched((watch) =>
+    abortable(setUp(flags, watch), watch.signal),
+  );
+  const folder = runtimeFolder();
+  if (flags.json) return printJson({ device, folder });
+  print([`The ${device.toUpperCase()} runtime is ready in ${folder}.`]);
+}
+
+/** What it builds does not depend on this machine's processor or GPU. */
+async function setUp(flags: Flags, { onEvent }: Watch): Promise<Device> {
+  let device = deviceSetting(flags.device);
+  if (device === "auto") {
+    const { gpu, notice } = chooseDevice();
+    if (notice) onEvent({ type: "notice", message: notice });
+    device = gpu ? "gpu" : "cpu";
+  }
+  const cpuKernels =
+    process.arch === "x64" ? Object.keys(KERNEL_FEATURES) : ["none"];
+  for (const kernels of (device === "gpu"
+    ? ["gpu"]
+    : cpuKernels) as Kernels[]) {
+    await ensureRuntime({ device, kernels, onProgress: progressTo(onEvent) });
+  }
+  return device;
+}

@@ -1,0 +1,129 @@
+/** The NVIDIA GPUs of this machine, as the driver's own `nvidia-smi` lists them. */
+
+import { spawnSync } from "node:child_process";
+import { existsSync } from "node:fs";
+
+export interface Gpu {
+  /** As `nvidia-smi` numbers them. */
+  index: number;
+  uuid: string;
+  name: string;
+  driver: string;
+  /** CUDA's compute capability, such as 9.0. */
+  capability: number;
+  totalBytes: number;
+  freeBytes: number;
+}
+
+/** Why there is no GPU to use, as a clause, and how to get one, as a sentence. */
+export interface NoGpu {
+  reason: string;
+  mend: string;
+}
+
+/** The first driver for CUDA 12. */
+const OLDEST_DRIVER = 525;
+/** Turing, the oldest that the pinned cuDNN runs on. */
+const LEAST_CAPABILITY = 7.5;
+/** Without its persistence daemon, the driver takes seconds to wake each GPU. */
+const ANSWER_MS = 60_000;
+const FIELDS =
+  "index,uuid,driver_version,compute_cap,memory.total,memory.free,name";
+/** WSL keeps it off the PATH of services. */
+const WSL_PROGRAM = "/usr/lib/wsl/lib/nvidia-smi";
+
+const NO_DRIVER: NoGpu = {
+  reason: "no NVIDIA driver was found (nvidia-smi is not on the PATH)",
+  mend: `Install NVIDIA's driver, ${OLDEST_DRIVER} or later. A container also needs to be given the GPU, as by "docker run --gpus all".`,
+};
+
+/**
+ * The first GPU of `visible`, which has the form of `CUDA_VISIBLE_DEVICES`, if the
+ * engine can run on it.
+ */
+export function findGpu(
+  visible: string | undefined = process.env.CUDA_VISIBLE_DEVICES,
+): Gpu | NoGpu {
+  const gpus = listGpus();
+  if (!Array.isArray(gpus)) return gpus;
+  const wanted = visible?.split(",")[0]?.trim();
+  const gpu = gpus.find(
+    ({ index, uuid }) =>
+      wanted === undefined ||
+      wanted === String(index) ||
+      (wanted.startsWith("GPU-") && uuid.startsWith(wanted)),
+  );
+  if (gpu) return faultOf(gpu) ?? gpu;
+  return {
+    reason: `CUDA_VISIBLE_DEVICES is "${visible}", which names no whole GPU`,
+    mend: `Unset it, or name one of ${gpus.map(describeGpu).join(", ")}.`,
+  };
+}
+
+export function describeGpu({ index, name }: Gpu): string {
+  return `GPU ${index} (${name})`;
+}
+
+export function listGpus(): Gpu[] | NoGpu {
+  const { error, status, stdout, stderr } = spawnSync(
+    existsSync(WSL_PROGRAM) ? WSL_PROGRAM : "nvidia-smi",
+    [`--query-gpu=${FIELDS}`, "--format=csv,noheader,nounits"],
+    { encoding: "utf8", timeout: ANSWER_MS, killSignal: "SIGKILL" },
+  );
+  if ((error as NodeJS.ErrnoException)?.code === "ENOENT") return NO_DRIVER;
+  const gpus = error || status !== 0 ? [] : stdout.split("\n").flatMap(parse);
+  if (gpus.length > 0) return gpus;
+  const said = error?.message ?? (stdout + stderr).trim().split("\n")[0];
+  return {
+    reason: `nvidia-smi lists no GPU (${said || "it said nothing"})`,
+    mend: `Run nvidia-smi to see why. The driver must be ${OLDEST_DRIVER} or later, and one that was just updated needs a reboot.`,
+  };
+}
+
+/** A figure that the driver withholds reads "[N/A]", and becomes NaN. */
+function parse(line: string): Gpu[] {
+  const [index, uuid, driver = "", capability, total, free, ...name] = line
+    .trim()
+    .split(", ");
+  if (!uuid?.startsWith("GPU-")) return [];
+  return [
+    {
+      index: Number(index),
+      uuid,
+      name: name.join(", "),
+      driver,
+      capability: Number(capability),
+      totalBytes: Number(total) * 2 ** 20,
+      freeBytes: Number(free) * 2 ** 20,
+    },
+  ];
+}
+
+/** What keeps the engine off this GPU, if anything does. */
+export function faultOf(gpu: Gpu): NoGpu | undefined {
+  if (process.arch !== "x64") {
+    return {
+      reason: `TensorFlow has no GPU build for ${process.arch}`,
+      mend: "Use an x86-64 machine.",
+    };
+  }
+  if (Number.parseInt(gpu.driver, 10) < OLDEST_DRIVER) {
+    return {
+      reason: `the NVIDIA driver, ${gpu.driver}, is too old for CUDA 12`,
+      mend: `Update it to ${OLDEST_DRIVER} or later.`,
+    };
+  }
+  if (gpu.capability < LEAST_CAPABILITY) {
+    return {
+      reason: `${describeGpu(gpu)} has compute capability ${gpu.capability.toFixed(1)}`,
+      mend: `Choose one of ${LEAST_CAPABILITY} or more with CUDA_VISIBLE_DEVICES.`,
+    };
+  }
+  if (Number.isNaN(gpu.freeBytes)) {
+    return {
+      reason: `${describeGpu(gpu)} does not report its memory, as under MIG`,
+      mend: "Use a whole GPU.",
+    };
+  }
+  return undefined;
+}
