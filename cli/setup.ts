@@ -1,6 +1,5 @@
 /** `cohort setup`: builds the runtime ahead of its first use, as for an image. */
 
-import { abortable } from "../lib/abortable.ts";
 import { chooseDevice, deviceSetting } from "../lib/engine/device.ts";
 import type { Device, DeviceSetting, Kernels } from "../lib/engine/engine.ts";
 import { KERNEL_FEATURES } from "../lib/setup/processor.ts";
@@ -15,9 +14,7 @@ interface Flags {
 }
 
 export async function run(flags: Flags): Promise<void> {
-  const device = await watched((watch) =>
-    abortable(setUp(flags, watch), watch.signal),
-  );
+  const device = await watched((watch) => setUp(flags, watch), undefined, { atOnce: true });
   const folder = runtimeFolder();
   if (flags.json) return printJson({ device, folder });
   print([`The ${device.toUpperCase()} runtime is ready in ${folder}.`]);

@@ -19,6 +19,8 @@ export interface Gpu {
 export interface NoGpu {
   reason: string;
   mend: string;
+  /** The machine shows no sign of having one. */
+  absent?: true;
 }
 
 /** The first driver for CUDA 12. */
@@ -33,6 +35,7 @@ const FIELDS =
 const WSL_PROGRAM = "/usr/lib/wsl/lib/nvidia-smi";
 
 const NO_DRIVER: NoGpu = {
+  absent: true,
   reason: "no NVIDIA driver was found (nvidia-smi is not on the PATH)",
   mend: `Install NVIDIA's driver, ${OLDEST_DRIVER} or later. A container also needs to be given the GPU, as by "docker run --gpus all".`,
 };

@@ -25,6 +25,9 @@ process.env.TF_ENABLE_ONEDNN_OPTS = "0";
 export const KERNELS = TESTED_KERNELS;
 for (const kernels of KERNELS) loadTensorFlow(await ensureRuntime({ kernels }));
 
+/** Whether its products and attention are XLA's, which round by the batch's shape. */
+export const isPlain = (kernels) => kernels === "none" || kernels === "gpu";
+
 export const modelFolder = (family) =>
   resolve(import.meta.dirname, "../fixtures/models", family);
 
@@ -33,7 +36,7 @@ export function localEngine(
   family,
   kernels,
   precision = "float32",
-  { quantize = null, ...plan } = {},
+  { quantize = null, onCompile, ...plan } = {},
 ) {
   const architecture = readArchitecture(modelFolder(family));
   const file = openWeights(modelFolder(family));
@@ -47,7 +50,7 @@ export function localEngine(
       cacheTokens: 2048,
       ...plan,
     },
-    executor: kernels === "eager" ? eager : new Compiler(),
+    executor: kernels === "eager" ? eager : new Compiler(onCompile),
     ops: choosePrimitives(kernels === "eager" ? "none" : kernels, precision),
     spell: lazySpeller(modelFolder(family)),
   });

@@ -251,6 +251,9 @@ describe.each(KERNELS)("compiled with kernels: %s", (kernels) => {
     [4, 1, 80, "bf16"],
     [6, 2, 40, "float32"],
   ];
+  // A GPU rounds the softmax for its next product, as flash attention does.
+  const attentionError = (precision) =>
+    kernels === "gpu" && precision === "bf16" ? 2 ** -7 : 1e-5;
   const system = randomIds(3, 5);
   const [tree] = packSequences(
     range(7).map((i) =>
@@ -278,7 +281,7 @@ describe.each(KERNELS)("compiled with kernels: %s", (kernels) => {
         primals: randomHeads(heads, kvHeads, headDim),
         constants: treeTensors(),
         count: tree.ids.length,
-        tolerance: 1e-5,
+        tolerance: attentionError(precision),
         precision,
       });
     },
@@ -321,7 +324,7 @@ describe.each(KERNELS)("compiled with kernels: %s", (kernels) => {
         });
         expect(
           relativeError(actual.dataSync(), take(expected).dataSync()),
-        ).toBeLessThan(1e-5);
+        ).toBeLessThan(attentionError(precision));
       }
       dispose();
     },

@@ -8,6 +8,7 @@ import { loadTokenizer } from "../../lib/model/tokenizer.ts";
 import {
   asSequence,
   joined,
+  isPlain,
   KERNELS,
   localEngine,
   modelFolder,
@@ -81,7 +82,7 @@ describe.each(["llama", "qwen2", "qwen3"])("%s", async (family) => {
         await withAdapter(family, kernels, "bf16"),
       );
       expect(relativeError(sampler, learner)).toBeLessThanOrEqual(
-        kernels === "none" ? 0.02 : 0,
+        isPlain(kernels) ? 0.02 : 0,
       );
     },
   );
@@ -105,7 +106,7 @@ test("greedy replies under a repetition penalty are those of transformers", asyn
 });
 
 describe("batching", async () => {
-  const precision = KERNELS[0] === "none" ? "float32" : "bf16";
+  const precision = isPlain(KERNELS[0]) ? "float32" : "bf16";
   const { engine, model, architecture } = await withAdapter(
     "llama",
     KERNELS[0],

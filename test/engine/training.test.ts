@@ -7,6 +7,7 @@ import { scratch } from "../setup/scratch.ts";
 import {
   asSequence,
   joined,
+  isPlain,
   KERNELS,
   localEngine,
   randomAdapter,
@@ -131,11 +132,11 @@ test.each(KERNELS)(
       localEngine("qwen3", kernels, "bf16", { recompute: true }),
     );
     // Otherwise a layer keeps six of its products (the seventh is its output) and
-    // seven thin LoRA ones. Our kernels also keep attention's result.
+    // seven thin LoRA ones. All but `none` also keep attention's result.
     const kept = 6 + 7 + (kernels === "none" ? 0 : 1);
     expect(plain.kept - lean.kept).toBe(kept * local.architecture.layers);
     expect(relativeError(lean.gradient, plain.gradient)).toBeLessThanOrEqual(
-      kernels === "none" ? 0.01 : 0,
+      isPlain(kernels) ? 0.01 : 0,
     );
   },
 );

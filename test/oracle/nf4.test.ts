@@ -13,6 +13,7 @@ import { randomStream } from "../../lib/random.ts";
 import {
   asSequence,
   joined,
+  isPlain,
   KERNELS,
   localEngine,
   randomIds,
@@ -124,7 +125,7 @@ describe("a model in NF4", () => {
       1,
     );
     expect(relativeError(logprobs, sample.logprobs)).toBeLessThanOrEqual(
-      best === "none" ? 0.02 : 0,
+      isPlain(best) ? 0.02 : 0,
     );
   });
 });

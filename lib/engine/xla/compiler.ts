@@ -12,7 +12,7 @@ import {
   tensorsOf,
   withTensors,
 } from "../executor.ts";
-import { registerModule } from "./function.ts";
+import { type Module, registerModule } from "./function.ts";
 import { ancestors, input, moduleText, type Value } from "./graph.ts";
 import { add } from "./stablehlo.ts";
 import { present, storageOf, type Type } from "./storage.ts";
@@ -28,10 +28,22 @@ interface Result {
 
 type Program = (inputs: Tensor[]) => Tensor[];
 
+/** A program's first call. `results` leaves out the variables' new values. */
+export interface FirstCall {
+  module: Module;
+  inputs: Tensor[];
+  results: Tensor[];
+}
+
 export class Compiler implements Executor {
   programs = 0;
   /** Time in first calls, which run the program as well as compile it. */
   compileSeconds = 0;
+  readonly #onCompile: (call: FirstCall) => void;
+
+  constructor(onCompile: (call: FirstCall) => void = () => {}) {
+    this.#onCompile = onCompile;
+  }
 
   program<In, Out>(body: (inputs: In) => Out): (inputs: In) => Out {
     const compiled = bySignature((inputs: In) =>
@@ -124,7 +136,8 @@ export class Compiler implements Executor {
   ): Program {
     const outputs = results.map(({ value }) => value);
     const text = moduleText(inputs, outputs);
-    const call = registerModule({ text, inputs, outputs, variables });
+    const module = { text, inputs, outputs, variables };
+    const call = registerModule(module);
     const types = results.map(({ value: { element, shape } }) => ({
       element,
       shape,
@@ -132,15 +145,16 @@ export class Compiler implements Executor {
     let compiled = false;
     return (tensors) => {
       const start = performance.now();
-      const handles = call(tensors);
+      const given = call(tensors).map((handle, i) =>
+        present(handle, at(types, i), at(results, i).shape),
+      );
       if (!compiled) {
         compiled = true;
         this.programs++;
         this.compileSeconds += (performance.now() - start) / 1000;
+        this.#onCompile({ module, inputs: tensors, results: given });
       }
-      return handles.map((handle, i) =>
-        present(handle, at(types, i), at(results, i).shape),
-      );
+      return given;
     };
   }
 }
