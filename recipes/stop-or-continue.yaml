@@ -21,7 +21,11 @@ environment:
     # Each server is a name in COHORT_SERVERS_FILE, or a URL.
     teachers:
       - { type: server, server: gpt-oss, model: openai/gpt-oss-20b }
-      - { type: server, server: qwen-coder, model: Qwen/Qwen2.5-Coder-14B-Instruct }
+      - {
+          type: server,
+          server: qwen-coder,
+          model: Qwen/Qwen2.5-Coder-14B-Instruct,
+        }
       - { type: server, server: codestral, model: mistralai/Codestral-22B-v0.1 }
 rewards:
   - { type: environment, name: cr }
@@ -51,6 +55,8 @@ optimizer:
   weightDecay: 0.1
   schedule: cosine
   warmupSteps: 20
+loggers:
+  tensorboard: { groups: true, replies: true }
 checkpoint:
   every: { prompts: 50 }
   keep: 4

@@ -1,16 +1,22 @@
 /** Trains a job in this process. `cohort train` and the library both come here. */
 
-import { parse, resolve } from "node:path";
+import { basename, parse, resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { InputError } from "../../lib/errors.ts";
 import { loadJob, recipeNames, resolveJob } from "../../lib/job/load.ts";
 import type { Job, JobInput } from "../../lib/job/schema.ts";
+import {
+  catchUpLoggers,
+  checkLoggers,
+  withLoggers,
+} from "../../lib/loggers/loggers.ts";
 import { type Claim, claimFolder } from "../../lib/runs/claim.ts";
 import { claimEpoch } from "../../lib/runs/fence.ts";
 import { latestRunFolder, newRunFolder } from "../../lib/runs/naming.ts";
 import { goesFurther } from "../../lib/runs/record.ts";
 import { isFinished, readSummary } from "../../lib/runs/results.ts";
 import { RunWriter } from "../../lib/runs/writer.ts";
+import { localServers } from "../../lib/servers/registry.ts";
 import type { RunEvent, Watch } from "../../lib/telemetry/events.ts";
 import type { Summary } from "../../lib/telemetry/metrics.ts";
 import { inputsFor } from "../../services/learner/inputs.ts";
@@ -80,6 +86,13 @@ async function trainIn(claim: Claim, job: Job, watch: Watch): Promise<Summary> {
   const { folder, record } = claim;
   const notify = (message: string): void =>
     watch.onEvent({ type: "notice", message });
+  const logging = {
+    ...watch,
+    job,
+    servers: localServers(),
+    name: basename(folder),
+  };
+  checkLoggers(job, logging.servers);
   const inputs = await inputsFor(job, claim, watch);
   if (record && !goesFurther(record.job, job) && isFinished(folder)) {
     const limit =
@@ -89,6 +102,12 @@ async function trainIn(claim: Claim, job: Job, watch: Watch): Promise<Summary> {
           ? "data.passes"
           : "maxUpdates";
     notify(`${folder} has finished. To train it further, raise ${limit}.`);
+    if (job.loggers.tensorboard || job.loggers.wandb) {
+      const fence = claimEpoch(folder);
+      await catchUpLoggers({ ...logging, fence }).finally(() =>
+        fence.release(),
+      );
+    }
     return readSummary(folder);
   }
   // A fault in it should not wait for the engine.
@@ -106,7 +125,9 @@ async function trainIn(claim: Claim, job: Job, watch: Watch): Promise<Summary> {
     const fence = claimEpoch(folder);
     const run = new RunWriter(fence, { job, pinned });
     try {
-      return await runLearner({ ...services, jobId: "local", run });
+      return await withLoggers({ ...logging, fence }, (onEvent) =>
+        runLearner({ ...services, jobId: "local", run, onEvent }),
+      );
     } catch (error) {
       if (!watch.signal.aborted) run.discardIfEmpty();
       throw error;

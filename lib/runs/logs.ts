@@ -144,7 +144,7 @@ function copyWholeLines(file: string, copy: string, limit: number): number {
  * Null on a file system without hard links. A run store cannot be on one, so the
  * writer is then `cohort train`, whose lock keeps every other out.
  */
-function linked(file: string, link: string): string | null {
+export function linked(file: string, link: string): string | null {
   try {
     linkSync(file, link);
     return link;

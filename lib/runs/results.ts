@@ -14,6 +14,9 @@ export const BEST = "best";
 /** Written last, and removed when a finished run is given more steps. */
 export const SUMMARY = "summary.json";
 
+/** The event file, if the job logs to TensorBoard. */
+export const TENSORBOARD = "tensorboard";
+
 /** In a run from a cluster, its uploaded `data.eval`, with the upload's extension. */
 export const HELD_OUT = "held-out";
 
