@@ -32,3 +32,4 @@ loss:
 optimizer: { type: adamw, learningRate: 1e-5, betas: [0.9, 0.95] }
 eval: { every: { passes: 1 }, replies: 1, temperature: 0.7 }
 checkpoint: { every: { passes: 1 } }
+loggers: { wandb: false } # A project's name here logs to Weights & Biases.

@@ -9,6 +9,7 @@ import type { Plot } from "./plots.ts";
 const FORMATS = { share: "~%", bytes: "~s", wide: "~g", plain: "~g" };
 /** A curve of no more points than this has a dot on each. */
 const DOTTED = 30;
+const Y_TICKS = 5;
 
 /** With one run, each series has a colour. With several, each run has. */
 export async function chartSvg(
@@ -86,7 +87,7 @@ function specOf(plot: Plot, curves: Curve[], runs: string[]): Spec {
         ...(isLog ? { type: "log" } : { type: "linear", zero: true }),
         range: "height",
         domain: isFlat ? [0, 1] : { data: "points", fields: ["low", "high"] },
-        nice: true,
+        nice: Y_TICKS,
       },
       {
         name: "colour",
@@ -114,7 +115,7 @@ function specOf(plot: Plot, curves: Curve[], runs: string[]): Spec {
         scale: "y",
         orient: "left",
         grid: true,
-        tickCount: 5,
+        tickCount: Y_TICKS,
         minExtent: 44,
         ...yLabels(plot),
       },
