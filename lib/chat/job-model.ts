@@ -1,7 +1,5 @@
 /** A job's base model, loaded as the job loads it. */
 
-import { existsSync } from "node:fs";
-import { join } from "node:path";
 import type { Engine } from "../engine/engine.ts";
 import { freeMemory } from "../engine/memory/free.ts";
 import { startEngine } from "../engine/start.ts";
@@ -13,7 +11,7 @@ import { locateModel } from "../model/locate.ts";
 import { weightBytes } from "../model/size.ts";
 import { loadTokenizer, type Tokenizer } from "../model/tokenizer.ts";
 import { readRecord } from "../runs/record.ts";
-import { cacheFolder } from "../setup/cache.ts";
+import { hasRuntime } from "../setup/runtime.ts";
 import { ChatRefusal } from "./protocol.ts";
 
 export interface JobModel {
@@ -34,7 +32,7 @@ export async function openJobModel(
   { run, threads }: { run: string; threads?: number },
   fromLearner: () => Promise<string | null>,
 ): Promise<JobModel> {
-  if (!existsSync(join(cacheFolder(), "runtime"))) {
+  if (!hasRuntime()) {
     throw new ChatRefusal(
       "no-runtime",
       "This API's machine has no TensorFlow runtime, so it cannot run a model. The operator can set one up by running `cohort generate` there once.",
@@ -54,6 +52,8 @@ export async function openJobModel(
   const tokenizer = loadTokenizer(folder, job.template);
   const engine = await startEngine({
     folder,
+    // A GPU's memory belongs to the learner or worker that planned for it.
+    device: "cpu",
     precision: job.precision,
     quantize,
     longestSequence: context,

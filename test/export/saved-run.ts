@@ -1,6 +1,6 @@
-/** A finished run whose weights are a fixture's, written without training. */
+/** Run folders on the fixtures' models, written without training. */
 
-import { cpSync, mkdirSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { resolveJob } from "../../lib/job/load.ts";
 import { RUN_FORMAT } from "../../lib/runs/record.ts";
@@ -14,8 +14,8 @@ const PLAN = {
   cacheTokens: 512,
 };
 
-/** `model` is a fixture's name. Its `final/` is the adapter that PEFT saved. */
-export function savedRun(run: string, model: string, options: object = {}) {
+/** `model` is a fixture's name. */
+export function begunRun(run: string, model: string, options: object = {}) {
   const job = resolveJob(
     {
       model: join(MODELS_FOLDER, model),
@@ -28,15 +28,16 @@ export function savedRun(run: string, model: string, options: object = {}) {
     run,
   );
   const pinned = { modelRevision: null, dataHash: "", plan: PLAN };
-  const files = {
-    "job.json": { format: RUN_FORMAT, ...job, pinned },
-    "summary.json": { format: RUN_FORMAT, steps: 2, examples: [] },
-  };
   mkdirSync(run, { recursive: true });
-  for (const [name, content] of Object.entries(files)) {
-    writeFileSync(join(run, name), JSON.stringify(content));
-  }
+  const record = { format: RUN_FORMAT, ...job, pinned };
+  writeFileSync(join(run, "job.json"), JSON.stringify(record));
+}
+
+/** Its `final/` is the adapter that PEFT saved. A summary that it has is kept. */
+export function savedRun(run: string, model: string, options: object = {}) {
+  begunRun(run, model, options);
+  const summary = join(run, "summary.json");
+  if (!existsSync(summary)) writeFileSync(summary, '{"steps": 2}');
   const adapter = join(ORACLE_FOLDER, model.replace("-nf4", ""), "adapter");
   cpSync(adapter, join(run, "final"), { recursive: true });
-  return job;
 }
