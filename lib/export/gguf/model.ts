@@ -19,11 +19,17 @@ import { vocabularyOf } from "./vocabulary.ts";
 
 const FILE_TYPES = { float32: 0, float16: 1, bfloat16: 32 };
 
+interface GgufOptions extends WriteOptions {
+  name?: string;
+  /** Keys to write in place of the tokenizer's. */
+  vocabulary?: Metadata;
+}
+
 /** Gives a warning for each way in which llama.cpp will treat text differently. */
 export function writeGgufModel(
   file: string,
   model: WholeModel,
-  options: WriteOptions & { name?: string } = {},
+  options: GgufOptions = {},
 ): Promise<string[]> {
   // llama.cpp has no 16-bit kernels for norms and biases.
   const formats = { ...options, vectors: "float32" } as const;
@@ -31,7 +37,9 @@ export function writeGgufModel(
     requireGgufShape(architecture);
     const config = readJsonFile(join(model.folder, "config.json"), ropeKeys);
     const theta = ropeTheta(config);
-    const vocabulary = vocabularyOf(model, architecture.vocab);
+    const vocabulary = options.vocabulary
+      ? { metadata: options.vocabulary, warnings: [] }
+      : vocabularyOf(model, architecture.vocab);
     const metadata = {
       "general.architecture": architecture.family,
       "general.type": "model",
