@@ -4,8 +4,10 @@ import { abortable } from "../../lib/abortable.ts";
 import { Environments } from "../../lib/environments/environments.ts";
 import type { Job } from "../../lib/job/schema.ts";
 import { loadTokenizer } from "../../lib/model/tokenizer.ts";
+import { checkPool } from "../../lib/pools/pool.ts";
 import { type CheckResult, checkRewards } from "../../lib/rewards/checks.ts";
 import { inspectFolder } from "../../lib/runs/claim.ts";
+import { localServers } from "../../lib/servers/registry.ts";
 import type { Watch } from "../../lib/telemetry/events.ts";
 import { createGrader } from "../../services/grader/grader.ts";
 import { fitPrompts, inputsFor } from "../../services/learner/inputs.ts";
@@ -46,6 +48,8 @@ export async function dryRun(
 ): Promise<void> {
   const { signal, onEvent } = watch;
   const record = inspectFolder(folder, job, resume);
+  const samples = job.rollouts.pool === null;
+  if (!samples) checkPool(job, localServers());
   await checkGrading(job, watch);
   await checkEnvironment(job, watch);
   const inputs = await inputsFor(job, { folder, record }, watch, {
@@ -53,7 +57,7 @@ export async function dryRun(
   });
   if (job.lora && !record) givenAdapter(job.lora, inputs.model.architecture);
   const settled = { ...record?.pinned.plan, ...job.engine };
-  const planner = new MemoryPlanner(inputs, settled, true);
+  const planner = new MemoryPlanner(inputs, settled, samples);
   const tokenizer = loadTokenizer(inputs.model.folder, job.template);
   const prompts = await fitPrompts(inputs, tokenizer, onEvent, signal);
   probeOrders(job, prompts.train);

@@ -127,8 +127,11 @@ function updateMetrics(updates: Update[]): UpdateMetrics {
 
 /** Against the step's starting weights, or else those that first saw the reply. */
 function gapsOf({ reply, logprobs }: Share): number[] {
-  const { samplerLogprobs, oldLogprobs = logprobs } = reply;
-  const learners = oldLogprobs === samplerLogprobs ? logprobs : oldLogprobs;
+  const { samplerLogprobs, oldLogprobs = logprobs, comparableLogprobs } = reply;
+  if (comparableLogprobs === null) return [];
+  const learners =
+    comparableLogprobs ??
+    (oldLogprobs === samplerLogprobs ? logprobs : oldLogprobs);
   return samplerLogprobs.map((value, t) => Math.abs(value - at(learners, t)));
 }
 
