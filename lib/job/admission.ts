@@ -12,6 +12,7 @@ import { poolProblems } from "../pools/pool.ts";
 import { NO_SERVERS } from "../servers/registry.ts";
 import { dataProblems, placeData } from "./admit/data.ts";
 import { environmentProblems } from "./admit/environment.ts";
+import { loggerProblems } from "./admit/loggers.ts";
 import { adapterProblems, modelProblems, placeAdapter } from "./admit/model.ts";
 import { AdmissionError, problem, type Registry } from "./admit/registry.ts";
 import { rewardProblems } from "./admit/rewards.ts";
@@ -41,6 +42,7 @@ export function admitJob(
     ),
     ...environmentProblems(job, registry),
     ...poolProblems(job, registry.servers ?? NO_SERVERS),
+    ...loggerProblems(job.loggers, registry),
     ...excessDemands(job),
   ];
   if (problems.length > 0) throw new AdmissionError(problems);

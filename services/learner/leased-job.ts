@@ -6,11 +6,13 @@ import { checkSandbox } from "../../lib/environments/environments.ts";
 import { OutageError } from "../../lib/errors.ts";
 import { placeJob, type Registry } from "../../lib/job/admission.ts";
 import type { Job } from "../../lib/job/schema.ts";
+import { withLoggers } from "../../lib/loggers/loggers.ts";
 import { checkRewards } from "../../lib/rewards/checks.ts";
 import { claimEpoch } from "../../lib/runs/fence.ts";
 import { isRunFolder, readRecord } from "../../lib/runs/record.ts";
 import { isFinished } from "../../lib/runs/results.ts";
 import { RunWriter } from "../../lib/runs/writer.ts";
+import { NO_SERVERS } from "../../lib/servers/registry.ts";
 import type { JobStore, StoredJob } from "../../lib/store/job-store.ts";
 import type { Watch } from "../../lib/telemetry/events.ts";
 import type {
@@ -69,8 +71,12 @@ export async function trainLeasedJob(
         run,
         servers: parts.registry.servers,
       };
-      await whileAnswering(engine, watch.signal, (signal) =>
-        runLearner({ ...parts, ...watch, ...own, signal }),
+      const { servers = NO_SERVERS } = parts.registry;
+      const logging = { ...watch, job: submitted, fence, servers, name: id };
+      await withLoggers(logging, (onEvent) =>
+        whileAnswering(engine, watch.signal, (signal) =>
+          runLearner({ ...parts, ...own, signal, onEvent }),
+        ),
       );
     });
   } finally {
