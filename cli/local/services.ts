@@ -24,11 +24,14 @@ import { oneModel, runWorker } from "../../services/rollout-worker/worker.ts";
 
 export type LocalServices = SetUp & LineParts & { servers: Servers };
 
+/** A caller that gives `weights` can read each version as it is published. */
+export type LocalWatch = Watch & { weights?: MemoryWeights };
+
 /** Everything that it starts is stopped when `drive` ends, however it ends. */
 export async function withServices<Result>(
   inputs: Inputs,
   plan: Partial<EnginePlan>,
-  { signal: given, onEvent }: Watch,
+  { signal: given, onEvent, weights = new MemoryWeights() }: LocalWatch,
   drive: (services: LocalServices) => Promise<Result>,
 ): Promise<Result> {
   const { job, model } = inputs;
@@ -57,7 +60,6 @@ export async function withServices<Result>(
         await abortable(checked, watch.signal);
         const { engine, tokenizer } = setUp;
         const { queues } = memoryCoordination();
-        const weights = new MemoryWeights();
         const models = oneModel(engine, tokenizer);
         const poolOptions = { threads: engine.plan.threads };
         const working = runWorker(
