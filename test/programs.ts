@@ -59,8 +59,10 @@ export async function findProgram(
   const marker = join(folder, "installed");
   const advice = `Install it, as with \`apt install ${spec.split("=")[0]}\` or from conda-forge, or set ${variable} to its path.`;
   const installer = onPath("micromamba", "mamba", "conda");
-  if (existsSync(marker)) return join(folder, "bin", name);
-  if (!installer) throw new Error(`Found no ${name}. ${advice}`);
+  const program = join(folder, "bin", name);
+  const missing = new Error(`Found no ${name}. ${advice}`);
+  if (existsSync(marker) && isProgram(program)) return program;
+  if (!installer) throw missing;
   await withLock(`${folder}.lock`, async () => {
     if (existsSync(marker)) return;
     console.error(`Installing ${spec} into ${folder}`);
@@ -72,7 +74,8 @@ export async function findProgram(
     );
     writeFileSync(marker, spec);
   });
-  return join(folder, "bin", name);
+  if (!isProgram(program)) throw missing;
+  return program;
 }
 
 export function findRedisServer(): Promise<string> {

@@ -7,6 +7,7 @@ import { positive, wholeNumber } from "../flags.ts";
 export interface ServeFlags {
   host: string;
   port?: number;
+  metricsPort: number;
   grpcPort: number;
   advertiseHost?: string;
   redisUrl?: string;
@@ -39,8 +40,14 @@ const SETTINGS = [
   new Option("--host <address>", "where to listen").default("127.0.0.1"),
   new Option(
     "--port <port>",
-    "for the API (default: 8080), or another service's health routes (default: any)",
+    "for the API (default: 8080), or another service's health routes and metrics (default: any)",
   ).argParser(port),
+  new Option(
+    "--metrics-port <port>",
+    "for the API's metrics, which take no token",
+  )
+    .argParser(port)
+    .default(0, "any"),
   new Option("--grpc-port <port>", "for a learner's or a grader's gRPC")
     .argParser(port)
     .default(0, "any"),

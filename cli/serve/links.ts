@@ -1,6 +1,8 @@
 /** How a process reaches the other services: in memory, or by Redis and gRPC. */
 
 import type { Logger } from "pino";
+import { Counter, type Registry } from "prom-client";
+import { reading } from "../../lib/monitoring/registry.ts";
 import type { Grader } from "../../lib/rewards/grading.ts";
 import { cacheFolder } from "../../lib/setup/cache.ts";
 import { memoryCoordination } from "../../lib/transport/memory.ts";
@@ -10,6 +12,7 @@ import type {
   WeightSource,
 } from "../../lib/transport/transport.ts";
 import { MemoryWeights } from "../../lib/transport/weights.ts";
+import { graderMeter } from "../../services/grader/meter.ts";
 import { createSharedGrader } from "../../services/grader/service.ts";
 import type { Settings } from "./settings.ts";
 
@@ -26,15 +29,21 @@ export interface Links {
 
 export async function openLinks(
   settings: Settings,
+  metrics: Registry,
   log: Logger,
 ): Promise<Links> {
   const published = new MemoryWeights();
   const graderLog = log.child({ service: "grader" });
+  const meter = settings.services.includes("grader")
+    ? graderMeter(metrics)
+    : null;
   const grader = createSharedGrader({
     pluginsFolder: settings.registry.pluginsFolder,
     servers: settings.registry.servers,
     sandbox: settings.sandbox,
-    onEvent({ type, ...fields }): void {
+    onEvent(event): void {
+      meter?.(event);
+      const { type, ...fields } = event;
       if (type === "refused") graderLog.warn(fields, "Refused a group");
       else if (type === "dropped") graderLog.info(fields, "Dropped a group");
       else if ("error" in fields && fields.error)
@@ -43,7 +52,12 @@ export async function openLinks(
     },
   });
   if (settings.redisUrl !== null) {
-    return remoteLinks(settings, settings.redisUrl, { published, grader }, log);
+    return remoteLinks(
+      settings,
+      settings.redisUrl,
+      { published, grader, metrics },
+      log,
+    );
   }
   const coordination = memoryCoordination();
   return {
@@ -59,7 +73,7 @@ export async function openLinks(
 async function remoteLinks(
   settings: Settings,
   url: string,
-  own: { published: MemoryWeights; grader: Grader },
+  own: { published: MemoryWeights; grader: Grader; metrics: Registry },
   log: Logger,
 ): Promise<Links> {
   const { services, host, security, leaseMs } = settings;
@@ -77,7 +91,19 @@ async function remoteLinks(
     onTrouble: (message) => log.warn(message),
     onRecovery: () => log.info("Connected to Redis"),
   });
+  reading(
+    own.metrics,
+    "cohort_redis_up",
+    "1 if this service can use Redis.",
+    () => Number(coordination.trouble() === null),
+  );
+  const sent = new Counter({
+    name: "cohort_weights_sent_bytes_total",
+    help: "Weights that this learner has sent to workers.",
+    registers: services.includes("learner") ? [own.metrics] : [],
+  });
   const served = {
+    onSent: (bytes: number): void => sent.inc(bytes),
     weights: services.includes("learner") ? own.published : undefined,
     grader: services.includes("grader") ? own.grader : undefined,
   };

@@ -4,6 +4,7 @@ import { pluginEnvironment } from "../../lib/plugins/environment.ts";
 import { NO_SERVERS } from "../../lib/servers/registry.ts";
 import type { WorkerEvent } from "../../services/rollout-worker/events.ts";
 import { Lookahead } from "../../services/rollout-worker/lookahead.ts";
+import { workerMeter } from "../../services/rollout-worker/meter.ts";
 import { ModelPool } from "../../services/rollout-worker/models.ts";
 import { runWorker } from "../../services/rollout-worker/worker.ts";
 import type { Context } from "./start.ts";
@@ -24,6 +25,7 @@ export async function run(context: Context): Promise<void> {
   const environments = new Environments({ pluginsFolder, servers, env });
   const { queues } = links.coordination;
   const lookahead = new Lookahead({ queues, weights: links.weights });
+  const meter = workerMeter(context.metrics);
   try {
     await runWorker(
       {
@@ -35,7 +37,10 @@ export async function run(context: Context): Promise<void> {
         batchLimit,
         // With `all`, the learner that awaits the batch is stopping too.
         drainMs: services.includes("learner") ? 0 : 1000 * drainSeconds,
-        onEvent: (event) => logEvent(log, event),
+        onEvent(event): void {
+          meter(event);
+          logEvent(log, event);
+        },
       },
       signal,
     );

@@ -3,7 +3,9 @@
 import { randomBytes } from "node:crypto";
 import { hostname } from "node:os";
 import type { Logger } from "pino";
+import type { Registry } from "prom-client";
 import { CohortError, isSystemError, messageOf } from "../../lib/errors.ts";
+import { createRegistry } from "../../lib/monitoring/registry.ts";
 import { hostAndPort, reachableHost } from "../../lib/service/addresses.ts";
 import { startHealthServer } from "../../lib/service/health.ts";
 import { requireStore, withUpkeep } from "../../lib/store/upkeep.ts";
@@ -17,13 +19,14 @@ export interface Context {
   settings: Settings;
   links: Links;
   membership: Membership;
+  metrics: Registry;
   log: Logger;
   /** Aborts when the service should drain. */
   signal: AbortSignal;
 }
 
 export interface Running {
-  addresses: { url: string; grpcAddress: string | null };
+  addresses: { url: string; metricsUrl: string; grpcAddress: string | null };
   /** Rejects if a service's loop does. */
   failed: Promise<unknown>;
   /** Waits for the loops, which end once the signal has aborted. */
@@ -45,15 +48,25 @@ export async function startServices(
   const { services, host, leaseMs, retentionDays } = settings;
   const { dataFolder } = settings.registry;
   requireStore(services, dataFolder, log);
-  const links = await openLinks(settings, log);
+  const metrics = createRegistry();
+  const links = await openLinks(settings, metrics, log);
   const { coordination, grpc } = links;
-  const http = await listening(
-    services.includes("api")
-      ? (await import("./api.ts")).start(settings, coordination, log)
-      : startHealthServer(settings, () =>
-          signal.aborted ? "It is draining." : coordination.trouble(),
-        ),
+  const api = services.includes("api")
+    ? await listening(
+        (await import("./api.ts")).start(settings, links, metrics, log),
+        settings,
+        "port",
+      )
+    : null;
+  const key = api ? "metricsPort" : "port";
+  const health = await listening(
+    startHealthServer(
+      { host, port: settings[key] },
+      () => (signal.aborted ? "It is draining." : coordination.trouble()),
+      metrics,
+    ),
     settings,
+    key,
   );
   const advertised = settings.advertiseHost ?? reachableHost(host);
   const grpcAddress = grpc && hostAndPort(advertised, grpc.port);
@@ -66,7 +79,12 @@ export async function startServices(
     const address = serves ? grpcAddress : null;
     const member = { id, service, startedAt, address, line: null };
     const membership = await coordination.roster.join(member);
-    const own = { id, membership, log: log.child({ service, member: id }) };
+    const own = {
+      id,
+      membership,
+      metrics,
+      log: log.child({ service, member: id }),
+    };
     const { roster } = coordination;
     await withUpkeep(
       { service, dataFolder, retentionDays, roster, leaseMs, ...own },
@@ -76,14 +94,18 @@ export async function startServices(
   const ended = Promise.all(loops);
 
   return {
-    addresses: { url: `http://${hostAndPort(host, http.port)}`, grpcAddress },
+    addresses: {
+      url: `http://${hostAndPort(host, (api ?? health).port)}`,
+      metricsUrl: `http://${hostAndPort(host, health.port)}/metrics`,
+      grpcAddress,
+    },
     failed: ended,
     async close(): Promise<void> {
       grpc?.setServing(false);
       // The API stops taking jobs at once. Health routes answer until the end.
-      await Promise.all([ended, services.includes("api") && http.close()]);
+      await Promise.all([ended, api?.close()]);
       await links.close();
-      if (!services.includes("api")) await http.close();
+      health.close();
     },
   };
 }
@@ -97,14 +119,15 @@ function untilDraining({ signal }: Context): Promise<void> {
 
 async function listening<Server>(
   starting: Promise<Server>,
-  { host, port }: Settings,
+  settings: Settings,
+  key: "port" | "metricsPort",
 ): Promise<Server> {
   try {
     return await starting;
   } catch (error) {
     if (!isSystemError(error)) throw error;
     throw new CohortError(
-      `Cannot listen on ${hostAndPort(host, port)} (${messageOf(error)}). Change ${flagOf("port")} or ${flagOf("host")}.`,
+      `Cannot listen on ${hostAndPort(settings.host, settings[key])} (${messageOf(error)}). Change ${flagOf(key)} or ${flagOf("host")}.`,
     );
   }
 }

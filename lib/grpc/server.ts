@@ -24,6 +24,8 @@ export interface GrpcServerOptions {
   port: number;
   security: GrpcSecurity;
   weights?: MemoryWeights;
+  /** Called with the size of each chunk of weights. */
+  onSent?: (bytes: number) => void;
   grader?: GraderClient;
   /** How long `close` lets calls go on. The default is 5 s. */
   drainMs?: number;
@@ -49,7 +51,7 @@ export async function startGrpcServer(
 
   const protos = new Map<string, string>();
   if (weights) {
-    const service = weightsService(weights, closing.signal);
+    const service = weightsService(weights, closing.signal, options.onSent);
     server.addService(WeightsServiceService, service);
     protos.set("cohort.v1.WeightsService", "weights.proto");
   }

@@ -26,6 +26,7 @@ import { UnreachableError } from "./status.ts";
 export function weightsService(
   published: MemoryWeights,
   closing: AbortSignal,
+  onSent?: (bytes: number) => void,
 ): WeightsServiceServer {
   const manifests = new WeakMap<Offered, Promise<Manifest>>();
   setMaxListeners(0, closing);
@@ -69,6 +70,7 @@ export function weightsService(
     try {
       for await (const chunk of chunksOf(weights, name, offset)) {
         await find(request);
+        onSent?.(chunk.length);
         yield { chunk };
       }
     } catch (error) {

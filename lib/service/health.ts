@@ -1,8 +1,10 @@
-/** Liveness and readiness routes, for a service that serves no other HTTP. */
+/** Liveness, readiness and Prometheus routes, on a port of their own. */
 
 import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
+import type { Registry } from "prom-client";
+import { messageOf } from "../errors.ts";
 
 export interface HealthServer {
   port: number;
@@ -13,11 +15,15 @@ export interface HealthServer {
 export async function startHealthServer(
   { host, port }: { host: string; port: number },
   trouble: () => string | null,
+  metrics: Registry,
 ): Promise<HealthServer> {
   function answer(path: string | undefined): [number, object] {
     if (path === "/healthz") return [200, { status: "ok" }];
     if (path !== "/readyz") {
-      return [404, { reason: "The routes are /healthz and /readyz." }];
+      return [
+        404,
+        { reason: "The routes are /healthz, /readyz and /metrics." },
+      ];
     }
     const reason = trouble();
     return reason === null
@@ -26,7 +32,15 @@ export async function startHealthServer(
   }
 
   const server = createServer((request, response) => {
-    const [status, body] = answer(request.url?.split("?")[0]);
+    const path = request.url?.split("?")[0];
+    if (path === "/metrics") {
+      const headers = { "content-type": metrics.contentType };
+      return void metrics.metrics().then(
+        (text) => response.writeHead(200, headers).end(text),
+        (error) => response.writeHead(500, headers).end(messageOf(error)),
+      );
+    }
+    const [status, body] = answer(path);
     response.writeHead(status, { "content-type": "application/json" });
     response.end(JSON.stringify(body));
   });

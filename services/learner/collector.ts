@@ -102,6 +102,7 @@ export class Collector implements Lane {
     const oldestUsable = this.#parts.policy().version - maxStaleness;
     let settled = await abortable(requested, this.#signal);
     while (settled.group && settled.group.policy.version < oldestUsable) {
+      this.#parts.meter?.dropped("stale");
       const again = this.#dispatcher.issue([settled.order], settled.issues);
       settled = await abortable(at(again, 0), this.#signal);
     }

@@ -43,12 +43,21 @@ export interface Patience extends Pick<Job["rollouts"], "maxTries"> {
   outageMs: number;
 }
 
+/** Counts what the queues do, for the operator. */
+export interface QueueMeter {
+  dropped(reason: "stale" | "unawaited"): void;
+  reissued(): void;
+  /** After each survey. It is 0 if no rollout waits for a worker. */
+  oldestWaiting(seconds: number): void;
+}
+
 export interface DispatcherParts {
   channel: Channel;
   patience: Patience;
   /** The newest weights that have been published. */
   policy(): Policy;
   onEvent: OnEvent;
+  meter?: QueueMeter;
 }
 
 interface Pending {
@@ -114,7 +123,10 @@ export class Dispatcher {
   /** Gives what has to be pushed again. */
   #accept(outcome: Outcome): Pending[] {
     const entry = this.#pending.get(outcome.id);
-    if (outcome.policy.epoch !== entry?.rollout.policy.epoch) return [];
+    if (outcome.policy.epoch !== entry?.rollout.policy.epoch) {
+      if (outcome.type === "group") this.#parts.meter?.dropped("unawaited");
+      return [];
+    }
     if (outcome.type === "group") {
       this.#outagesSince = null;
       this.#settle(entry, { group: outcome, error: null });
@@ -151,6 +163,7 @@ export class Dispatcher {
             this.#review(entry, found.get(ticket) ?? "nowhere"),
           ),
       );
+      this.#parts.meter?.oldestWaiting(this.#longestWait());
       this.#notices.surveyed([...found.values()]);
       this.#notices.flush();
       const spent = [...found.keys()].filter((ticket) => !live.has(ticket));
@@ -192,6 +205,7 @@ export class Dispatcher {
   #retry(entry: Pending, reason: string): Pending[] {
     const { order, rollout, failures } = entry;
     this.#notices.reissued(order, reason);
+    this.#parts.meter?.reissued();
     return [
       Object.assign(entry, this.#newIssue(order, rollout.issue, failures)),
     ];
@@ -228,6 +242,15 @@ export class Dispatcher {
   #settle({ order, rollout, settle }: Pending, result: Result): void {
     this.#pending.delete(order.id);
     settle({ order, issues: rollout.issue, ...result });
+  }
+
+  #longestWait(): number {
+    const now = performance.now();
+    let since = now;
+    for (const { seen } of this.#pending.values()) {
+      if (seen?.where === "waiting") since = Math.min(since, seen.since);
+    }
+    return (now - since) / 1000;
   }
 
   #liveTickets(): Set<string> {
