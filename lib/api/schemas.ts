@@ -10,6 +10,7 @@
  *     DELETE /v1/jobs/:id                             204
  *     POST   /v1/jobs/:id/pause|resume|cancel         JobView
  *     GET    /v1/jobs/:id/metrics|samples  PageQuery  LogPage<MetricsLine | Sample>
+ *     GET    /v1/jobs/:id/diagnosis                   Diagnosis
  *     GET    /v1/jobs/:id/events           Last-Event-ID   a stream of ApiEvent
  *     GET    /v1/jobs/:id/artifacts                   { items: Artifact[] }
  *     GET    /v1/jobs/:id/artifacts/PATH   Range, If-Range   the file; HEAD too
@@ -27,6 +28,7 @@
  */
 
 import { z } from "zod";
+import { findingSchema } from "../diagnosis/findings.ts";
 import { jobSchema } from "../job/schema.ts";
 import { JOB_STATES } from "../store/history.ts";
 import { SERVICES } from "../transport/transport.ts";
@@ -141,6 +143,9 @@ export const eventSchema = z.discriminatedUnion("type", [
   z.object({ type: z.literal("sft"), metrics: sftMetricsSchema }),
   z.object({ type: z.literal("step"), metrics: stepMetricsSchema }),
   z.object({ type: z.literal("evaluation"), metrics: evalMetricsSchema }),
+  z
+    .object({ type: z.literal("finding"), finding: findingSchema })
+    .describe("One was raised, grew worse or cleared."),
   z.object({ type: z.literal("checkpoint"), step: z.int() }),
   z.object({ type: z.literal("notice"), message: z.string() }),
   z

@@ -5,6 +5,7 @@
 
 import { randomUUID } from "node:crypto";
 import type * as api from "../api/schemas.ts";
+import type { Diagnosis } from "../diagnosis/findings.ts";
 import { InputError } from "../errors.ts";
 import type { JobInput } from "../job/schema.ts";
 import type { OnProgress } from "../progress.ts";
@@ -78,6 +79,10 @@ export class CohortClient {
 
   getJob(id: string, { signal }: Call = {}): Promise<api.JobDetail> {
     return this.#json({ path: ["jobs", id], signal }, "id");
+  }
+
+  getDiagnosis(id: string, { signal }: Call = {}): Promise<Diagnosis> {
+    return this.#json({ path: ["jobs", id, "diagnosis"], signal }, "findings");
   }
 
   deleteJob(id: string, { signal }: Call = {}): Promise<void> {

@@ -25,6 +25,7 @@ import { clusterRoutes } from "./cluster.ts";
 import { followConnections } from "./connections.ts";
 import type { Api, Context } from "./context.ts";
 import { datasetRoutes, uploadRoute } from "./datasets.ts";
+import { diagnosisRoute } from "./diagnosis.ts";
 import { eventsRoute } from "./events.ts";
 import { jobRoutes } from "./jobs.ts";
 import { type Limits, withDefaults } from "./limits.ts";
@@ -88,6 +89,7 @@ export async function buildApi(options: ApiOptions): Promise<FastifyInstance> {
   submissionRoute(app, context);
   jobRoutes(app, context);
   logRoutes(app, context);
+  diagnosisRoute(app, context);
   eventsRoute(app, context);
   artifactRoutes(app, context);
   archiveRoute(app, context);
