@@ -17,6 +17,7 @@ export const PROBLEMS = {
     status: 403,
     title: "Without tokens, only this machine is served",
   },
+  "chat-disabled": { status: 403, title: "This API runs no models" },
   "not-found": { status: 404, title: "There is no such route or file" },
   "job-not-found": { status: 404, title: "The team has no such job" },
   "dataset-not-found": { status: 404, title: "The team has no such dataset" },
@@ -52,6 +53,10 @@ export const PROBLEMS = {
   "too-many-streams": {
     status: 429,
     title: "The team has too many event streams open",
+  },
+  "too-many-chats": {
+    status: 429,
+    title: "The team, or the API, has too many chats at once",
   },
   "headers-too-large": {
     status: 431,

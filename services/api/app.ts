@@ -21,6 +21,7 @@ import type { Coordination } from "../../lib/transport/transport.ts";
 import { guardAccess } from "./access.ts";
 import { archiveRoute } from "./archive.ts";
 import { artifactRoutes } from "./artifacts.ts";
+import { type ChatOptions, chatRoutes } from "./chat/routes.ts";
 import { clusterRoutes } from "./cluster.ts";
 import { followConnections } from "./connections.ts";
 import type { Api, Context } from "./context.ts";
@@ -54,6 +55,8 @@ export interface ApiOptions {
   limits?: Partial<Limits>;
   /** For a store that stands for this machine's own run folders. */
   local?: Context["local"];
+  /** Left out, chat is switched off. */
+  chat?: ChatOptions;
   log: Logger;
 }
 
@@ -95,6 +98,7 @@ export async function buildApi(options: ApiOptions): Promise<FastifyInstance> {
   archiveRoute(app, context);
   await app.register(async (scope: Api) => uploadRoute(scope, context));
   datasetRoutes(app, context);
+  chatRoutes(app, context, options.chat);
   clusterRoutes(app, context);
   pageRoutes(app);
   return app;

@@ -47,6 +47,8 @@ declare module "fastify" {
     open?: "probe" | "page";
     /** A browser saves this by itself, so its token may come in a cookie. */
     download?: boolean;
+    /** Its errors have OpenAI's shape, for OpenAI's clients. */
+    openAi?: true;
     /** For the document: the route's errors, besides those of every route. */
     problems?: ProblemCode[];
     /** For the document: what no zod schema validates or serialises. */

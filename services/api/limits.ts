@@ -9,6 +9,8 @@ export interface Limits {
   failedLoginsPerMinute: number;
   /** Event streams that one team may have open. */
   streamsPerTeam: number;
+  /** Chats that one team may have in progress. */
+  chatsPerTeam: number;
   /** A silent stream gets a comment this often, so that proxies keep it open. */
   heartbeatSeconds: number;
 }
@@ -18,6 +20,7 @@ export const DEFAULT_LIMITS: Limits = {
   requestsPerMinute: 6000,
   failedLoginsPerMinute: 30,
   streamsPerTeam: 100,
+  chatsPerTeam: 8,
   heartbeatSeconds: 15,
 };
 

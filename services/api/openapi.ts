@@ -17,6 +17,7 @@ import {
 } from "../../lib/api/problems.ts";
 import * as schemas from "../../lib/api/schemas.ts";
 import { jobSchema } from "../../lib/job/schema.ts";
+import { CHAT_COMPONENTS } from "./chat/document.ts";
 import type { Api } from "./context.ts";
 import { jobInputDocument } from "./job-document.ts";
 
@@ -45,6 +46,7 @@ const COMPONENTS: Record<string, z.ZodType> = {
   Caller: schemas.callerSchema,
   Health: schemas.healthSchema,
   Problem: problemSchema,
+  ...CHAT_COMPONENTS,
 };
 
 const POLICY =
@@ -58,9 +60,9 @@ export async function describeApi(app: Api): Promise<void> {
         title: "Cohort",
         version: "1",
         description:
-          "Submit GRPO training jobs, follow them and download their results. Every error is `application/problem+json` with a stable `code`.",
+          "Submit GRPO training jobs, follow them and download their results. Every error is `application/problem+json` with a stable `code`, except that the chat routes put it in OpenAI's shape.",
       },
-      tags: ["Jobs", "Results", "Datasets", "Cluster"].map((name) => ({
+      tags: ["Jobs", "Results", "Chat", "Datasets", "Cluster"].map((name) => ({
         name,
       })),
       security: [{ token: [] }],
@@ -125,7 +127,7 @@ function reference(id: string): { $ref: string } {
 
 const describeRoute: SwaggerTransform = ({ schema, url, route }) => {
   if (!schema || schema.hide) return { schema: { hide: true }, url };
-  const { documented, problems = [], open } = route.config ?? {};
+  const { documented, problems = [], open, openAi } = route.config ?? {};
   const { params, querystring, headers, response = {}, ...rest } = schema;
   const inputs = Object.entries({ params, querystring, headers })
     .filter(([, input]) => input)
@@ -158,7 +160,7 @@ const describeRoute: SwaggerTransform = ({ schema, url, route }) => {
       response: {
         ...Object.fromEntries(replies),
         ...documented?.response,
-        ...problemReplies(codes),
+        ...problemReplies(codes, !!openAi),
       },
     },
   };
@@ -183,14 +185,20 @@ function usualProblems(
   return codes;
 }
 
-function problemReplies(codes: ProblemCode[]): object {
+function problemReplies(codes: ProblemCode[], openAi: boolean): object {
   const replies = codes.map((code) => {
     const { status } = PROBLEMS[code];
     const description = codes
       .filter((other) => PROBLEMS[other].status === status)
       .map((other) => `\`${other}\`: ${PROBLEMS[other].title}.`)
       .join("\n\n");
-    const content = { [PROBLEM_TYPE]: { schema: reference("Problem") } };
+    // What is refused before it has a route is a problem on every route.
+    const content = {
+      ...(openAi && {
+        "application/json": { schema: reference("OpenAiError") },
+      }),
+      [PROBLEM_TYPE]: { schema: reference("Problem") },
+    };
     return [status, { description, content }];
   });
   return Object.fromEntries(replies);

@@ -4,6 +4,7 @@ import { STATUS_CODES } from "node:http";
 import type { Socket } from "node:net";
 import type { FastifyError, FastifyReply, FastifyRequest } from "fastify";
 import type { z } from "zod";
+import { openAiError } from "../../lib/api/chat.ts";
 import {
   type Fault,
   PROBLEM_TYPE,
@@ -79,13 +80,16 @@ export function sendProblem(
   if ([429, 503].includes(problem.status)) {
     reply.header("retry-after", RETRY_SECONDS);
   }
+  const [type, body] = request.routeOptions.config?.openAi
+    ? ["application/json", openAiError(problem)]
+    : [PROBLEM_TYPE, problem];
   reply
     .code(problem.status)
-    .headers({ ...headers, "content-type": PROBLEM_TYPE })
-    .send(Buffer.from(`${JSON.stringify(problem)}\n`));
+    .headers({ ...headers, "content-type": type })
+    .send(Buffer.from(`${JSON.stringify(body)}\n`));
 }
 
-function asRefusal(
+export function asRefusal(
   error: unknown,
   withoutPaths: (text: string) => string,
 ): Refusal {

@@ -4,14 +4,14 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { QUICK, TOKENS } from "./server.ts";
 import { expectProblem, testApi, until } from "./setup.ts";
 
-/** Every operation under /v1 in the document, with real ids in its path. */
+/** Every operation under /v1 but OpenAI's, with real ids in its path. */
 async function operations(api) {
   const job = await api.submit();
   job.write("job.json", "{}");
   const dataset = (await api.call("POST", "/v1/datasets", { body: "{}" })).body;
   const { paths } = (await api.get("/v1/openapi.json")).body;
   const all = Object.entries(paths)
-    .filter(([path]) => path.startsWith("/v1/"))
+    .filter(([path]) => /^\/v1\/(?!chat|models)/.test(path))
     .flatMap(([path, methods]) =>
       Object.keys(methods).map((method) => ({
         method: method.toUpperCase(),

@@ -88,7 +88,7 @@ test("every JSON reply of a GET fits the document", async () => {
   const checked = [];
   for (const [route, { get }] of Object.entries(document.paths)) {
     const schema = get?.responses[200].content["application/json"]?.schema;
-    if (!schema) continue;
+    if (!schema || get.tags.includes("Chat")) continue;
     const reply = await api.get(
       route.replace("{id}", route.includes("datasets") ? dataset.id : job.id),
     );

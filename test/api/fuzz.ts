@@ -15,6 +15,7 @@ import { admitJob } from "../../lib/job/admission.ts";
 import { cacheFolder } from "../../lib/setup/cache.ts";
 import { withLock } from "../../lib/setup/lock.ts";
 import { JOB_STATES } from "../../lib/store/history.ts";
+import { begunRun, savedRun } from "../export/saved-run.ts";
 import { learnerOf } from "./records.ts";
 import { QUICK, startApi, TOKENS } from "./server.ts";
 
@@ -47,6 +48,12 @@ async function findSchemathesis() {
   return join(folder, "bin", "schemathesis");
 }
 
+/** With real weights, so that it can be chatted with. */
+function succeed(learner) {
+  learner.succeed();
+  savedRun(learner.run, "llama");
+}
+
 /** Jobs in every state, enough of each that the fuzzer does not use them up. */
 function seedJobs({ store, registry }) {
   const job = admitJob(QUICK, "red", registry);
@@ -55,9 +62,9 @@ function seedJobs({ store, registry }) {
       const { id } = store.create({ team: "red", job }).stored;
       const learner = learnerOf(store, id);
       learner.take();
-      learner.write("job.json", JSON.stringify(job));
+      begunRun(learner.run, "llama");
       for (const step of [1, 2, 3]) learner.step(step);
-      if (state === "succeeded") learner.succeed();
+      if (state === "succeeded") succeed(learner);
       else if (state !== "running") learner.set({ state, learner: null });
       return id;
     }),
@@ -70,7 +77,7 @@ function finishWatchedJobs({ app, store }) {
     const id = /^\/v1\/jobs\/([^/]+)\/events/.exec(url)?.[1] ?? "";
     const timer = setInterval(() => {
       const stored = store.get(id);
-      if (stored && !isOver(stored.status)) learnerOf(store, id).succeed();
+      if (stored && !isOver(stored.status)) succeed(learnerOf(store, id));
     }, 50);
     response.once("close", () => clearInterval(timer));
   });
@@ -107,6 +114,7 @@ const write = (line) => {
 };
 const api = await startApi({
   limits: { requestsPerMinute: 1e9, failedLoginsPerMinute: 1e9 },
+  chat: { threads: 1 },
   log: pino({ level: "debug" }, { write }),
 });
 try {
@@ -114,11 +122,13 @@ try {
   const upload = async (body) =>
     (await api.call("POST", "/v1/datasets", { body })).body;
   const [used, spare] = [await upload("{}"), await upload("{}\n")];
+  const chatted = await api.submit();
+  succeed(chatted);
   const names = {
     ids: [...seedJobs(api), used.id, spare.id],
     artifacts: ["job.json", "metrics.jsonl", "final/adapter_config.json"],
     ranges: ["bytes=1-", "bytes=0-0", "bytes=-5", "bytes=99999-"],
-    models: ["org/model"],
+    models: ["org/model", chatted.id, `${chatted.id}:base`],
     data: [used.path, "sums.jsonl"],
   };
   writeFileSync(join(api.root, "schemathesis.toml"), configOf(names));
