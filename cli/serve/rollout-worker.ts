@@ -34,6 +34,8 @@ export async function run(context: Context): Promise<void> {
         grader: links.grader,
         models,
         environments,
+        servers,
+        poolOptions: { threads },
         batchLimit,
         // With `all`, the learner that awaits the batch is stopping too.
         drainMs: services.includes("learner") ? 0 : 1000 * drainSeconds,

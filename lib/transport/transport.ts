@@ -95,8 +95,11 @@ export interface WeightSink {
 
 /** The worker's end. Whatever cannot be had rejects with an `OutageError`. */
 export interface WeightSource {
-  /** A folder on this machine. Lines with one base model get one folder. */
-  base(line: Line): Promise<string>;
+  /**
+   * A folder on this machine. Lines with one base model get one folder. With
+   * `weights: false`, it may hold only the config and the tokenizer.
+   */
+  base(line: Line, wanted?: { weights: boolean }): Promise<string>;
   /** The newest version of the line, which is `policy`'s or a later one. */
   newest(policy: Policy): Promise<Policy>;
   /** Whole and checked, or not at all. */

@@ -235,7 +235,7 @@ test("admission has ruled on every option that takes free text", () => {
       .flat()
       .some((inner) => inner && takesText(inner));
   const found = listOptions().filter(({ schema }) => takesText(schema));
-  const checked = `model.name model.revision lora.from template.path environment.path
+  const checked = `model.name model.revision lora.from template.path environment.path rollouts.pool
     SOURCE.path SOURCE.name SOURCE.fallback SOURCE.revision
     rewards.path rewards.server.name rewards.server.url rewards.server.keyVariable
     loggers.wandb.server.name loggers.wandb.server.url loggers.wandb.server.keyVariable`;
