@@ -9,6 +9,7 @@ import { packageRoot } from "../lib/package.ts";
 import { addDataCommand } from "./data/commands.ts";
 import { each, wholeNumber } from "./flags.ts";
 import { addGradeCommand } from "./grade/command.ts";
+import { addMachineCommands } from "./machine-commands.ts";
 import { addRemoteCommands } from "./remote/commands.ts";
 import { addSamplingCommands } from "./sampling-commands.ts";
 import { addServeCommand } from "./serve/command.ts";
@@ -76,6 +77,7 @@ program
     (await import("./recipes.ts")).run(name, flags),
   );
 
+addMachineCommands(program);
 addDataCommand(program);
 addGradeCommand(program);
 addServeCommand(program);
