@@ -11,6 +11,7 @@ import { each, wholeNumber } from "./flags.ts";
 import { addGradeCommand } from "./grade/command.ts";
 import { addMachineCommands } from "./machine-commands.ts";
 import { addRemoteCommands } from "./remote/commands.ts";
+import { addReportCommand } from "./report/command.ts";
 import { addSamplingCommands } from "./sampling-commands.ts";
 import { addServeCommand } from "./serve/command.ts";
 import { inert } from "./terminal/text.ts";
@@ -80,6 +81,7 @@ program
 addMachineCommands(program);
 addDataCommand(program);
 addGradeCommand(program);
+addReportCommand(program);
 addServeCommand(program);
 addRemoteCommands(program);
 

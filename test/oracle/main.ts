@@ -13,6 +13,7 @@ import { loadJob } from "../../lib/job/load.ts";
 import type { Job } from "../../lib/job/schema.ts";
 import { locateModel } from "../../lib/model/locate.ts";
 import { packageRoot } from "../../lib/package.ts";
+import { writeLoggerReferences } from "./loggers.ts";
 import { checkWithPeft } from "./peft-check.ts";
 import {
   FAMILIES,
@@ -53,10 +54,18 @@ async function writeReferences(): Promise<void> {
     console.error(`Running ${script}`);
     await runScript(script, args);
   }
+  console.error("Running TensorBoard's reader and W&B's client");
+  await writeLoggerReferences(python.program);
 }
 
 function testsPass(): boolean {
-  const files = ["test/oracle", "test/algorithms", "test/model", "test/engine"];
+  const files = [
+    "test/oracle",
+    "test/algorithms",
+    "test/model",
+    "test/loggers",
+    "test/engine",
+  ];
   const { status } = spawnSync("npx", ["vitest", "run", ...files], {
     cwd: packageRoot,
     stdio: "inherit",
