@@ -8,6 +8,7 @@ import { expectProblem, testApi, until } from "./setup.ts";
 async function operations(api) {
   const job = await api.submit();
   job.write("job.json", "{}");
+  job.write("final/adapter_config.json", "{}");
   const dataset = (await api.call("POST", "/v1/datasets", { body: "{}" })).body;
   const { paths } = (await api.get("/v1/openapi.json")).body;
   const all = Object.entries(paths)
