@@ -92,6 +92,7 @@ function sourcesHash() {
   const { exclude = [] } = readJson("tsconfig.build.json");
   const sources = readJson("tsconfig.json")
     .include.filter((path) => !exclude.includes(path))
+    .concat("web", "scripts/build.mjs")
     .flatMap(sourcesUnder);
   const settings = [
     "package-lock.json",
@@ -107,9 +108,9 @@ function sourcesHash() {
 
 function sourcesUnder(path) {
   if (!existsSync(join(root, path))) return [];
-  if (path.endsWith(".ts")) return [path];
+  if (/\.(ts|mjs)$/.test(path)) return [path];
   return readdirSync(join(root, path), { recursive: true })
-    .filter((name) => /(^|\/)\w[^/]*\.ts$/.test(name))
+    .filter((name) => /(^|\/)\w[^/]*\.(tsx?|css|html|svg)$/.test(name))
     .map((name) => join(path, name));
 }
 

@@ -16,6 +16,7 @@ import {
   problemSchema,
 } from "../../lib/api/problems.ts";
 import * as schemas from "../../lib/api/schemas.ts";
+import { diagnosisSchema } from "../../lib/diagnosis/findings.ts";
 import { jobSchema } from "../../lib/job/schema.ts";
 import { CHAT_COMPONENTS } from "./chat/document.ts";
 import type { Api } from "./context.ts";
@@ -36,6 +37,7 @@ const COMPONENTS: Record<string, z.ZodType> = {
   EvaluationPage: exploring.evaluationPageSchema,
   GroupPage: exploring.groupPageSchema,
   Series: exploring.seriesSchema,
+  Diagnosis: diagnosisSchema,
   Event: schemas.eventSchema,
   Artifact: schemas.artifactSchema,
   ArtifactList: schemas.artifactListSchema,

@@ -22,7 +22,7 @@ async function operations(api) {
           .replace("{path}", "job.json"),
       })),
     );
-  expect(all).toHaveLength(24);
+  expect(all).toHaveLength(25);
   return { all, job };
 }
 

@@ -96,5 +96,5 @@ test("every JSON reply of a GET fits the document", async () => {
     expect(faultsOf(schema, {}), route).not.toEqual([]);
     checked.push(route);
   }
-  expect(checked).toHaveLength(15);
+  expect(checked).toHaveLength(16);
 });

@@ -1,0 +1,102 @@
+/** Several jobs' curves on the same axes, and the options in which they differ. */
+
+import type { JSX } from "preact";
+import type { JobDetail } from "../lib/api/schemas.ts";
+import { jobPath, json } from "./api/requests.ts";
+import { useResource } from "./api/resource.ts";
+import { Curves } from "./curves/curves.tsx";
+import { COLOURS, colourOf } from "./curves/lines.ts";
+import { nameOf } from "./format.ts";
+import { Heading } from "./parts/heading.tsx";
+import { Loaded } from "./parts/loaded.tsx";
+import { Progress, StateBadge } from "./parts/state.tsx";
+import { linkTo, type Route } from "./route.ts";
+
+export function Compare({ query }: Pick<Route, "query">): JSX.Element {
+  const ids = [...new Set(query.jobs?.split(","))].slice(0, COLOURS.length);
+  const jobs = useResource(
+    ids.join(),
+    (signal) =>
+      Promise.all(ids.map((id) => json<JobDetail>(jobPath(id), { signal }))),
+    { everyMs: 2000 },
+  );
+  return (
+    <>
+      <Heading title="Compare">
+        <span class="spacer" />
+        <a class="button" href={linkTo(["jobs"], { pick: ids.join() || null })}>
+          Pick other jobs
+        </a>
+      </Heading>
+      <Loaded of={jobs}>
+        {(jobs) => (
+          <>
+            <Differences jobs={jobs} />
+            <Curves
+              jobs={jobs}
+              query={query}
+              version={jobs
+                .map(({ step, updatedAt }) => step + updatedAt)
+                .join()}
+            />
+          </>
+        )}
+      </Loaded>
+    </>
+  );
+}
+
+function Differences({ jobs }: { jobs: JobDetail[] }): JSX.Element {
+  const options = jobs.map(
+    ({ job: { name: _, ...job } }) => new Map(leaves(job, [])),
+  );
+  const paths = [...new Set(options.flatMap((one) => [...one.keys()]))].filter(
+    (path) => new Set(options.map((one) => one.get(path))).size > 1,
+  );
+  return (
+    <section class="differences" aria-label="Options that differ">
+      <table>
+        <thead>
+          <tr>
+            <th>
+              {paths.length > 0 ? "Options that differ" : "No option differs"}
+            </th>
+            {jobs.map((job, index) => (
+              <th key={job.id}>
+                <span class="swatch" style={{ color: colourOf(index) }} />
+                <a href={linkTo(["jobs", job.id])}>{nameOf(job)}</a>
+                <div class="row">
+                  <StateBadge job={job} />
+                  <Progress job={job} />
+                </div>
+              </th>
+            ))}
+          </tr>
+        </thead>
+        <tbody>
+          {paths.map((path) => (
+            <tr key={path}>
+              <td>
+                <code>{path}</code>
+              </td>
+              {jobs.map(({ id }, index) => (
+                <td key={id} class="wraps">
+                  {options[index]?.get(path) ?? "–"}
+                </td>
+              ))}
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </section>
+  );
+}
+
+/** Each value that is set, as text, with its dotted path. */
+function leaves(value: unknown, path: string[]): [string, string][] {
+  if (value === null) return [];
+  if (typeof value !== "object") return [[path.join("."), String(value)]];
+  return Object.entries(value).flatMap(([key, inner]) =>
+    leaves(inner, [...path, key]),
+  );
+}
