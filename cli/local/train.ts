@@ -19,6 +19,7 @@ import { RunWriter } from "../../lib/runs/writer.ts";
 import { localServers } from "../../lib/servers/registry.ts";
 import type { RunEvent, Watch } from "../../lib/telemetry/events.ts";
 import type { Summary } from "../../lib/telemetry/metrics.ts";
+import type { MemoryWeights } from "../../lib/transport/weights.ts";
 import { inputsFor } from "../../services/learner/inputs.ts";
 import { runLearner } from "../../services/learner/learner.ts";
 import { pinnedBy } from "../../services/learner/set-up.ts";
@@ -53,9 +54,9 @@ export async function train(
 export async function trainJob(
   job: Job,
   source: string,
-  options: TrainOptions,
+  options: TrainOptions & { weights?: MemoryWeights },
 ): Promise<Summary> {
-  const { resume = false, onEvent = warnOfNotices } = options;
+  const { weights, resume = false, onEvent = warnOfNotices } = options;
   const signal = options.signal ?? new AbortController().signal;
   const claim = claimFolder(folderFor(job, source, options), job, resume);
   try {
@@ -63,7 +64,8 @@ export async function trainJob(
       const message = `There is no run to resume, so one starts in ${claim.folder}.`;
       onEvent({ type: "notice", message });
     }
-    return await trainIn(claim, job, { signal, onEvent });
+    const watch = { signal, onEvent, weights };
+    return await trainIn(claim, job, watch);
   } finally {
     claim.release();
   }
