@@ -16,4 +16,17 @@ export function addMachineCommands(program: Command): void {
     .addOption(deviceOption("whose runtime; gpu needs no GPU to be present"))
     .option("--json", JSON_RESULT)
     .action(async (flags) => (await import("./setup.ts")).run(flags));
+
+  const setting = (flags: string, description: string, name: string): Option =>
+    new Option(flags, description).env(`COHORT_${name}`);
+  program
+    .command("doctor")
+    .description("check this machine, and say how to mend what is wrong")
+    .addOption(deviceOption("the device to check (default: auto)"))
+    .addOption(setting("--redis-url <url>", "a Redis to check", "REDIS_URL"))
+    .addOption(
+      setting("--servers-file <file>", "servers to check", "SERVERS_FILE"),
+    )
+    .option("--json", JSON_RESULT)
+    .action(async (flags) => (await import("./doctor/doctor.ts")).run(flags));
 }

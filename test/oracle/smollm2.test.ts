@@ -2,6 +2,7 @@ import { expect, onTestFinished, test } from "vitest";
 import type { Precision } from "../../lib/engine/engine.ts";
 import { startEngine } from "../../lib/engine/start.ts";
 import { locateModel } from "../../lib/model/locate.ts";
+import { TESTED_KERNELS } from "../engine/kernels.ts";
 import { absoluteErrors, FLOAT32_TOLERANCE, relativeError } from "./compare.ts";
 import { readValues, replySequence, SMOLLM2 } from "./reference.ts";
 
@@ -12,7 +13,12 @@ const float32 = replies.flatMap((reply) => reply.float32);
 
 async function scoreReplies(precision: Precision) {
   const { folder } = await locateModel(SMOLLM2.name, SMOLLM2);
-  const engine = await startEngine({ folder, precision, longestSequence: 128 });
+  const engine = await startEngine({
+    folder,
+    precision,
+    longestSequence: 128,
+    plan: { kernels: TESTED_KERNELS[0] },
+  });
   onTestFinished(() => engine.close());
   const sequences = replies.map(({ promptIds, ids }) =>
     replySequence(promptIds, ids),
