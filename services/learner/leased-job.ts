@@ -22,6 +22,7 @@ import type {
 } from "../../lib/transport/transport.ts";
 import { inputsFor } from "./inputs.ts";
 import { runLearner } from "./learner.ts";
+import type { LearnerMeter } from "./meter.ts";
 import { pinnedBy, withEngine } from "./set-up.ts";
 import { whileAnswering } from "./watchdog.ts";
 
@@ -34,6 +35,7 @@ export interface LeasedJobParts {
   leaseMs: number;
   /** For the engine, unless a job asks for fewer. */
   threads: number;
+  meter?: LearnerMeter;
 }
 
 const GRADER_PAUSE_MS = 500;

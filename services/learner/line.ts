@@ -10,6 +10,7 @@ import type {
   Weights,
 } from "../../lib/transport/transport.ts";
 import { Collector } from "./collector.ts";
+import type { QueueMeter } from "./dispatcher.ts";
 import type { LocalModel } from "./inputs.ts";
 import type { OpenPool } from "./pool.ts";
 import { type PoolChannel, poolChannel } from "./pool-channel.ts";
@@ -23,6 +24,7 @@ export interface LineParts extends Watch {
   leaseMs: number | null;
   /** If inference servers sample. */
   pool?: OpenPool;
+  meter?: QueueMeter;
 }
 
 export interface OpenLine {
@@ -46,7 +48,17 @@ const POOL_OUTAGE_MS = 600_000;
 
 /** The line's queues and weights are withdrawn when `work` ends, however it ends. */
 export async function withLine<Result>(
-  { job, model, queues, weights, leaseMs, pool, signal, onEvent }: LineParts,
+  {
+    job,
+    model,
+    queues,
+    weights,
+    leaseMs,
+    pool,
+    meter,
+    signal,
+    onEvent,
+  }: LineParts,
   line: Line,
   work: (line: OpenLine) => Promise<Result>,
 ): Promise<Result> {
@@ -95,7 +107,7 @@ export async function withLine<Result>(
     const opened = await abortable(opening, signal);
     pooled = pool && poolChannel(opened, pool.order);
     const channel = pooled ?? opened;
-    const parts = { channel, patience, policy: () => newest, onEvent };
+    const parts = { channel, patience, policy: () => newest, onEvent, meter };
     collector = new Collector(parts, signal);
     return await work({ collector, publish });
   } finally {

@@ -10,6 +10,7 @@ import { messageOf, OutageError } from "../../lib/errors.ts";
 import { logOnce } from "../../lib/service/log.ts";
 import { pause } from "../../lib/service/pause.ts";
 import type { StoredJob } from "../../lib/store/job-store.ts";
+import type { OnEvent } from "../../lib/telemetry/events.ts";
 import type { Line } from "../../lib/transport/messages.ts";
 import { type Ending, endingOf, SUCCESS } from "./endings.ts";
 import { reportTo } from "./job-log.ts";
@@ -101,13 +102,19 @@ async function hold(
 
   log.info({ team: taken.team }, "Took a job");
   parts.announce(line);
+  parts.meter?.took(taken.id);
   const signal = AbortSignal.any([draining, lease.signal, cutOff.signal]);
-  const watch = { signal, onEvent: reportTo(log, lease) };
-  const ending = await trainLeasedJob(parts, taken, watch).then(
+  const report = reportTo(log, lease);
+  const onEvent: OnEvent = (event) => {
+    parts.meter?.observe(event);
+    report(event);
+  };
+  const ending = await trainLeasedJob(parts, taken, { signal, onEvent }).then(
     () => SUCCESS,
     (error) => endingOf(error, draining.aborted),
   );
   parts.announce(null);
+  parts.meter?.letGo(ending);
   log[ending.level]({ reason: ending.reason }, ending.message);
   await release(lease, ending, parts, draining, warn);
   clearInterval(heart);
