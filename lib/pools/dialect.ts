@@ -45,6 +45,8 @@ export interface Traits {
   ranges: Record<"temperature" | "repetitionPenalty", [number, number]>;
   /** Whether a repetition penalty is in its log-probs, whatever else they mean. */
   penalisedLogprobs: boolean;
+  /** Whether a request with no filter gets them after the temperature regardless. */
+  temperedIfUnfiltered?: boolean;
   /** What to set on the server, as a sentence. */
   advice: Record<Need, string>;
 }

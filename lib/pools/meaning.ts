@@ -29,9 +29,10 @@ export function isPlain({ sampling }: Job): boolean {
 export function kinshipOf(
   meaning: Meaning,
   { sampling }: Job,
-  { penalisedLogprobs }: Traits,
+  { penalisedLogprobs, temperedIfUnfiltered }: Traits,
 ): Kinship {
   if (penalisedLogprobs && sampling.repetitionPenalty !== 1) return "other";
+  if (temperedIfUnfiltered && !isFiltered(sampling)) return "same";
   if (meaning === "filtered") return isFiltered(sampling) ? "other" : "same";
   return meaning === "raw" && sampling.temperature !== 1
     ? "untempered"
