@@ -10,13 +10,19 @@ import { CHECKPOINTS } from "../../lib/runs/checkpoints.ts";
 import { hasCode, PARTIAL } from "../../lib/runs/durable.ts";
 import { LOGS, logName } from "../../lib/runs/logs.ts";
 import { RECORD } from "../../lib/runs/record.ts";
-import { BEST, FINAL, HELD_OUT, SUMMARY } from "../../lib/runs/results.ts";
+import {
+  BEST,
+  FINAL,
+  HELD_OUT,
+  SUMMARY,
+  TENSORBOARD,
+} from "../../lib/runs/results.ts";
 import { type DatasetStore, UPLOAD } from "../../lib/store/datasets.ts";
 import type { StoredJob } from "../../lib/store/job-store.ts";
 
 const TOP_FILES = [RECORD, SUMMARY, ...LOGS.map(logName)];
 const IN_FOLDER = new RegExp(
-  `^(${FINAL}|${BEST}|${CHECKPOINTS}/step-\\d{1,12}(-\\d{1,12})?)/\\w[\\w.-]{0,200}$`,
+  `^(${FINAL}|${BEST}|${TENSORBOARD}|${CHECKPOINTS}/step-\\d{1,12}(-\\d{1,12})?)/\\w[\\w.-]{0,200}$`,
 );
 
 export function listArtifacts(run: string): Artifact[] {
@@ -24,7 +30,7 @@ export function listArtifacts(run: string): Artifact[] {
     (ifThere(() => readdirSync(join(run, folder))) ?? []).map(
       (name) => `${folder}/${name}`,
     );
-  const folders = [FINAL, BEST, ...within(CHECKPOINTS)];
+  const folders = [FINAL, BEST, TENSORBOARD, ...within(CHECKPOINTS)];
   return [...TOP_FILES, ...folders.flatMap(within)].sort().flatMap((path) => {
     const file = artifactFile(run, path);
     const stats = file && ifThere(() => statSync(file, { bigint: true }));
