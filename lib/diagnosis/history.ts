@@ -38,6 +38,8 @@ export class History {
   } | null = null;
   readonly #job: Job;
   readonly #most: number;
+  /** The run's first steps, and its latest. */
+  readonly #opening: Point[] = [];
   readonly #points: Point[] = [];
 
   constructor(job: Job) {
@@ -55,6 +57,7 @@ export class History {
     this.step = line.step;
     this.over = line.stepsLeft === 0;
     this.everRight ||= point.accuracy > 0;
+    if (this.#opening.length < this.#most) this.#opening.push(point);
     if (this.#points.push(point) > 2 * this.#most) {
       this.#points.splice(0, this.#most);
     }
@@ -83,13 +86,23 @@ export class History {
   }
 
   recent(): Window {
-    const third = Math.max(RECENT.fewest, Math.ceil(this.step / 3));
-    return new Window(this.#points.slice(-Math.min(third, this.#most)));
+    return new Window(this.#points.slice(-this.#third()));
   }
 
-  /** Stretches of the run that ended before `step`, from its very start on. */
-  before(step: number): Window[] {
-    return this.#marks.filter(({ to }) => to < step);
+  /** The first four steps, once they have been taken. */
+  get start(): Window | undefined {
+    return this.#marks[0];
+  }
+
+  /** Stretches to compare `recent` with: the first third, and then ever later ones. */
+  before(recent: Window): Window[] {
+    const opening = new Window(this.#opening.slice(0, this.#third()));
+    return [opening, ...this.#marks].filter(({ to }) => to < recent.from);
+  }
+
+  #third(): number {
+    const third = Math.max(RECENT.fewest, Math.ceil(this.step / 3));
+    return Math.min(third, this.#most);
   }
 
   /** As many of the steps just before `step` as are remembered, up to 50. */

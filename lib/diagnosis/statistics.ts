@@ -4,7 +4,10 @@
  */
 
 /** The chance that one test ever fires on noise, however long the run. */
-export const FALSE_ALARM = 0.01;
+const FALSE_ALARM = 0.01;
+
+/** For what only backs up or excuses a finding: one standard error, and about 2.5. */
+export const SURPRISE = { slight: 0.5, clear: 3 };
 
 /** The mean of `count` observations. */
 export interface Mean {
@@ -40,14 +43,14 @@ export function shareAboveShare(high: Mean, low: Mean): number {
 }
 
 /**
- * That the first mean is over `factor` times the second. Student's t has a tail
+ * That the first mean is truly the higher. Student's t has a tail
  * under (1 + t² / ν)^(−ν / 2), and ν is Welch's.
  */
-export function meanAbove(high: Moments, low: Moments, factor = 1): number {
-  const excess = high.value - factor * low.value;
+export function meanAbove(high: Moments, low: Moments): number {
+  const excess = high.value - low.value;
   if (!(excess > 1e-9) || high.count < 2 || low.count < 2) return 0;
   const a = high.variance / high.count;
-  const b = (factor ** 2 * low.variance) / low.count;
+  const b = low.variance / low.count;
   if (a + b === 0) return Infinity;
   const freedom =
     (a + b) ** 2 / (a ** 2 / (high.count - 1) + b ** 2 / (low.count - 1));

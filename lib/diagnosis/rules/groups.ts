@@ -72,9 +72,8 @@ export const promptsTooEasy: Rule = {
   unless: ["reward-failing", "replies-identical"],
   check(look) {
     if (!mostlyFlat(look) || flatCause(look) !== "easy") return null;
-    const { job, history, recent } = look;
-    const [start] = history.before(recent.from);
-    const learned = start && start.share("easy").value < FLAT_LIMIT;
+    const { job, history } = look;
+    const learned = (history.start?.share("easy").value ?? 1) < FLAT_LIMIT / 2;
     return {
       severity: learned ? "note" : flatSeverity(look),
       problem: learned

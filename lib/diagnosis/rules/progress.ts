@@ -2,20 +2,16 @@
 
 import { CODES } from "../findings.ts";
 import { change, figure, lowerRate, percent, type Rule } from "../rule.ts";
-import { meanAbove, shareAboveShare, surpriseNeeded } from "../statistics.ts";
+import { meanAbove, shareAboveShare, SURPRISE, surpriseNeeded } from "../statistics.ts";
 
-/** The surprise of a gain that is worth the name, at about 1 chance in 20. */
-const GAIN = 3;
-/** Of one that is no more than a standard error. */
-const NO_GAIN = 0.5;
-const LENGTH_FACTOR = 1.3;
+const GROWTH = 0.3;
 const STALLED_FROM = 100;
 
 export const heldOutFalling: Rule = {
   check({ job, history, since }) {
     if (!history.heldOut) return null;
     const { count, best, last } = history.heldOut;
-    const before = best.training ?? history.before(last.step)[0];
+    const before = best.training ?? history.start;
     if (!before || !last.training) return null;
     const fall = shareAboveShare(
       { value: best.accuracy, count: best.prompts },
@@ -26,8 +22,8 @@ export const heldOutFalling: Rule = {
     const [then, now] = [before.mean("reward"), last.training.mean("reward")];
     const found =
       since === null
-        ? fall > needed && meanAbove(now, then) > GAIN
-        : fall > GAIN;
+        ? fall > needed && meanAbove(now, then) > SURPRISE.clear
+        : fall > SURPRISE.clear;
     if (!found) return null;
     return {
       severity: "warning",
@@ -47,14 +43,15 @@ export const heldOutFalling: Rule = {
 };
 
 export const lengthGrowing: Rule = {
-  check({ job, history, recent, needed }) {
-    const earlier = history.before(recent.from);
+  check({ job, history, recent, needed, ease }) {
+    const earlier = history.before(recent);
     const [length, score] = [recent.mean("length"), recent.mean("score")];
     const then = earlier.find(
       (window) =>
-        meanAbove(length, window.mean("length"), LENGTH_FACTOR) >
+        length.value > (1 + ease * GROWTH) * window.mean("length").value &&
+        meanAbove(length, window.mean("length")) >
           (needed && needed + Math.log(earlier.length)) &&
-        meanAbove(score, window.mean("score")) < (needed ? NO_GAIN : GAIN),
+        meanAbove(score, window.mean("score")) < (needed ? SURPRISE.slight : SURPRISE.clear),
     );
     if (!then) return null;
     return {
@@ -77,12 +74,12 @@ export const lengthGrowing: Rule = {
 export const rewardFalling: Rule = {
   unless: ["gradient-blow-up", "kl-blow-up", "entropy-collapse"],
   check({ job, history, recent, needed }) {
-    const earlier = history.before(recent.from);
+    const earlier = history.before(recent);
     const now = recent.mean("reward");
     const then = earlier.findLast(
       (window) =>
         meanAbove(window.mean("reward"), now) >
-        (needed ? needed + Math.log(earlier.length) : GAIN),
+        (needed ? needed + Math.log(earlier.length) : SURPRISE.clear),
     );
     if (!then) return null;
     return {
@@ -104,12 +101,13 @@ export const rewardStalled: Rule = {
   unless: CODES.slice(0, CODES.indexOf("reward-stalled")),
   check({ job, history, recent, needed }) {
     if (history.step < STALLED_FROM) return null;
-    const earlier = history.before(recent.from);
+    const earlier = history.before(recent);
     const now = recent.mean("reward");
     const gains = earlier.map((then) => meanAbove(now, then.mean("reward")));
     const [start] = earlier;
     if (!start || Number.isNaN(now.value)) return null;
-    if (Math.max(...gains) >= (needed ? NO_GAIN : 2 * GAIN)) return null;
+    if (Math.max(...gains) >= (needed ? 1 : 2) * SURPRISE.clear) return null;
+    if (needed && meanAbove(now, start.mean("reward")) > SURPRISE.slight) return null;
     return {
       severity: "note",
       problem: "The reward has made no gain that stands out from its noise.",

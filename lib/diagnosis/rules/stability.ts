@@ -11,6 +11,7 @@ import {
   type Rule,
   type Sighting,
 } from "../rule.ts";
+import { meanAbove, SURPRISE } from "../statistics.ts";
 
 /** A blow-up is sudden, so it is looked for in so few steps. */
 const SUDDEN = 5;
@@ -30,7 +31,13 @@ export const gradientBlowUp: Rule = {
     const last = history.leadingTo(history.step + 1).last(SUDDEN);
     const skipped = sum(last.values("skipped"));
     const onset = (since ?? last.to) - FEWEST_STEPS + 1;
-    const earlier = history.leadingTo(onset);
+    // Flat groups shrink the gradient, and its return to the first size is no fault.
+    const { start } = history;
+    const lately = history.leadingTo(onset);
+    const earlier =
+      start && start.to < onset && !(lately.median("gradNorm") > start.median("gradNorm"))
+        ? start
+        : lately;
     const usual = earlier.median("gradNorm");
     const norm = last.median("gradNorm", FEWEST_STEPS);
     if (skipped < 2 && !(norm > ease * GRADIENT_FACTOR * usual)) return null;
@@ -62,17 +69,18 @@ export const gradientBlowUp: Rule = {
 };
 
 export const klBlowUp: Rule = {
-  check({ job, history, recent, ease }) {
+  check({ job, history, recent, since, ease }) {
     const last = recent.last(SUDDEN);
     const kl = last.median("kl", FEWEST_STEPS);
     if (!(kl > ease * KL.high)) return null;
-    const start = history.before(last.to + 1)[0] ?? last;
-    const gained = last.mean("reward").value > start.mean("reward").value;
+    const start = history.start ?? last;
+    const gain = meanAbove(last.mean("reward"), start.mean("reward"));
+    const gained = gain > (since === null ? SURPRISE.slight : SURPRISE.clear);
     if (gained && kl <= ease * KL.wild) return null;
     return {
       severity: "warning",
       problem: "The policy has run far from the reference.",
-      evidence: `The median KL was ${figure(kl)} nats a token in ${last.name}${gained ? "" : ", with no more reward than at the start"}.`,
+      evidence: `The median KL was ${figure(kl)} nats a token in ${last.name}${gained ? "" : ", with no gain in reward to show for it"}.`,
       metrics: ["kl", "reward"],
       changes: [
         lowerRate(job),
@@ -85,12 +93,12 @@ export const klBlowUp: Rule = {
 
 export const entropyCollapse: Rule = {
   check({ job, history, recent, ease }) {
-    const [start] = history.before(recent.to);
+    const { start } = history;
     if (!start) return null;
     const first = Math.max(...start.values("entropy"));
     const now = recent.median("entropy", FEWEST_STEPS);
     const limit = Math.min(ENTROPY.low, ENTROPY.share * first);
-    const accuracy = recent.share("accuracy").value;
+    const accuracy = recent.last(FEWEST_STEPS).share("accuracy").value;
     if (!(now < limit / ease) || accuracy > SOLVED) return null;
     const flat = recent.share("flat").value;
     if (flat < ease / 2) return null;
