@@ -3,6 +3,7 @@
 import { abortable } from "../../lib/abortable.ts";
 import { Environments } from "../../lib/environments/environments.ts";
 import type { Job } from "../../lib/job/schema.ts";
+import { checkLoggers } from "../../lib/loggers/loggers.ts";
 import { loadTokenizer } from "../../lib/model/tokenizer.ts";
 import { checkPool } from "../../lib/pools/pool.ts";
 import { type CheckResult, checkRewards } from "../../lib/rewards/checks.ts";
@@ -50,6 +51,7 @@ export async function dryRun(
   const record = inspectFolder(folder, job, resume);
   const samples = job.rollouts.pool === null;
   if (!samples) checkPool(job, localServers());
+  checkLoggers(job, localServers());
   await checkGrading(job, watch);
   await checkEnvironment(job, watch);
   const inputs = await inputsFor(job, { folder, record }, watch, {
