@@ -58,9 +58,17 @@ export const answered = rows.map((one) => ({
 
 export const poison = ({ logprobs }) => logprobs.map(() => Number.NaN);
 
+const graderOf = (reward) => ({
+  grade: async ({ row, replies }) =>
+    replies
+      .map((reply, index) => reward(index, row, reply))
+      .map((score) => ({ reward: score, parts: {}, correct: score >= 1 })),
+});
+
 /**
  * `backward(call, inner, stop, own)` stands in for the trainer's, where `own` is the
- * learner's loss. `watch(event, stop)` sees each event as it comes.
+ * learner's loss. `watch(event, stop)` sees each event as it comes. `trainsOn` gives
+ * the learner an engine apart from the worker's.
  */
 export async function learn({
   folder = mkdtempSync(join(scratch, "run-")),
@@ -72,14 +80,10 @@ export async function learn({
   train = rows,
   heldOut = [],
   sample = real.sample,
+  grader = graderOf(reward),
+  trainsOn = real,
 } = {}) {
   const stop = new AbortController();
-  const grader = {
-    grade: async ({ row, replies }) =>
-      replies
-        .map((reply, index) => reward(index, row, reply))
-        .map((score) => ({ reward: score, parts: {}, correct: score >= 1 })),
-  };
   const weights = new MemoryWeights();
   const { queues } = memoryCoordination();
   const open = queues.open.bind(queues);
@@ -92,10 +96,9 @@ export async function learn({
   };
   let calls = 0;
   const engine = {
-    ...real,
-    sample,
+    ...trainsOn,
     async startTraining(...parameters) {
-      const trainer = await real.startTraining(...parameters);
+      const trainer = await trainsOn.startTraining(...parameters);
       return {
         ...trainer,
         backward(sequences, temperature, own, options) {
@@ -112,7 +115,7 @@ export async function learn({
     watch(event, stop);
   }
   const pinned = { modelRevision: null, dataHash: "", plan: real.plan };
-  const models = oneModel(engine, tokenizer);
+  const models = oneModel({ ...real, sample }, tokenizer);
   const working = runWorker({ queues, weights, grader, models }, stop.signal);
   const summary = await runLearner({
     jobId: "job",

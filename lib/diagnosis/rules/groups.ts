@@ -69,7 +69,7 @@ export const repliesIdentical: Rule = {
 };
 
 export const promptsTooEasy: Rule = {
-  unless: ["reward-failing", "replies-identical"],
+  unless: ["reward-failing", "entropy-collapse", "replies-identical"],
   check(look) {
     if (!mostlyFlat(look) || flatCause(look) !== "easy") return null;
     const { job, history } = look;

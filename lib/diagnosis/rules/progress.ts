@@ -2,7 +2,12 @@
 
 import { CODES } from "../findings.ts";
 import { change, figure, lowerRate, percent, type Rule } from "../rule.ts";
-import { meanAbove, shareAboveShare, SURPRISE, surpriseNeeded } from "../statistics.ts";
+import {
+  meanAbove,
+  SURPRISE,
+  shareAboveShare,
+  surpriseNeeded,
+} from "../statistics.ts";
 
 const GROWTH = 0.3;
 const STALLED_FROM = 100;
@@ -51,7 +56,8 @@ export const lengthGrowing: Rule = {
         length.value > (1 + ease * GROWTH) * window.mean("length").value &&
         meanAbove(length, window.mean("length")) >
           (needed && needed + Math.log(earlier.length)) &&
-        meanAbove(score, window.mean("score")) < (needed ? SURPRISE.slight : SURPRISE.clear),
+        meanAbove(score, window.mean("score")) <
+          (needed ? SURPRISE.slight : SURPRISE.clear),
     );
     if (!then) return null;
     return {
@@ -107,7 +113,8 @@ export const rewardStalled: Rule = {
     const [start] = earlier;
     if (!start || Number.isNaN(now.value)) return null;
     if (Math.max(...gains) >= (needed ? 1 : 2) * SURPRISE.clear) return null;
-    if (needed && meanAbove(now, start.mean("reward")) > SURPRISE.slight) return null;
+    if (needed && meanAbove(now, start.mean("reward")) > SURPRISE.slight)
+      return null;
     return {
       severity: "note",
       problem: "The reward has made no gain that stands out from its noise.",

@@ -10,6 +10,7 @@ import {
   percent,
   type Rule,
   type Sighting,
+  shareOver,
 } from "../rule.ts";
 import { meanAbove, SURPRISE } from "../statistics.ts";
 
@@ -35,7 +36,9 @@ export const gradientBlowUp: Rule = {
     const { start } = history;
     const lately = history.leadingTo(onset);
     const earlier =
-      start && start.to < onset && !(lately.median("gradNorm") > start.median("gradNorm"))
+      start &&
+      start.to < onset &&
+      !(lately.median("gradNorm") > start.median("gradNorm"))
         ? start
         : lately;
     const usual = earlier.median("gradNorm");
@@ -92,7 +95,8 @@ export const klBlowUp: Rule = {
 };
 
 export const entropyCollapse: Rule = {
-  check({ job, history, recent, ease }) {
+  check(look) {
+    const { job, history, recent, ease } = look;
     const { start } = history;
     if (!start) return null;
     const first = Math.max(...start.values("entropy"));
@@ -100,8 +104,9 @@ export const entropyCollapse: Rule = {
     const limit = Math.min(ENTROPY.low, ENTROPY.share * first);
     const accuracy = recent.last(FEWEST_STEPS).share("accuracy").value;
     if (!(now < limit / ease) || accuracy > SOLVED) return null;
+    // Entropy falls in every run that learns. It does harm once groups go flat.
+    if (!shareOver(look, "flat", 0.5)) return null;
     const flat = recent.share("flat").value;
-    if (flat < ease / 2) return null;
     return {
       severity: flat === 1 ? "critical" : "warning",
       problem:
@@ -143,11 +148,15 @@ export const samplerMismatch: Rule = {
       changes: [
         stale && change(job, "rollouts.maxStaleness", "Lower $."),
         (stale || drifts) && lowerRate(job),
-        !stale && {
-          setting: null,
-          advice:
-            "Sample with the learner's own model and precision, not a quantised copy.",
-        },
+        job.rollouts.pool !== null &&
+          change(
+            job,
+            "rollouts.pool",
+            "Have the servers of $ load the learner's model, at its precision and quantisation.",
+          ),
+        !stale &&
+          job.precision !== "float32" &&
+          change(job, "precision", "Set $ to float32."),
         !corrected && change(job, "correction.when", "Set $ to always."),
         corrected &&
           level === "sequence" &&
