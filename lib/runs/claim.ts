@@ -14,7 +14,7 @@ import {
   readRecord,
 } from "./record.ts";
 
-const LOCK = ".lock";
+export const LOCK = ".lock";
 
 /** What a process that died during set-up may have left. */
 const LEFTOVERS = [EPOCHS, LOCK];

@@ -48,9 +48,11 @@ export function Chart(props: Props): JSX.Element {
   return (
     <figure class={props.cited ? "card chart cited" : "card chart"}>
       <figcaption>
-        <span title={props.path}>{title}</span>
-        <span class="spacer muted small">
-          {cursor !== null && `step ${count(step)}`}
+        <span
+          class={lines.length > 2 ? "own-row" : "spacer"}
+          title={props.path}
+        >
+          {title}
         </span>
         {lines.map(({ label, colour, heldOut }, line) => (
           <span key={colour + label} class="value" title={label}>
@@ -62,6 +64,9 @@ export function Chart(props: Props): JSX.Element {
           </span>
         ))}
       </figcaption>
+      {cursor !== null && (
+        <span class="at muted small">step {count(step)}</span>
+      )}
       <div
         ref={parent}
         role="slider"

@@ -7,6 +7,8 @@ export interface ChartKind {
   path: string;
   title: string;
   format: Format;
+  /** It has no noise, so smoothing would only make it late. */
+  steady?: boolean;
 }
 
 export interface Section {
@@ -44,7 +46,7 @@ const SECTIONS: Section[] = [
       chart("loss", "Loss"),
       chart("clippedShare", "Clipped tokens", percent),
       chart("logprobGapMean", "Sampler's log-prob gap"),
-      chart("learningRate", "Learning rate"),
+      { ...chart("learningRate", "Learning rate"), steady: true },
       chart("stalenessMean", "Staleness"),
     ],
   },
@@ -63,7 +65,7 @@ const SECTIONS: Section[] = [
       chart("sampleSeconds", "Sampling time", duration),
       chart("updateSeconds", "Update time", duration),
       chart("tokensPerSecond", "Tokens a second"),
-      chart("peakMemoryBytes", "Peak memory", bytes),
+      { ...chart("peakMemoryBytes", "Peak memory", bytes), steady: true },
     ],
   },
   {

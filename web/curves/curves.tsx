@@ -1,24 +1,18 @@
 /** The charts of one job or several. The server thins them, also for each zoom. */
 
 import type { JSX } from "preact";
-import { useMemo, useState } from "preact/hooks";
+import { useState } from "preact/hooks";
 import type { Series } from "../../lib/api/exploring.ts";
 import type { JobDetail } from "../../lib/api/schemas.ts";
 import { jobPath, json } from "../api/requests.ts";
 import { useResource } from "../api/resource.ts";
 import { nameOf } from "../format.ts";
 import { Loaded } from "../parts/loaded.tsx";
-import {
-  linkTo,
-  linkWith,
-  type Query,
-  type Route,
-  wholeNumber,
-} from "../route.ts";
-import { Chart } from "./chart.tsx";
-import { type Section, sectionsFor, USUAL_FIELDS } from "./charts.ts";
+import { linkTo, type Query, type Route, wholeNumber } from "../route.ts";
+import { ChartGrid } from "./chart-grid.tsx";
+import { USUAL_FIELDS } from "./charts.ts";
 import { Controls } from "./controls.tsx";
-import { linesOf, type RunSeries } from "./lines.ts";
+import type { RunSeries } from "./lines.ts";
 
 interface Props {
   jobs: JobDetail[];
@@ -63,7 +57,7 @@ export function Curves({
     <>
       <Controls {...{ ...zoom, all, smoothing, setSmoothing }} alone={!!only} />
       <Loaded of={runs}>
-        {(runs) => <Charts {...{ runs, smoothing, cited, open }} />}
+        {(runs) => <ChartGrid {...{ runs, smoothing, cited, open }} />}
       </Loaded>
     </>
   );
@@ -82,74 +76,4 @@ async function seriesOf(
     job.job.sft && get({ log: "sft", from: null, to: null }),
   ]);
   return { name: nameOf(job), metrics, evals, sft };
-}
-
-function Charts(props: {
-  runs: RunSeries[];
-  smoothing: number;
-  cited: string[];
-  open?(step: number): void;
-}): JSX.Element {
-  const { runs, smoothing, cited, open } = props;
-  const [cursor, setCursor] = useState<{
-    step: number | null;
-    supervised?: boolean;
-  }>({ step: null });
-  const sections = useMemo(() => {
-    const paths = runs.flatMap(({ metrics, evals }) =>
-      Object.keys({ ...metrics.curves, ...evals.curves }),
-    );
-    return sectionsFor([...new Set(paths)])
-      .map((section) => ({
-        ...section,
-        span: spanOf(runs, section),
-        charts: section.charts
-          .map((kind) => ({
-            ...kind,
-            lines: linesOf(runs, kind.path, { ...section, smoothing }),
-          }))
-          .filter(({ lines }) => lines.length > 0),
-      }))
-      .filter(({ charts }) => charts.length > 0);
-  }, [runs, smoothing]);
-
-  if (sections.length === 0)
-    return <p class="empty">There are no steps to show.</p>;
-  return (
-    <>
-      {sections.map(({ title, supervised, span, charts }) => (
-        <section key={title} class="stack">
-          <h2>{title}</h2>
-          <div class="charts">
-            {charts.map((chart) => (
-              <Chart
-                key={chart.path}
-                {...chart}
-                span={span}
-                cited={!supervised && cited.includes(chart.path)}
-                cursor={cursor.supervised === supervised ? cursor.step : null}
-                onHover={(step) => setCursor({ step, supervised })}
-                onZoom={(from, to) =>
-                  supervised || location.assign(linkWith({ from, to }))
-                }
-                onOpen={supervised ? undefined : open}
-              />
-            ))}
-          </div>
-        </section>
-      ))}
-    </>
-  );
-}
-
-function spanOf(runs: RunSeries[], { supervised }: Section): [number, number] {
-  const ends = runs
-    .flatMap(({ metrics, evals, sft }) =>
-      supervised ? [sft] : [metrics, evals],
-    )
-    .flatMap((series) =>
-      [series?.steps[0] ?? [], series?.steps.at(-1) ?? []].flat(),
-    );
-  const first = Math.min(...ends);
-  return [first, Math.max(first + 1, ...ends)];
 }

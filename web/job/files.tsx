@@ -12,6 +12,7 @@ import type { TabProps } from "./job-page.tsx";
 const TITLES: Record<string, string> = {
   final: "Final weights",
   best: "Weights of the best evaluation",
+  tensorboard: "TensorBoard events",
   "": "Logs and results",
 };
 

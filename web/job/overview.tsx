@@ -49,7 +49,10 @@ function Figures({ job, version }: TabProps): JSX.Element {
           signal,
         });
       return Promise.all([
-        newest("metrics", "rewardEma,secondsEma,secondsLeft,tokensPerSecond"),
+        newest(
+          "metrics",
+          "reward,rewardEma,secondsEma,secondsLeft,tokensPerSecond",
+        ),
         newest("evals", "accuracy"),
         json<Page<Evaluation>>(jobPath(job.id, "evaluations"), {
           query: { limit: 1 },
@@ -77,7 +80,10 @@ function Figures({ job, version }: TabProps): JSX.Element {
       <div class="card">
         <dt>Training reward</dt>
         <dd>
-          {number(last("rewardEma"))} <small>moving mean</small>
+          {number(last("reward"))}{" "}
+          {last("rewardEma") !== null && (
+            <small>moving mean {number(last("rewardEma"))}</small>
+          )}
         </dd>
       </div>
       <div class="card">

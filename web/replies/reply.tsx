@@ -22,7 +22,6 @@ export function Reply({
         <span class={correct ? "badge succeeded" : "badge"}>
           {correct ? "right" : "wrong"}
         </span>
-        {!sample.finished && <span class="badge paused">cut off</span>}
         <span class="spacer" />
         <span>
           <span class="muted">reward</span> <b>{number(reward)}</b>
@@ -50,6 +49,7 @@ export function Reply({
         ) : (
           <Verbatim text={sample.reply} />
         )}
+        {!sample.finished && <span class="badge paused">cut off</span>}
       </div>
       {sample.error && <p class="banner critical">{sample.error}</p>}
       <dl class="parts">
