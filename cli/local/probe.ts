@@ -45,7 +45,9 @@ export async function probe(
   if (job.steps === 0) {
     throw new InputError("--probe has nothing to sample: steps is 0.");
   }
-  const places = await firstGroups(job, folder, groups, watch);
+  // A pool may be at another job's service, and a probe should not claim it.
+  const rollouts = { ...job.rollouts, pool: null, maxStaleness: 0 };
+  const places = await firstGroups({ ...job, rollouts }, folder, groups, watch);
   const graded = trainedPlaces(places);
   const teaching = graded.filter(
     ({ flat, group }) =>
@@ -98,7 +100,6 @@ async function firstGroups(
         ...job,
         sampling: { ...job.sampling, maxTokens: prompts.maxTokens },
         batch: { ...job.batch, prompts: count, refills: 0 },
-        rollouts: { ...job.rollouts, maxStaleness: 0 },
       };
       const left = { steps: 1, updates: Infinity, prompts: Infinity };
       const batchAfter = trainingBatches(

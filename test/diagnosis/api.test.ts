@@ -1,6 +1,8 @@
+import { pino } from "pino";
 import { expect, it } from "vitest";
 import { CohortClient } from "../../lib/client/client.ts";
 import { diagnose } from "../../lib/diagnosis/diagnose.ts";
+import { reportTo } from "../../services/learner/job-log.ts";
 import { jsonLines } from "../api/records.ts";
 import { TOKENS } from "../api/server.ts";
 import { expectProblem, testApi } from "../api/setup.ts";
@@ -50,12 +52,17 @@ it("follows a job's logs, through a torn line and a return to a checkpoint", asy
   expect(await diagnosis()).toEqual({ step: 1100, findings: [] });
 });
 
-it("sends findings as events, and shows them to the job's team alone", async () => {
+it("logs findings, sends them as events, and shows them to the job's team alone", async () => {
   const { api, job, client } = await watching();
   const lines = steadyRun(0, 5, () => ({ cutOffShare: 1 }));
   const [finding] = diagnose(api.store.get(job.id).job, lines).findings;
   job.take();
-  job.say({ type: "finding", finding });
+  const logged = [];
+  const log = pino({}, { write: (line) => logged.push(JSON.parse(line)) });
+  reportTo(log, { record: job.say })({ type: "finding", finding });
+  expect(logged).toMatchObject([
+    { level: 40, code: "replies-cut-off", msg: finding.problem },
+  ]);
   job.succeed();
   const events = [];
   for await (const event of client.events(job.id)) events.push(event);
