@@ -5,8 +5,8 @@ import { CohortError } from "../lib/errors.ts";
 import { createLog } from "../lib/service/log.ts";
 import type { Service } from "../lib/transport/transport.ts";
 import type { ServeFlags } from "./serve/command.ts";
+import { startOnDevices } from "./serve/gpus.ts";
 import { settingsOf } from "./serve/settings.ts";
-import { startServices } from "./serve/start.ts";
 import { exitCodeOf, onStopSignal } from "./signals.ts";
 
 export async function run(
@@ -32,7 +32,7 @@ export async function run(
     second: (signal) => process.exit(exitCodeOf(signal)),
   });
 
-  const running = await startServices(settings, log, draining.signal);
+  const running = await startOnDevices(settings, flags, log, draining.signal);
   log.info({ service: name, ...running.addresses }, "Listening");
   await Promise.race([drained, running.failed]);
   await running.close();

@@ -1,8 +1,10 @@
 /** `cohort serve` and its settings. Each is a flag and a variable. */
 
 import { Argument, type Command, Option } from "commander";
+import type { DeviceSetting } from "../../lib/engine/options.ts";
 import { SERVICES } from "../../lib/transport/transport.ts";
 import { positive, wholeNumber } from "../flags.ts";
+import { deviceOption } from "../machine-commands.ts";
 
 export interface ServeFlags {
   host: string;
@@ -29,6 +31,9 @@ export interface ServeFlags {
   drainSeconds: number;
   batchLimit?: number;
   threads?: number;
+  device?: DeviceSetting;
+  gpus?: string;
+  learners?: number;
   uploadMegabytes?: number;
   requestsPerMinute?: number;
   logLevel: string;
@@ -107,6 +112,15 @@ const SETTINGS = [
     "--threads <count>",
     "for tensor work (default: every core)",
   ).argParser(wholeNumber(1, 1024)),
+  deviceOption("for tensor work, where a job does not say (default: auto)"),
+  new Option(
+    "--gpus <list>",
+    "for `all`: a process for each of these GPUs, such as 0,1,2,3",
+  ),
+  new Option(
+    "--learners <count>",
+    "how many of --gpus learn; the rest sample (default: 1)",
+  ).argParser(wholeNumber(1)),
   new Option("--upload-megabytes <count>", "the largest data file").argParser(
     wholeNumber(1),
   ),
