@@ -22,6 +22,8 @@ interface Flags {
   /** A number of groups, or true for the default. */
   probe?: number | true;
   checkRewards?: boolean;
+  ui?: boolean;
+  uiPort?: number;
   json?: boolean;
 }
 
@@ -48,6 +50,9 @@ export async function run(source: string, flags: Flags): Promise<void> {
     return flags.json ? printJson(job) : print([stringify(job).trimEnd()]);
   }
 
+  const page = flags.ui
+    ? await (await import("./ui/training.ts")).openPage(job, source, flags)
+    : null;
   let saved: Saved | undefined;
   let sftStep = 0;
   const pointAt = (step: number): string | null => {
@@ -62,7 +67,7 @@ export async function run(source: string, flags: Flags): Promise<void> {
   };
   const summary = await watched(
     ({ signal, onEvent }) =>
-      trainJob(job, source, {
+      (page?.train ?? trainJob)(job, source, {
         ...flags,
         signal,
         onEvent(event): void {
@@ -79,12 +84,11 @@ export async function run(source: string, flags: Flags): Promise<void> {
     }
     throw error;
   });
-  if (flags.json) return printJson(summary);
   const label = job.lora ? "Adapter" : "Model";
-  print([
-    ...summaryLines(summary),
-    labelled(label, shortPath(summary.adapter)),
-  ]);
+  const weights = labelled(label, shortPath(summary.adapter));
+  if (flags.json) printJson(summary);
+  else print([...summaryLines(summary), weights]);
+  await page?.stay();
 }
 
 /** `--probe` is a dry run whether or not `--dry-run` is given. */
