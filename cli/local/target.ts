@@ -77,7 +77,7 @@ export function trainedWith({ adapter, run }: Omit<Target, "base">): Options {
 }
 
 /** A run stands for its newest weights. Its `final`, `best` and checkpoints know it. */
-function weightsIn(
+export function weightsIn(
   path: string,
   onEvent: OnEvent,
 ): { folder: string; isAdapter: boolean; run: string | null } {

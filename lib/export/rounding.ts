@@ -4,6 +4,7 @@
  */
 
 import { toFloat32 } from "../model/floats.ts";
+import type { Drift, Gap } from "./drift.ts";
 import { DTYPES, type Dtype } from "./dtypes.ts";
 
 export interface WeightRounding {
@@ -11,6 +12,26 @@ export interface WeightRounding {
   erased: number;
   /** The norm of the rounding error, over the norm of the update. */
   errorOverUpdate: number;
+}
+
+export interface Rounding {
+  weights: WeightRounding;
+  /** Null if the model was not loaded. */
+  logprobs: Drift | null;
+}
+
+export function roundingLines({ weights, logprobs }: Rounding): string[] {
+  const brief = (value: number): number => Number(value.toPrecision(2));
+  const gap = ({ mean, largest }: Gap): string =>
+    `${brief(mean)} nats on average (at most ${brief(largest)})`;
+  const lines = [
+    `Rounding put ${brief(100 * weights.erased)}% of the changed weights back where they began. Its error is ${brief(weights.errorOverUpdate)} times the size of the update.`,
+  ];
+  if (!logprobs) return lines;
+  const { tokens, rounded, base } = logprobs;
+  return lines.concat(
+    `Over ${tokens} sampled tokens it moved log-probs by ${gap(rounded)}. Training moved them by ${gap(base)}.`,
+  );
 }
 
 export class RoundingMeter {

@@ -15,12 +15,19 @@ const CONFIG = "config.json";
 export function writeModelFiles(
   folder: string,
   baseFolder: string,
-  dtype: "float32" | "bfloat16",
+  dtype: "float32" | "bfloat16" | "float16",
 ): void {
-  const config = readJsonFile(join(baseFolder, CONFIG), z.looseObject({}));
+  const { quantization_config, ...config } = readJsonFile(
+    join(baseFolder, CONFIG),
+    z.looseObject({}),
+  );
   // transformers 4 and 5 each have their own key.
   const typed = { ...config, dtype, torch_dtype: dtype };
   writeFileSync(join(folder, CONFIG), `${JSON.stringify(typed, null, 2)}\n`);
+  copyTokenizer(folder, baseFolder);
+}
+
+export function copyTokenizer(folder: string, baseFolder: string): void {
   for (const name of ["tokenizer.json", ...OPTIONAL_FILES]) {
     const file = join(baseFolder, name);
     // Not `copyFile`, which would keep a read-only cache's permissions.
