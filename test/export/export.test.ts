@@ -67,7 +67,12 @@ test("a 4-bit run merges into the weights that it was trained on", async () => {
 
   const options = { format: "merged", shardBytes: 100_000 };
   const merged = await exported(runOf("qwen2-nf4"), options);
-  expect(error(await logprobsOf(merged.folder, sequence))).toBeLessThan(1e-4);
+  const stored = join(MODELS_FOLDER, "qwen2-nf4");
+  const { largest } = absoluteErrors(
+    await logprobsOf(merged.folder, sequence),
+    await logprobsOf(stored, sequence, { adapter }),
+  );
+  expect(largest).toBeLessThan(1e-4);
   expect(readArchitecture(merged.folder).quantized).toBeUndefined();
   const shards = merged.files.filter(({ name }) => /^model-0/.test(name));
   expect(shards.length).toBeGreaterThan(3);
