@@ -1,5 +1,6 @@
 import { thisMachine } from "../../lib/engine/plan.ts";
 import { JobStore } from "../../lib/store/job-store.ts";
+import { learnerMeter } from "../../services/learner/meter.ts";
 import { serveLearner } from "../../services/learner/service.ts";
 import type { Context } from "./start.ts";
 
@@ -18,6 +19,7 @@ export function run(context: Context): Promise<void> {
       threads,
       announce: (line) => void membership.update({ line }).catch(() => {}),
       trouble: () => links.coordination.trouble(),
+      meter: learnerMeter(context.metrics),
       log,
     },
     signal,
