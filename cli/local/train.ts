@@ -33,7 +33,7 @@ export interface TrainOptions {
   resume?: boolean;
   /** Aborting saves the last completed step; `train` rejects with the reason. */
   signal?: AbortSignal;
-  /** By default, notices become process warnings and the rest is dropped. */
+  /** By default, notices and findings become process warnings. */
   onEvent?: (event: RunEvent) => void;
 }
 
@@ -142,5 +142,11 @@ async function trainIn(claim: Claim, job: Job, watch: Watch): Promise<Summary> {
 function warnOfNotices(event: RunEvent): void {
   if (event.type === "notice") {
     process.emitWarning(event.message, "CohortWarning");
+  } else if (event.type === "finding" && event.finding.until === null) {
+    const { code, problem, evidence, changes } = event.finding;
+    const detail = [evidence, ...changes.map(({ advice }) => advice)].join(
+      "\n",
+    );
+    process.emitWarning(problem, { type: "CohortWarning", code, detail });
   }
 }
