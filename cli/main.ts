@@ -3,7 +3,7 @@
 
 import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { Command, CommanderError } from "commander";
+import { Command, CommanderError, Option } from "commander";
 import { CohortError, InputError } from "../lib/errors.ts";
 import { packageRoot } from "../lib/package.ts";
 import { addDataCommand } from "./data/commands.ts";
@@ -15,6 +15,7 @@ import { addReportCommand } from "./report/command.ts";
 import { addSamplingCommands } from "./sampling-commands.ts";
 import { addServeCommand } from "./serve/command.ts";
 import { inert } from "./terminal/text.ts";
+import { addUiCommand } from "./ui/command.ts";
 
 const { version, description } = JSON.parse(
   readFileSync(join(packageRoot, "package.json"), "utf8"),
@@ -51,6 +52,21 @@ program
     "--check-rewards",
     "score the job's rewardChecks, with no model, and stop",
   )
+  .addOption(
+    new Option("--ui", "serve a web page of the run, until Ctrl-C").conflicts([
+      "dryRun",
+      "probe",
+      "checkRewards",
+    ]),
+  )
+  .addOption(
+    new Option(
+      "--ui-port <port>",
+      "its port, on loopback (default: any that is free)",
+    )
+      .argParser(wholeNumber(0, 65_535))
+      .implies({ ui: true }),
+  )
   .option("--json", JSON_RESULT)
   .hook("preAction", loadDotEnv)
   .action(async (job, flags) =>
@@ -82,6 +98,7 @@ addMachineCommands(program);
 addDataCommand(program);
 addGradeCommand(program);
 addReportCommand(program);
+addUiCommand(program);
 addServeCommand(program);
 addRemoteCommands(program);
 
