@@ -5,6 +5,7 @@ export type { JobDetail, JobView } from "./lib/api/schemas.ts";
 export { ApiError } from "./lib/client/api-error.ts";
 export { type ClientOptions, CohortClient } from "./lib/client/client.ts";
 export type { JobEvent } from "./lib/client/events.ts";
+export type { Diagnosis, Finding } from "./lib/diagnosis/findings.ts";
 export {
   type Action,
   defineEnvironment,
