@@ -7,6 +7,7 @@ import { Command, CommanderError, Option } from "commander";
 import { CohortError, InputError } from "../lib/errors.ts";
 import { packageRoot } from "../lib/package.ts";
 import { addDataCommand } from "./data/commands.ts";
+import { addExportCommand } from "./export/command.ts";
 import { each, wholeNumber } from "./flags.ts";
 import { addGradeCommand } from "./grade/command.ts";
 import { addMachineCommands } from "./machine-commands.ts";
@@ -74,6 +75,7 @@ program
   );
 
 addSamplingCommands(program);
+addExportCommand(program);
 
 program
   .command("init")

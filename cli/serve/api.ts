@@ -10,7 +10,7 @@ import type { Settings } from "./settings.ts";
 
 export async function start(
   settings: Settings,
-  { coordination }: Links,
+  { coordination, weights }: Links,
   metrics: Registry,
   log: Logger,
 ): Promise<{ port: number; close(): Promise<void> }> {
@@ -26,6 +26,7 @@ export async function start(
       ...(uploadMegabytes && { uploadBytes: uploadMegabytes * 2 ** 20 }),
       ...(requestsPerMinute && { requestsPerMinute }),
     },
+    chat: { weights, models: settings.chatModels, threads: settings.threads },
     log: log.child({ service: "api" }),
   });
   meterRequests(metrics, app);

@@ -36,6 +36,7 @@ export interface ServeFlags {
   learners?: number;
   uploadMegabytes?: number;
   requestsPerMinute?: number;
+  chatModels?: number;
   logLevel: string;
 }
 
@@ -127,6 +128,10 @@ const SETTINGS = [
   new Option("--requests-per-minute <count>", "for each token").argParser(
     wholeNumber(1),
   ),
+  new Option(
+    "--chat-models <count>",
+    "the most jobs' models that an API loads for chats, or 0 for no chat (default: 2)",
+  ).argParser(wholeNumber(0, 64)),
   new Option("--log-level <level>", "the least that is logged")
     .choices(["debug", "info", "warn", "error"])
     .default("info"),

@@ -1,7 +1,8 @@
 /**
  * `npm run oracle`: writes the reference values again with Python's libraries,
  * runs the tests that read them, and has PEFT check freshly trained adapters.
- * With `--live`, it does only the last. Exits with 1 if anything is out of bounds.
+ * With `--live`, it does only the last, and with `--exports` only their exports.
+ * Exits with 1 if anything is out of bounds.
  */
 
 import { spawnSync } from "node:child_process";
@@ -13,6 +14,7 @@ import { loadJob } from "../../lib/job/load.ts";
 import type { Job } from "../../lib/job/schema.ts";
 import { locateModel } from "../../lib/model/locate.ts";
 import { packageRoot } from "../../lib/package.ts";
+import { checkExports } from "./export-check.ts";
 import { writeLoggerReferences } from "./loggers.ts";
 import { checkWithPeft } from "./peft-check.ts";
 import {
@@ -22,7 +24,9 @@ import {
   SMOLLM2,
 } from "./reference.ts";
 
-const { values: flags } = parseArgs({ options: { live: { type: "boolean" } } });
+const { values: flags } = parseArgs({
+  options: { live: { type: "boolean" }, exports: { type: "boolean" } },
+});
 const python = await ensurePython();
 
 async function runScript(script: string, args: string[]): Promise<void> {
@@ -98,20 +102,28 @@ function liveJobs(): Record<string, Job> {
       "llama",
       "lora={rank: 6, rslora: true, dropout: 0.1, targets: [q_proj, down_proj]}",
     ),
+    "llama, 4-bit": tiny("llama", "model.quantize=nf4"),
     SmolLM2: loadJob("quickstart", short),
   };
 }
 
 const failures: string[] = [];
-if (!flags.live) {
+if (!flags.live && !flags.exports) {
   await writeReferences();
   if (!testsPass()) failures.push("the tests");
 }
 for (const [name, job] of Object.entries(liveJobs())) {
-  const { passed, lines } = await checkWithPeft(job, runScript);
-  console.log(`${name}, after ${job.steps} steps: ${passed ? "ok" : "FAILED"}`);
-  for (const line of lines) console.log(`  ${line}`);
-  if (!passed) failures.push(name);
+  // PEFT's own loader would put the adapter on a base that is not quantised.
+  const withPeft = !flags.exports && !job.model.quantize;
+  for (const check of [...(withPeft ? [checkWithPeft] : []), checkExports]) {
+    const { passed, lines } = await check(job, runScript);
+    const what = check === checkExports ? `${name}, exported` : name;
+    console.log(
+      `${what}, after ${job.steps} steps: ${passed ? "ok" : "FAILED"}`,
+    );
+    for (const line of lines) console.log(`  ${line}`);
+    if (!passed) failures.push(what);
+  }
 }
 if (failures.length > 0) {
   console.error(`Out of bounds: ${failures.join(", ")}.`);
