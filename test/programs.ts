@@ -38,7 +38,7 @@ export async function findProgram(
   spec = name,
   ...otherNames: string[]
 ): Promise<string> {
-  const variable = `COHORT_${name.toUpperCase().replaceAll("-", "_")}`;
+  const variable = variableOf(name);
   const chosen = process.env[variable];
   if (chosen) {
     const path = chosen.includes("/") ? chosen : onPath(chosen);
@@ -47,9 +47,19 @@ export async function findProgram(
       `${variable} is "${chosen}", which does not run. Set it to a ${name}, or unset it.`,
     );
   }
-  const found = onPath(name, ...otherNames);
-  if (found) return found;
+  return onPath(name, ...otherNames) ?? fromCondaForge(name, spec);
+}
 
+function variableOf(name: string): string {
+  return `COHORT_${name.toUpperCase().replaceAll("-", "_")}`;
+}
+
+/** For a program whose copy on the PATH may be built without what a test needs. */
+export async function fromCondaForge(
+  name: string,
+  spec = name,
+): Promise<string> {
+  const variable = variableOf(name);
   const folder = join(
     cacheFolder(),
     "programs",
