@@ -42,6 +42,16 @@ test("what a config leaves out takes TRL's defaults, not ours", () => {
   });
 });
 
+test("report_to switches on the loggers that there are", () => {
+  const { job, notes } = convert({ report_to: ["wandb", "mlflow"] });
+  expect(job().loggers).toMatchObject({
+    tensorboard: null,
+    wandb: { project: "cohort" },
+  });
+  expect(notes).toEqual([expect.stringMatching(/^report_to: only/)]);
+  expect(convert({ report_to: "none" }).notes).toEqual([]);
+});
+
 test.each([
   [
     {

@@ -49,6 +49,7 @@ export function fromTrl(layer: Layer): Converted {
     eval: evaluation,
     checkpoint: checkpointOf(trl, updates),
     name: trl.text("run_name"),
+    loggers: loggersOf(trl),
   }) as Options;
 
   const { error } = jobSchema.safeParse(withDependentDefaults(job));
@@ -88,6 +89,19 @@ function evaluationOf(
     temperature: sampling.temperature ?? 1,
     metric: "reward",
   };
+}
+
+function loggersOf(trl: TrlConfig): Options {
+  const names = trl.list("report_to") ?? [];
+  const known = ["tensorboard", "wandb"];
+  if (names.some((name) => ![...known, "none"].includes(String(name)))) {
+    trl.note(
+      "report_to",
+      "only tensorboard and wandb are carried over, by name.",
+    );
+  }
+  const chosen = known.filter((name) => names.includes(name));
+  return Object.fromEntries(chosen.map((name) => [name, true]));
 }
 
 function checkpointOf(trl: TrlConfig, updates: number): Options {
