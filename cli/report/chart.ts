@@ -1,15 +1,26 @@
 /** Draws a plot with Vega. Names go in as data, so none is ever an expression. */
 
-import { type Legend, parse, type Spec, View } from "vega";
+import {
+  type Axis,
+  type Legend,
+  parse,
+  type Scale,
+  type Spec,
+  View,
+} from "vega";
 import { excerpt } from "../terminal/text.ts";
 import { CONFIG, CURVES, DASHES } from "./chart-style.ts";
-import type { Curve } from "./curves.ts";
+import type { Curve, CurvePoint } from "./curves.ts";
 import type { Plot } from "./plots.ts";
 
-const FORMATS = { share: "~%", bytes: "~s", wide: "~g", plain: "~g" };
+const Y_LABELS = {
+  share: "format(datum.value, '~%')",
+  bytes: "format(datum.value, '~s') + 'B'",
+  wide: "format(datum.value, '~g')",
+};
+const Y_TICKS = 5;
 /** A curve of no more points than this has a dot on each. */
 const DOTTED = 30;
-const Y_TICKS = 5;
 
 /** With one run, each series has a colour. With several, each run has. */
 export async function chartSvg(
@@ -31,29 +42,31 @@ function specOf(plot: Plot, curves: Curve[], runs: string[]): Spec {
   const labels = [...new Set(curves.map(({ series }) => series.label))];
   const isComparison = runs.length > 1;
   const colours = isComparison ? runs : labels;
-  const isLog = plot.unit === "wide" && spansPowers(curves);
+  const floor = plot.unit === "wide" ? logFloor(curves) : null;
+  // The first curve is drawn last, and so on top.
   const values = curves.toReversed().flatMap(({ run, series, points }, curve) =>
-    points
-      .filter(({ y }) => !isLog || y > 0)
-      .map((point) => ({
-        ...point,
-        low: isLog && point.low <= 0 ? point.y : point.low,
-        curve,
-        colour: colours.indexOf(isComparison ? run : series.label),
-        dash: isComparison ? labels.indexOf(series.label) : 0,
-        weight: series.faint && !isComparison ? 1 : 2,
-        dot: (points.length <= DOTTED && !series.faint) || points.length === 1,
-      })),
+    points.map((point) => ({
+      ...raised(point, floor ?? -Infinity),
+      curve,
+      colour: colours.indexOf(isComparison ? run : series.label),
+      dash: isComparison ? labels.indexOf(series.label) : 0,
+      weight: series.faint && !isComparison ? 1 : 2,
+      dot: points.length <= (series.faint ? 1 : DOTTED),
+    })),
   );
+  const legend = (name: "colour" | "dash", channel: string): Legend => ({
+    [channel]: name,
+    values: [...new Set(values.map((value) => value[name]))].sort(
+      (a, b) => a - b,
+    ),
+    encode: {
+      labels: {
+        update: { text: { signal: `data('${name}')[datum.value].name` } },
+      },
+    },
+  });
+  const isLabelled = labels.some((label) => label !== plot.title);
   const stride = Math.max(...curves.map((curve) => curve.stride));
-  const isFlat = values.every(({ low, high }) => low === 0 && high === 0);
-  const indexed = (names: string[]): object[] =>
-    names.map((name, index) => ({ index, name: legible(name) }));
-  const legends: Legend[] = [];
-  if (isComparison || labels.length > 1)
-    legends.push(legend("colour", "stroke"));
-  if (isComparison && labels.length > 1)
-    legends.push(legend("dash", "strokeDash"));
 
   return {
     width: 520,
@@ -63,10 +76,9 @@ function specOf(plot: Plot, curves: Curve[], runs: string[]): Spec {
     description: plot.title,
     title: {
       text: plot.title,
-      subtitle:
-        stride > 1
-          ? `Each point is the mean of up to ${stride} steps, and the band is their range`
-          : undefined,
+      ...(stride > 1 && {
+        subtitle: `Mean and range of every ${stride} steps`,
+      }),
     },
     config: CONFIG,
     data: [
@@ -74,82 +86,90 @@ function specOf(plot: Plot, curves: Curve[], runs: string[]): Spec {
       { name: "colour", values: indexed(colours) },
       { name: "dash", values: indexed(labels) },
     ],
-    scales: [
-      {
-        name: "x",
-        range: "width",
-        domain: { data: "points", field: "x" },
-        domainMax: Math.max(1, ...values.map(({ x }) => x)),
-        zero: true,
-      },
-      {
-        name: "y",
-        ...(isLog ? { type: "log" } : { type: "linear", zero: true }),
-        range: "height",
-        domain: isFlat ? [0, 1] : { data: "points", fields: ["low", "high"] },
-        nice: Y_TICKS,
-      },
-      {
-        name: "colour",
-        type: "ordinal",
-        domain: { data: "colour", field: "index" },
-        range: { scheme: colours.length > 10 ? "tableau20" : "tableau10" },
-      },
-      {
-        name: "dash",
-        type: "ordinal",
-        domain: { data: "dash", field: "index" },
-        range: DASHES,
-      },
+    scales: scalesOf(values, colours.length, floor !== null),
+    axes: axesOf(plot),
+    legends: [
+      ...(isComparison || isLabelled ? [legend("colour", "stroke")] : []),
+      ...(isComparison && isLabelled ? [legend("dash", "strokeDash")] : []),
     ],
-    axes: [
-      {
-        scale: "x",
-        orient: "bottom",
-        title: plot.name === "sft-loss" ? "SFT step" : "Step",
-        format: ",d",
-        tickMinStep: 1,
-        tickCount: 8,
-      },
-      {
-        scale: "y",
-        orient: "left",
-        grid: true,
-        tickCount: Y_TICKS,
-        minExtent: 44,
-        ...yLabels(plot),
-      },
-    ],
-    legends,
     marks: [CURVES],
   };
 }
 
-function yLabels({ unit }: Plot): object {
-  const text = `format(datum.value, '${FORMATS[unit ?? "plain"]}')`;
-  const signal = unit === "bytes" ? `${text} + 'B'` : text;
-  return {
-    encode: {
-      labels: {
-        update: { text: { signal: `datum.label === '' ? '' : ${signal}` } },
-      },
+function scalesOf(
+  points: CurvePoint[],
+  colours: number,
+  isLog: boolean,
+): Scale[] {
+  const last = points.reduce((most, { x }) => Math.max(most, x), 1);
+  const isZero = points.every(({ low, high }) => low === 0 && high === 0);
+  const ordinal = (name: string) =>
+    ({
+      name,
+      type: "ordinal",
+      domain: { data: name, field: "index" },
+    }) as const;
+  return [
+    { name: "x", range: "width", domain: [0, last] },
+    {
+      name: "y",
+      ...(isLog ? { type: "log" } : { type: "linear", zero: true }),
+      range: "height",
+      domain: isZero ? [0, 1] : { data: "points", fields: ["low", "high"] },
+      nice: Y_TICKS,
     },
-  };
+    {
+      ...ordinal("colour"),
+      range: { scheme: colours > 10 ? "tableau20" : "tableau10" },
+    },
+    { ...ordinal("dash"), range: DASHES },
+  ];
 }
 
-function legend(name: "colour" | "dash", channel: string): Legend {
-  const text = { signal: `data('${name}')[datum.value].name` };
-  return { [channel]: name, encode: { labels: { update: { text } } } };
+function axesOf({ name, unit = "wide" }: Plot): Axis[] {
+  // A logarithmic axis leaves most of its ticks without a label.
+  const text = { signal: `datum.label === '' ? '' : ${Y_LABELS[unit]}` };
+  return [
+    {
+      scale: "y",
+      orient: "left",
+      grid: true,
+      tickCount: Y_TICKS,
+      minExtent: 44,
+      encode: { labels: { update: { text } } },
+    },
+    {
+      scale: "x",
+      orient: "bottom",
+      title: name === "sft-loss" ? "SFT step" : "Step",
+      format: ",d",
+      tickMinStep: 1,
+      tickCount: 8,
+    },
+  ];
 }
 
 /** XML has no way to write some characters. */
-function legible(name: string): string {
-  return excerpt(name, 40).replace(/[\uFFFE\uFFFF]/g, "\uFFFD");
+function indexed(names: string[]): object[] {
+  return names.map((name, index) => ({
+    index,
+    name: excerpt(name, 40).replace(/[\uFFFE\uFFFF]/g, "\uFFFD"),
+  }));
 }
 
-/** A spike would flatten the rest. */
-function spansPowers(curves: Curve[]): boolean {
-  const highs = curves.flatMap(({ points }) => points.map(({ high }) => high));
-  const sorted = highs.filter((high) => high > 0).sort((a, b) => a - b);
-  return Number(sorted.at(-1)) > 100 * Number(sorted[sorted.length >> 1]);
+/** The foot of a logarithmic axis, or null unless a spike would flatten the rest. */
+function logFloor(curves: Curve[]): number | null {
+  const points = curves
+    .flatMap(({ points }) => points)
+    .filter(({ y }) => y > 0);
+  const highs = points.map(({ high }) => high).sort((a, b) => a - b);
+  const median = highs[highs.length >> 1] ?? Infinity;
+  if (Number(highs.at(-1) ?? 0) <= 100 * median) return null;
+  const least = points.reduce((low, { y }) => Math.min(low, y), median);
+  return 10 ** Math.floor(Math.log10(Math.max(least, median / 1000)));
+}
+
+function raised({ x, y, low, high }: CurvePoint, floor: number): CurvePoint {
+  const up = (value: number): number => Math.max(value, floor);
+  return { x, y: up(y), low: up(low), high: up(high) };
 }

@@ -94,6 +94,12 @@ export const FIGURES: Figure[] = [
     "Stopped early",
     ({ summary }) => summary?.stoppedEarly,
   ),
+  figure(
+    "evaluatedStep",
+    "Last evaluated at step",
+    ({ evals }) => evals.values("step").at(-1),
+    whole,
+  ),
   ...heldOut("accuracy", share),
   figure(
     "greedyBest",
@@ -147,7 +153,10 @@ export function figureOf(run: RunData, { of }: Figure): Value {
 function backend({ job, pinned: { plan } }: RunData): string {
   const weights = job.model.quantize ?? job.precision;
   const { pool } = job.rollouts;
-  const engine = `${weights}, kernels ${plan.kernels}, threads ${plan.threads}`;
+  const engine =
+    plan.device === "gpu"
+      ? `GPU, ${weights}`
+      : `CPU, ${weights}, kernels ${plan.kernels}, threads ${plan.threads}`;
   return pool ? `${engine}, sampled by the pool ${pool}` : engine;
 }
 

@@ -15,9 +15,9 @@ p, ul, figure { max-width: 52rem }
 .table { overflow-x: auto; margin: 1rem 0 }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums }
 th, td { padding: 0.25rem 0.75rem; border-bottom: 1px solid var(--rule); text-align: left; vertical-align: top }
-tbody th { font-weight: normal }
+tbody th { font-weight: normal; white-space: nowrap }
 .numeric :is(th, td):not(:first-child) { text-align: right }
-.pictures { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(100%, 22rem), 1fr)); gap: 1rem; align-items: start }
+.pictures { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(100%, 28rem), 1fr)); gap: 1rem; align-items: start }
 img { width: 100% }
 figure { margin: 0.75rem 0 }
 figcaption { font-size: 0.85rem; opacity: 0.75 }

@@ -38,7 +38,7 @@ function scored(label: string, score: string): Series {
 }
 
 function baseline(column: string): Series {
-  return { label: "before SFT", log: "baseline", column };
+  return { label: "before SFT", log: "baseline", column, faint: true };
 }
 
 function single(

@@ -54,7 +54,11 @@ export function readRun(folder: string, name: string): RunData {
       yield line;
     }
   }
-  const found = diagnose(record.job, steps(), evaluations);
+  const lines = steps();
+  const diagnosis =
+    summary?.diagnosis ?? diagnose(record.job, lines, evaluations);
+  // The table is filled as they are read, if the diagnosis has not read them.
+  for (const _ of lines);
   return {
     ...record,
     name,
@@ -67,7 +71,7 @@ export function readRun(folder: string, name: string): RunData {
       record.job.sft !== null &&
       evaluations[0]?.step === 0 &&
       !evaluations[0].sftSteps,
-    diagnosis: summary?.diagnosis ?? found,
+    diagnosis,
     lastReplies: lastReplies(join(folder, logName("samples"))),
   };
 }

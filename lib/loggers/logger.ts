@@ -91,15 +91,19 @@ export function follow(
   async function close(ending: Ending, ms: number | null): Promise<void> {
     if (signal.aborted) return;
     closing.abort();
-    const late = (): void =>
-      abandoned.abort(new Error(`it had not caught up after ${ms} ms.`));
-    const timer = ms === null ? undefined : setTimeout(late, ms);
+    const late = new Error(
+      `it had not caught up after ${Number(ms) / 1000} s.`,
+    );
+    const timer =
+      ms === null ? undefined : setTimeout(() => abandoned.abort(late), ms);
     try {
       await abortable(finish(ending), signal);
     } catch (error) {
+      const isFault = signal.aborted
+        ? error === late
+        : !(error instanceof FencedError);
       // An outage that has lasted since its notice needs no other.
-      const isNews = failures === 0 && !(error instanceof FencedError);
-      if (isNews) tell(messageOf(error));
+      if (isFault && failures === 0) tell(messageOf(error));
     } finally {
       clearTimeout(timer);
     }

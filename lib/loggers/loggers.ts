@@ -5,6 +5,7 @@ import type { Job } from "../job/schema.ts";
 import type { Servers } from "../servers/registry.ts";
 import type { OnEvent, Watch } from "../telemetry/events.ts";
 import {
+  type Ending,
   type Following,
   follow,
   type LoggedRun,
@@ -19,7 +20,7 @@ export interface LoggerParts extends LoggedRun, Watch {
 }
 
 /** How long the loggers may hold up the end of a sitting. */
-export const FLUSH_MS = { finished: 10_000, stopped: 3000, failed: 3000 };
+const FLUSH_MS = { finished: 10_000, stopped: 3000, failed: 3000 };
 
 /** Throws an `InputError` for what no later try could mend, such as a missing key. */
 export function checkLoggers(job: Job, servers: Servers): void {
@@ -31,11 +32,12 @@ export function checkLoggers(job: Job, servers: Servers): void {
 export async function withLoggers<Result>(
   parts: LoggerParts,
   learn: (onEvent: OnEvent) => Promise<Result>,
+  flushMs: Record<Ending, number> = FLUSH_MS,
 ): Promise<Result> {
   const { signal } = parts;
   let following: Following[] = [];
-  const close = (ending: keyof typeof FLUSH_MS): Promise<unknown> =>
-    Promise.all(following.map((one) => one.close(ending, FLUSH_MS[ending])));
+  const close = (ending: Ending): Promise<unknown> =>
+    Promise.all(following.map((one) => one.close(ending, flushMs[ending])));
   function abandonIfFenced(reason: unknown = signal.reason): void {
     if (!(reason instanceof FencedError)) return;
     for (const one of following) one.abandon();

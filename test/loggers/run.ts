@@ -102,7 +102,13 @@ export function append(folder, entries) {
 export const jobWith = (loggers) => ({ seed: 1, sft: { batch: 2 }, loggers });
 
 /** One epoch, in which the logs are wound back to `entries` and `work` is done. */
-export async function sitting(folder, loggers, entries, work = async () => {}) {
+export async function sitting(
+  folder,
+  loggers,
+  entries,
+  work = async () => {},
+  ms = 60_000,
+) {
   process.env.STAND_IN_KEY ??= KEY;
   const fence = claimEpoch(folder);
   for (const name of fs.readdirSync(folder)) {
@@ -119,11 +125,15 @@ export async function sitting(folder, loggers, entries, work = async () => {}) {
     signal: stop.signal,
     onEvent: ({ message }) => message && notices.push(message),
   };
-  const error = await withLoggers(parts, async (onEvent) => {
-    onEvent({ type: "start" });
-    await work({ stop, notices });
-    stop.signal.throwIfAborted();
-  }).catch((error) => error);
+  const error = await withLoggers(
+    parts,
+    async (onEvent) => {
+      onEvent({ type: "start" });
+      await work({ stop, notices });
+      stop.signal.throwIfAborted();
+    },
+    { finished: ms, stopped: ms, failed: ms },
+  ).catch((error) => error);
   fence.release();
   return { notices, error };
 }

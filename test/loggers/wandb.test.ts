@@ -131,11 +131,11 @@ test("an outage gives one notice and loses nothing, also when an answer is lost"
 
 test("a server that never answers cannot hold a stop up, and is caught up by the next sitting", async () => {
   server.state.mode = "silent";
-  const stopped = await sitting(folder, loggers, LINES, async ({ stop }) => {
+  async function interrupt({ stop }) {
     await vi.waitUntil(() => server.requests.length > 0, PATIENT);
     stop.abort("stopped");
-  });
-  expect(stopped).toEqual({
+  }
+  expect(await sitting(folder, loggers, LINES, interrupt, 100)).toEqual({
     error: "stopped",
     notices: [expect.stringContaining("had not caught up")],
   });
@@ -164,10 +164,7 @@ test.each([
 });
 
 test("a learner that fails marks the run as failed, and keeps its own error", async () => {
-  async function fail() {
-    await vi.waitUntil(() => server.history().length > 0, PATIENT);
-    throw "the fault";
-  }
+  const fail = () => Promise.reject("the fault");
   expect((await sitting(folder, loggers, LINES, fail)).error).toBe("the fault");
   expect(server.runs.get(ID).exitcodes).toEqual([1]);
 });

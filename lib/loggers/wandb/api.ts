@@ -1,6 +1,6 @@
 /** The three calls of W&B's API that logging needs, as its own client makes them. */
 
-import { Agent, type Dispatcher, EnvHttpProxyAgent, request } from "undici";
+import type { Dispatcher } from "undici";
 import { z } from "zod";
 import { CohortError, messageOf } from "../../errors.ts";
 import { quoted } from "../../rewards/remote/call.ts";
@@ -87,6 +87,8 @@ export class WandbApi {
   async post(path: string, body: object, signal: AbortSignal): Promise<string> {
     const { url, key } = this.#server;
     const basic = Buffer.from(`api:${key}`).toString("base64");
+    // Loaded late, so that a job without this logger starts no later for it.
+    const { Agent, EnvHttpProxyAgent, request } = await import("undici");
     const proxied = Object.keys(process.env).some((name) =>
       /^https?_proxy$/i.test(name),
     );
