@@ -1,5 +1,6 @@
 /** What jobs need besides an engine: the sandbox, Redis and the registered servers. */
 
+import { spawnSync } from "node:child_process";
 import { accessSync, constants } from "node:fs";
 import { CohortError, messageOf } from "../../lib/errors.ts";
 import { Connection, isTrouble } from "../../lib/pools/connection.ts";
@@ -106,11 +107,18 @@ async function examineServer(name: string, servers: Servers): Promise<Finding> {
 
 /** A job's first step checks more, as it knows the model. */
 async function examinePool(name: string, servers: Servers): Promise<Finding> {
-  const pool = locatePool(name, servers);
+  const [pool, entry] = [locatePool(name, servers), servers.pools.get(name)];
   if (pool.kind !== "remote") {
-    return skipped(
-      `${pool.label} is started by each worker, once it has a model.`,
-    );
+    const program = entry && "program" in entry ? entry.program : "";
+    const { status } = spawnSync(program, ["--version"], {
+      timeout: PATIENCE_MS,
+    });
+    if (status !== 0) {
+      return failed(
+        `${pool.label} has the program ${program}, which does not run. Install ${pool.dialect.name}, or set program to its path.`,
+      );
+    }
+    return ok(`${pool.label} has the program ${program}, which runs.`);
   }
   const answers = pool.servers.map((server) =>
     pool.dialect.context(new Connection(server)).then(

@@ -45,8 +45,8 @@ const WHEELS = PINS.map(
 const KEPT =
   /\/lib\/lib[^/]+\.so\.\d+(\.\d+)?$|\/bin\/ptxas$|\/libdevice\/|\/licen[sc]e(\.txt)?$/i;
 
-/** 3.5 GB of wheels, and the 4.3 GB that is kept of them. */
-const PEAK_BYTES = 8e9;
+/** 3.5 GB of wheels, and the 4.5 GB that is kept of them. */
+const PEAK_BYTES = 8.2e9;
 
 export function cudaStage(root: string): Stage {
   return {
