@@ -39,6 +39,8 @@ export function isTrouble(
 /** For a route that only looks something up. */
 const ANSWER_MS = 30_000;
 const LONGEST_MESSAGE = 400;
+/** A server closes an idle connection, which a busy client may notice too late. */
+const CLOSED = /^(ECONNRESET|EPIPE|UND_ERR_SOCKET)$/;
 const AWAY = [408, 429, 502, 503, 504];
 
 export class Connection {
@@ -56,7 +58,12 @@ export class Connection {
   }
 
   async get<T>(path: string, schema: z.ZodType<T>): Promise<T> {
-    return this.read(path, schema, await this.#call("get", path));
+    const ask = (): Promise<unknown> => this.#call("get", path);
+    const answer = await ask().catch((error) => {
+      if (isTrouble(error, "away") && CLOSED.test(error.message)) return ask();
+      throw error;
+    });
+    return this.read(path, schema, answer);
   }
 
   /** With `slow`, it waits for as long as the server keeps the connection. */

@@ -54,5 +54,7 @@ export const POOL_LAYOUT =
 
 /** People give a server with or without `/v1`, and some routes lie outside it. */
 export function rootOf(url: string): string {
-  return url.replace(/(\/v1)?\/*(\?|$)/, "$2");
+  if (!URL.canParse(url)) return url;
+  const { origin, pathname, search } = new URL(url);
+  return origin + pathname.replace(/(\/v1)?\/*$/, "") + search;
 }

@@ -1,13 +1,10 @@
-/** What a learner does to one server: tries it, gives it weights, and takes them back. */
+/** How a learner gives one server weights, and takes them back. */
 
-import type { Sample, SampleRequest } from "../engine/engine.ts";
 import { InputError } from "../errors.ts";
 import type { Adapter } from "../model/adapter.ts";
-import type { Subject } from "./check.ts";
-import { type Connection, isTrouble, ServerError } from "./connection.ts";
-import { BASE, type RemoteDialect, type Served } from "./dialect.ts";
-import { Member } from "./member.ts";
-import { isLabelOf, newLabel, prefixOf, trialName } from "./names.ts";
+import { type Connection, isTrouble } from "./connection.ts";
+import type { RemoteDialect } from "./dialect.ts";
+import { isLabelOf, newLabel, prefixOf } from "./names.ts";
 import type { Shelf } from "./shelf.ts";
 
 export interface HoldingParts {
@@ -35,8 +32,6 @@ export interface Holding {
 
 /** The label of a server that has been given its base model back. */
 const RESTORED = "base";
-const PROBES_AT_ONCE = 8;
-const TRIES = 3;
 
 export function adapterHolding(
   { dialect, shelf, fence }: HoldingParts,
@@ -121,50 +116,8 @@ export function weightsHolding(
   };
 }
 
-/** Readies a server for the check, undoing what a dead all-weights job left on it. */
-export async function subjectOf(
-  parts: HoldingParts,
-  server: Connection,
-  holding: Holding,
-): Promise<Subject> {
-  const { dialect, shelf, signal } = parts;
-  const left = prefixOf(await dialect.label(server));
-  if (left) await restore(parts, server, left);
-  else if (await dialect.paused?.(server)) {
-    throw new ServerError("away", "it is paused");
-  }
-
-  const member = new Member(dialect, server, PROBES_AT_ONCE);
-  async function probe(
-    served: Served,
-    request: SampleRequest,
-  ): Promise<Sample[]> {
-    for (let tries = 1; ; tries++) {
-      try {
-        const errand = { served, request, seed: 0, spell: () => "" };
-        return [await member.sample(errand, signal)];
-      } catch (error) {
-        if (tries === TRIES || !isTrouble(error, "fault")) throw error;
-      }
-    }
-  }
-  const sample = (served: Served, all: SampleRequest[]): Promise<Sample[][]> =>
-    Promise.all(all.map((request) => probe(served, request)));
-  return {
-    label: server.label,
-    tokenize: (text) => dialect.tokenize(server, text),
-    context: () => dialect.context(server),
-    sample: (requests) => sample(BASE, requests),
-    async sampleTrial(adapter, requests): Promise<Sample[][]> {
-      const name = trialName(shelf.prefix);
-      await parts.shelveTrial(adapter);
-      await holding.load(name).catch(withFolderAdvice);
-      return sample({ type: adapter ? "adapter" : "weights", name }, requests);
-    },
-  };
-}
-
-async function restore(
+/** Loads the base model that the line with this prefix kept. */
+export async function restore(
   { dialect, shelf, fence }: HoldingParts,
   server: Connection,
   prefix: string,
@@ -177,16 +130,4 @@ async function restore(
   }
   fence();
   await dialect.loadWeights(server, RESTORED, shelf.serverPath(base));
-}
-
-/** A server that names the path has the route, and has looked there in vain. */
-function withFolderAdvice(error: unknown): never {
-  if (
-    !isTrouble(error, "refusal", "fault") ||
-    !/\/cohort-/.test(error.message)
-  ) {
-    throw error;
-  }
-  const message = `${error.message}; it must see the pool's folder there, or where serverFolder says`;
-  throw new ServerError(error.trouble, message, error.status);
 }

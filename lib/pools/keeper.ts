@@ -6,8 +6,9 @@
 
 import { InputError, messageOf } from "../errors.ts";
 import type { Check } from "./check.ts";
-import { type Connection, isTrouble } from "./connection.ts";
-import { type Holding, type HoldingParts, subjectOf } from "./holdings.ts";
+import { type Connection, isTrouble, ServerError } from "./connection.ts";
+import type { Holding, HoldingParts } from "./holdings.ts";
+import { subjectOf } from "./subject.ts";
 
 export interface KeeperParts extends HoldingParts {
   check: Check;
@@ -18,6 +19,8 @@ export interface KeeperParts extends HoldingParts {
 
 /** A server that has failed the check is left alone this long, unless it restarts. */
 const REFUSED_MS = 30_000;
+/** And one that has failed a load this long. */
+const FAILED_MS = 3000;
 
 export class Keeper {
   readonly server: Connection;
@@ -55,12 +58,11 @@ export class Keeper {
 
   /** Whether the server was left as it was found. Never rejects. */
   async close(): Promise<boolean> {
-    if (isTrouble(this.trouble, "away")) return this.holding.inUse.size === 0;
-    await this.#turn;
-    return this.holding.vacate().then(
-      () => true,
-      () => false,
-    );
+    if (!isTrouble(this.trouble, "away")) {
+      await this.#turn;
+      await this.holding.vacate().catch(() => {});
+    }
+    return this.holding.inUse.size === 0;
   }
 
   async #sync(): Promise<boolean> {
@@ -95,6 +97,8 @@ export class Keeper {
       // It may come back as another server, even before it was given anything.
       if (this.holding.inUse.size === 0) this.#checked = false;
       this.#refusedUntil = 0;
+    } else if (trouble instanceof ServerError) {
+      this.#refusedUntil = performance.now() + FAILED_MS;
     }
     if (signal.aborted || kindOf(before) === kindOf(trouble)) return !trouble;
     if (trouble === null) notify(`${who} is now sampling for this job.`);

@@ -10,6 +10,7 @@ import {
   tokenize,
   weightVersion,
 } from "./completions.ts";
+import { type Connection, ServerError } from "./connection.ts";
 import type { Dialect, Draw, RemoteDialect, Served } from "./dialect.ts";
 
 const advice: Dialect["advice"] = {
@@ -73,11 +74,17 @@ export const vllm: RemoteDialect = {
     await server.post("/pause?mode=wait&clear_cache=true", undefined, slow);
     await server.post("/collective_rpc", reload, slow);
     await server.post("/update_weight_version", { new_version: label });
+    if (!(await paused(server))) {
+      await server.post("/update_weight_version", { new_version: "unknown" });
+      throw new ServerError("fault", "it restarted or resumed during a reload");
+    }
     await server.post("/resume");
   },
-  async paused(server): Promise<boolean> {
-    const schema = z.object({ is_paused: z.boolean() });
-    const answer = await server.get("/is_paused", schema).catch(orNull);
-    return answer?.is_paused ?? false;
-  },
+  paused,
 };
+
+async function paused(server: Connection): Promise<boolean> {
+  const schema = z.object({ is_paused: z.boolean() });
+  const answer = await server.get("/is_paused", schema).catch(orNull);
+  return answer?.is_paused ?? false;
+}

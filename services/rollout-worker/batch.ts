@@ -125,7 +125,10 @@ export async function answerBatch(
     return inStages(
       async (signal): Promise<OpenedPool> => {
         const client = pools.client(name);
-        const folder = await abortable(weights.base(policy), signal);
+        const folder = await abortable(
+          weights.base(policy, { weights: false }),
+          signal,
+        );
         return { client, served, tokenizer: pools.tokenizer(folder) };
       },
       (opened, signal) => {

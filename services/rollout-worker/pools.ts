@@ -1,5 +1,6 @@
 /** A worker's side of the pools that jobs name. None of it needs the engine. */
 
+import { setMaxListeners } from "node:events";
 import type { Precision } from "../../lib/engine/engine.ts";
 import { OutageError } from "../../lib/errors.ts";
 import { loadTokenizer, type Tokenizer } from "../../lib/model/tokenizer.ts";
@@ -28,6 +29,7 @@ export class Pools {
   readonly #tokenizers = new Map<string, Tokenizer>();
 
   constructor(servers: Servers, options: PoolsOptions = {}) {
+    setMaxListeners(0, this.#closing.signal);
     this.#servers = servers;
     this.#options = options;
   }
