@@ -18,7 +18,7 @@ export function probeResultLines(job: Job, probe: Probe): string[] {
     ? `yes: ${teachingGroups} of ${all} would give a gradient`
     : `none: no gradient would come from ${all}`;
   return [
-    ...(example ? ["", ...exampleLines(example.best, example)] : []),
+    ...(example ? ["", ...bestAndWorst(example)] : []),
     "",
     labelled(
       "Reward",
@@ -38,5 +38,15 @@ export function probeResultLines(job: Job, probe: Probe): string[] {
       ? [labelled("", "This is the model before the job's SFT.")]
       : []),
     ...findings.flatMap((finding) => ["", ...findingLines(finding)]),
+  ];
+}
+
+function bestAndWorst({
+  best,
+  worst,
+}: NonNullable<Probe["example"]>): string[] {
+  return [
+    ...exampleLines(best, { best, worst }),
+    labelled("  rewards", `${score(best.reward)} and ${score(worst.reward)}`),
   ];
 }

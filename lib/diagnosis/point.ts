@@ -32,7 +32,7 @@ export type Series =
   | "length"
   | "entropy"
   | "kl"
-  /** NaN for a step without a gradient. */
+  /** NaN if no reward had a part in it, as when every group is flat. */
   | "gradNorm"
   | "skipped"
   | "gap"
@@ -67,7 +67,7 @@ export function pointOf({ batch, rewards }: Job, line: StepLine): Point {
     length: line.replyTokens ?? NaN,
     entropy: line.samplerEntropy ?? line.entropy ?? NaN,
     kl: line.kl ?? NaN,
-    gradNorm: line.gradNorm || NaN,
+    gradNorm: flat === 1 ? NaN : line.gradNorm || NaN,
     skipped: Number(line.applied === false),
     gap: line.logprobGapMean ?? NaN,
     capped: line.cappedShare ?? NaN,

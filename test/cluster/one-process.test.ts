@@ -36,6 +36,12 @@ describe("serve all, with no Redis", () => {
     const rewards = lines("run/metrics.jsonl").map(({ reward }) => reward);
     expect(mean(rewards.slice(0, 2))).toBeLessThan(0.35);
     expect(mean(rewards.slice(-2))).toBeGreaterThan(0.8);
+
+    // A random model seldom ends a reply.
+    expect(stderr).toMatch(/^Warning .*\[replies-cut-off\]$/m);
+    expect(stdout).toContain("replies-cut-off");
+    const [{ waitSeconds, sampleSeconds }] = lines("run/metrics.jsonl");
+    expect(waitSeconds).toBe(sampleSeconds);
   });
 
   test("a reward that always throws fails its job early, with the message", async () => {

@@ -134,6 +134,16 @@ it("calls gradients that are not finite a blow-up", () => {
   ]);
 });
 
+it.each([
+  ["wholly flat, with a gradient from other terms", 1, 0.01],
+  ["mostly flat", 7 / 8, 0.08],
+])("sees no blow-up after steps that were %s", (_, flatShare, gradNorm) => {
+  const takingOff = (step) =>
+    step <= 6 ? { flatShare, gradNorm } : { flatShare: 0, gradNorm: 1 };
+  const { findings } = diagnose(JOB, steadyRun(0, 20, takingOff));
+  expect(findings.map(({ code }) => code)).not.toContain("gradient-blow-up");
+});
+
 it("finds nothing in lines that say nothing", () => {
   const lines = range(200).map((i) => ({ step: i + 1, reward: null }));
   expect(diagnose(JOB, lines)).toEqual({ step: 200, findings: [] });

@@ -84,7 +84,11 @@ export const promptsTooEasy: Rule = {
       changes: [
         change(job, "data.train", "Put harder prompts in $."),
         !learned &&
-          change(job, "rewards", "Check that $ can fail a wrong reply."),
+          change(
+            job,
+            "rewards",
+            "Check that the job's $ can fail a wrong reply.",
+          ),
         change(job, "batch.refills", "Raise $, to replace flat groups."),
       ],
     };
@@ -107,7 +111,7 @@ export const promptsTooHard: Rule = {
           change(
             job,
             "rewards",
-            "Read some replies, and check that $ would accept a right one in that form.",
+            "Read some replies, and check that the job's $ can accept one in that form.",
           ),
         change(job, "data.train", "Put easier prompts in $."),
         !job.sft && change(job, "sft", "Teach the task first, with $."),

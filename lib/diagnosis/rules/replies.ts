@@ -67,12 +67,22 @@ export const rewardFailing: Rule = {
       metrics: ["rewardErrors", "unscored"],
       changes: failing
         ? [
-            change(job, "rewards", "Mend $: samples.jsonl has each error."),
+            change(
+              job,
+              "rewards",
+              "Fix the job's $: samples.jsonl has each error.",
+            ),
             ...deadlines.map((deadline) =>
               change(job, deadline, "Raise $, if it runs out of time."),
             ),
           ]
-        : [change(job, "rewards", "Have $ give a wrong reply 0, not null.")],
+        : [
+            change(
+              job,
+              "rewards",
+              "Have the job's $ give a wrong reply 0, not null.",
+            ),
+          ],
     };
   },
 };

@@ -13,6 +13,7 @@ import {
   shareOver,
 } from "../rule.ts";
 import { meanAbove, SURPRISE } from "../statistics.ts";
+import type { Window } from "../window.ts";
 
 /** A blow-up is sudden, so it is looked for in so few steps. */
 const SUDDEN = 5;
@@ -32,7 +33,8 @@ export const gradientBlowUp: Rule = {
     const last = history.leadingTo(history.step + 1).last(SUDDEN);
     const skipped = sum(last.values("skipped"));
     const onset = (since ?? last.to) - FEWEST_STEPS + 1;
-    // Flat groups shrink the gradient, and its return to the first size is no fault.
+    // Flat groups shrink the gradient, so it may return to its first size, and
+    // may grow with the share of groups that are not flat.
     const { start } = history;
     const lately = history.leadingTo(onset);
     const earlier =
@@ -41,9 +43,11 @@ export const gradientBlowUp: Rule = {
       !(lately.median("gradNorm") > start.median("gradNorm"))
         ? start
         : lately;
-    const usual = earlier.median("gradNorm");
+    const usual = earlier.median("gradNorm", FEWEST_STEPS);
+    const teaching = (steps: Window): number => 1 - steps.share("flat").value;
+    const due = usual * Math.max(1, teaching(last) / teaching(earlier));
     const norm = last.median("gradNorm", FEWEST_STEPS);
-    if (skipped < 2 && !(norm > ease * GRADIENT_FACTOR * usual)) return null;
+    if (skipped < 2 && !(norm > ease * GRADIENT_FACTOR * due)) return null;
     return {
       severity: skipped < 2 ? "warning" : "critical",
       problem: "The gradient has blown up.",
