@@ -33,20 +33,21 @@ export function llamaRequest(
   const { promptIds, temperature, maxTokens } = draw;
   const stage = (name: string, filter: keyof typeof NO_FILTERS): string[] =>
     draw[filter] === NO_FILTERS[filter] ? [] : [name];
+  // In transformers' order. A stage that is not named does not run.
+  const samplers = [
+    ...stage("penalties", "repetitionPenalty"),
+    "temperature",
+    ...stage("top_k", "topK"),
+    ...stage("top_p", "topP"),
+    ...stage("min_p", "minP"),
+  ];
   return {
     prompt: promptIds,
     n: replies,
     seed: draw.seed,
     max_tokens: maxTokens,
     stop: draw.stopIds.map(spelling),
-    // In transformers' order. A stage that is not named does not run.
-    samplers: [
-      ...stage("penalties", "repetitionPenalty"),
-      "temperature",
-      ...stage("top_k", "topK"),
-      ...stage("top_p", "topP"),
-      ...stage("min_p", "minP"),
-    ],
+    samplers,
     temperature,
     top_k: draw.topK,
     top_p: draw.topP,
@@ -59,8 +60,8 @@ export function llamaRequest(
     mirostat: 0,
     // At 0 it gives none.
     logprobs: 1,
-    // Otherwise they are from before the temperature.
-    post_sampling_probs: temperature !== 0 && temperature !== 1,
+    // They come after all stages or before all: never between temperature and filter.
+    post_sampling_probs: samplers.length === 1 && ![0, 1].includes(temperature),
     // A process has one set of weights for life, so its cache is never stale.
     cache_prompt: true,
     lora: adapted ? [{ id: 0, scale: 1 }] : [],

@@ -9,6 +9,7 @@ export const llamaCpp: Omit<Dialect, "stream" | "tokenize" | "context"> = {
   name: "llama.cpp",
   ranges: { temperature: [0, Infinity], repetitionPenalty: [0, Infinity] },
   penalisedLogprobs: false,
+  temperedIfUnfiltered: true,
   advice: {
     model:
       "Set the pool's dtype to float32, and take any --cache-type, --rope or --override-kv flag out of its args.",
@@ -17,7 +18,7 @@ export const llamaCpp: Omit<Dialect, "stream" | "tokenize" | "context"> = {
     ids: RELEASE,
     logprobs: RELEASE,
     meaning:
-      "It gives log-probs before the temperature or after the filters. Set sampling.temperature to 1, or turn off topK, topP, minP and repetitionPenalty.",
+      "It cannot give them between the temperature and a filter. Set sampling.temperature to 1, or turn off topK, topP, minP and repetitionPenalty.",
     adapters: RELEASE,
     weights: RELEASE,
   },

@@ -4,7 +4,7 @@ import { type ChildProcess, spawn } from "node:child_process";
 import { rmSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Agent } from "undici";
-import { CohortError } from "../../errors.ts";
+import { CrashError, InputError } from "../../errors.ts";
 import { Connection } from "../connection.ts";
 import type { LlamaSettings } from "./settings.ts";
 
@@ -39,7 +39,7 @@ export class LlamaProcess {
   constructor(launch: Launch) {
     const { label, settings, socket } = launch;
     if (Buffer.byteLength(socket) > LONGEST_SOCKET) {
-      throw new CohortError(
+      throw new InputError(
         `The socket of ${label} would be ${socket}, which is too long. Set TMPDIR to a shorter path.`,
       );
     }
@@ -84,9 +84,9 @@ export class LlamaProcess {
   async ready(): Promise<void> {
     while (!(await this.connection.healthy())) {
       if (this.end) {
-        throw new CohortError(
-          `The server of ${this.launch.label} ${this.end}.`,
-        );
+        // An exit code means that it found fault with how it was started.
+        const Fault = this.#child.signalCode ? CrashError : InputError;
+        throw new Fault(`The server of ${this.launch.label} ${this.end}.`);
       }
       await sleep(POLL_MS);
     }
@@ -121,7 +121,8 @@ function flagsOf(launch: Launch): string[] {
   return [
     ...["--host", launch.socket, "--model", launch.model],
     ...(launch.adapter ? ["--lora", launch.adapter] : []),
-    ...["--parallel", concurrency, "--no-kv-unified", "--no-context-shift"],
+    // In one cache, a group's replies share their prompt and any slots make a batch.
+    ...["--parallel", concurrency, "--kv-unified", "--no-context-shift"],
     ...["--ctx-size", concurrency * launch.slotTokens],
     ...(threads ? ["--threads", threads] : []),
     // Its copy of old prompts would take up to 8 GiB, and lasts only one version.

@@ -27,13 +27,17 @@ export async function sampleTogether(
       body,
       done.signal,
     )) {
-      at(lanes, reply).write(token);
+      const lane = at(lanes, reply);
+      if (lane.writableEnded) continue;
+      lane.write(token);
+      // Or it would wait for replies that the server does not know have stopped.
+      if (request.stopIds.includes(token.id)) lane.end();
     }
   }
 
   const dealing = deal().then(
     () => {
-      for (const lane of lanes) lane.end();
+      for (const lane of lanes) if (!lane.writableEnded) lane.end();
     },
     (error) => {
       for (const lane of lanes) lane.destroy(error);

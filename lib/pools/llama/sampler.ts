@@ -3,9 +3,9 @@
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { range } from "../../arrays.ts";
-import type { Precision, Quantize } from "../../engine/options.ts";
+import type { Quantize } from "../../engine/options.ts";
 import type { Sample, SampleRequest } from "../../engine/requests.ts";
-import { CohortError, CrashError } from "../../errors.ts";
+import { CrashError } from "../../errors.ts";
 import { writeGgufAdapter } from "../../export/gguf/adapter.ts";
 import { writeGgufModel } from "../../export/gguf/model.ts";
 import type { Adapter } from "../../model/adapter.ts";
@@ -28,7 +28,6 @@ export interface LlamaOptions {
   settings: LlamaSettings;
   /** The base model's. */
   folder: string;
-  precision: Precision;
   quantize?: Quantize;
   /** The worker's, for a pool that sets none. */
   threads?: number | null;
@@ -146,7 +145,7 @@ export class LlamaSampler implements Sampler {
       if (!(error instanceof ServerError)) throw error;
       const about = `Sampling on ${launch.label}`;
       if (error.trouble === "refusal") {
-        throw new CohortError(`${about}: ${error.message}.`);
+        throw new ServerError("refusal", `${about}: ${error.message}`);
       }
       if (await server.connection.healthy())
         return `${about}: ${error.message}.`;
@@ -196,9 +195,8 @@ export class LlamaSampler implements Sampler {
   }
 
   #writeModel(folder: string, quantize: Quantize): Promise<string> {
-    const { settings, precision } = this.#options;
     const options = {
-      dtype: settings.dtype ?? (precision === "bf16" ? "bfloat16" : "float32"),
+      dtype: this.#options.settings.dtype,
       vocabulary: idVocabulary(this.#architecture.vocab),
       signal: this.#closing.signal,
     };

@@ -14,8 +14,8 @@ export const llamaSettings = {
   concurrency: z.int().min(1).max(256).default(32),
   /** By default, the worker's. */
   threads: z.int().min(1).optional(),
-  /** Of the weights. By default, the job's precision. */
-  dtype: z.enum(["float32", "bfloat16", "float16"]).optional(),
+  /** Of the weights. 16 bits would round away small updates to all weights. */
+  dtype: z.enum(["float32", "bfloat16", "float16"]).default("float32"),
   /** More flags, such as `--gpu-layers`. */
   args: z
     .array(z.union([z.string(), z.number().transform(String)]))
