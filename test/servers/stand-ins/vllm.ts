@@ -5,6 +5,7 @@ import { type Bench, Scheduler } from "./scheduler.ts";
 import {
   type Call,
   type CommonFlags,
+  isBefore,
   type Life,
   Refusal,
   StandIn,
@@ -72,6 +73,10 @@ function begin(given: VllmFlags, bench: Bench): Life {
 
   function completions(call: Call) {
     if (adapters.fatal) throw new Error("EngineCore encountered an issue.");
+    // Earlier releases queue it.
+    if (scheduler.state === "paused" && !isBefore(flags.version, "0.35.0")) {
+      throw new Refusal(503, "Generation is paused.");
+    }
     const { request, filters, stop, asked } = readRequest(call, flags);
     const loaded = adapterFor(request.model);
     const model = loaded ? request.model : base;
@@ -108,7 +113,7 @@ function begin(given: VllmFlags, bench: Bench): Life {
           : tokenizer.spell([id]),
       ownFields: ({ matched }) => ({
         stop_reason: matched === tokenizer.stopIds[0] ? null : matched,
-        prompt_logprobs: null,
+        ...(!request.stream && { prompt_logprobs: null }),
       }),
     });
   }
