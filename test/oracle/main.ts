@@ -23,6 +23,7 @@ import {
   ORACLE_FOLDER,
   SMOLLM2,
 } from "./reference.ts";
+import { checkWithVllm } from "./vllm/check.ts";
 
 const { values: flags } = parseArgs({
   options: { live: { type: "boolean" }, exports: { type: "boolean" } },
@@ -125,6 +126,7 @@ for (const [name, job] of Object.entries(liveJobs())) {
     if (!passed) failures.push(what);
   }
 }
+if (!(await checkWithVllm(python.program))) failures.push("vLLM");
 if (failures.length > 0) {
   console.error(`Out of bounds: ${failures.join(", ")}.`);
   process.exitCode = 1;
