@@ -16,6 +16,7 @@ import { withScratchFolder } from "./scratch.ts";
 
 const STEPS = 100_000;
 const PARSE = `for (const line of fs.readFileSync(process.argv[1], "utf8").trim().split("\\n")) JSON.parse(line)`;
+const TELL_USAGE = `data:text/javascript,process.on("exit", () => console.log(JSON.stringify(process.cpuUsage())))`;
 
 const [, , run = ""] = process.argv;
 const lines = [...new LogReader(run, "metrics")];
@@ -37,19 +38,32 @@ await withScratchFolder(async (folder) => {
   fs.closeSync(file);
 
   const main = join(packageRoot, "dist", "cli", "main.js");
-  const bare = await runProcess(process.execPath, ["-e", PARSE, log]);
-  const report = await runProcess(process.execPath, [
+  const bare = await measured("-e", PARSE, log);
+  const report = await measured(
     main,
     "report",
     folder,
     "--out",
     join(folder, "report"),
-  ]);
+  );
   console.log(`${STEPS} steps, ${size(fs.statSync(log).size)} of metrics`);
-  for (const [name, { usage }] of Object.entries({ bare, report })) {
-    const ratio = (usage.wallSeconds / bare.usage.wallSeconds).toFixed(1);
+  for (const [name, { seconds, bytes }] of Object.entries({ bare, report })) {
+    const ratio = (seconds / bare.seconds).toFixed(1);
     console.log(
-      `${name}: ${duration(usage.wallSeconds)} (${ratio}x), peak memory ${size(usage.peakMemoryBytes)}`,
+      `${name}: ${duration(seconds)} of CPU (${ratio}x), peak memory ${size(bytes)}`,
     );
   }
 });
+
+/** CPU time, which other work on the machine disturbs less than wall time. */
+async function measured(
+  ...args: string[]
+): Promise<{ seconds: number; bytes: number }> {
+  const { stdout, usage } = await runProcess(process.execPath, [
+    "--import",
+    TELL_USAGE,
+    ...args,
+  ]);
+  const { user, system } = JSON.parse(stdout.slice(stdout.lastIndexOf("{")));
+  return { seconds: (user + system) / 1e6, bytes: usage.peakMemoryBytes };
+}

@@ -14,7 +14,6 @@ import { History, runConfig } from "./history.ts";
 const BATCH = 200;
 /** The server takes a run that is silent for some minutes to have crashed. */
 const HEARTBEAT_MS = 30_000;
-/** W&B shows these as finished, killed and failed. */
 const EXIT_CODES = { finished: 0, stopped: 255, failed: 1 };
 
 export class WandbLogger implements Logger {
