@@ -1,13 +1,10 @@
 /** Samples as an engine does, from a llama-server that it runs itself. */
 
 import { rm } from "node:fs/promises";
-import { join } from "node:path";
 import { range } from "../../arrays.ts";
 import type { Quantize } from "../../engine/options.ts";
 import type { Sample, SampleRequest } from "../../engine/requests.ts";
 import { CrashError } from "../../errors.ts";
-import { writeGgufAdapter } from "../../export/gguf/adapter.ts";
-import { writeGgufModel } from "../../export/gguf/model.ts";
 import type { Adapter } from "../../model/adapter.ts";
 import type { Architecture } from "../../model/architecture.ts";
 import { readArchitecture } from "../../model/config.ts";
@@ -16,12 +13,11 @@ import { Slots } from "../../slots.ts";
 import { ServerError } from "../connection.ts";
 import type { Sampler } from "../pool.ts";
 import type { Spell } from "../reply.ts";
+import { LlamaFiles } from "./files.ts";
 import type { Launch } from "./process.ts";
 import { sampleTogether } from "./replies.ts";
-import { makeScratch } from "./scratch.ts";
 import type { LlamaSettings } from "./settings.ts";
 import { Supervisor } from "./supervisor.ts";
-import { idVocabulary } from "./vocabulary.ts";
 
 export interface LlamaOptions {
   label: string;
@@ -42,15 +38,13 @@ export class LlamaSampler implements Sampler {
   readonly #architecture: Architecture;
   readonly #spell: Spell;
   readonly #requests: Slots;
-  readonly #scratch: ReturnType<typeof makeScratch>;
+  readonly #files: LlamaFiles;
   readonly #supervisor = new Supervisor();
-  readonly #closing = new AbortController();
   readonly #loaded = new Map<string, { file: string; whole: boolean }>();
   /** The calls to `sample` that are under way, and the weights of each. */
   readonly #calls = new Map<Promise<unknown>, string | null>();
   /** Written on first use, since a job that trains all weights may never need it. */
   #base: Promise<string> | undefined;
-  #files = 0;
   /** It grows with the requests: the server clears its whole cache at each start. */
   #slotTokens = LEAST_SLOT_TOKENS;
 
@@ -59,7 +53,7 @@ export class LlamaSampler implements Sampler {
     this.#architecture = readArchitecture(options.folder);
     this.#spell = lazySpeller(options.folder);
     this.#requests = new Slots(options.settings.concurrency);
-    this.#scratch = makeScratch();
+    this.#files = new LlamaFiles(this.#architecture, options.settings.dtype);
   }
 
   async context(): Promise<number> {
@@ -67,9 +61,7 @@ export class LlamaSampler implements Sampler {
   }
 
   async loadAdapter(name: string, adapter: Adapter): Promise<void> {
-    const file = await this.#write((path) =>
-      writeGgufAdapter(path, adapter, this.#architecture),
-    );
+    const file = await this.#files.writeAdapter(adapter);
     this.#loaded.set(name, { file, whole: false });
   }
 
@@ -78,7 +70,7 @@ export class LlamaSampler implements Sampler {
     from: { folder: string } | { held: string },
   ): Promise<void> {
     if ("held" in from) throw new TypeError("Only an engine holds weights.");
-    const file = await this.#writeModel(from.folder, null);
+    const file = await this.#files.writeModel(from.folder);
     this.#loaded.set(name, { file, whole: true });
   }
 
@@ -120,9 +112,8 @@ export class LlamaSampler implements Sampler {
   }
 
   async close(): Promise<void> {
-    this.#closing.abort();
     await this.#supervisor.close();
-    await this.#scratch.remove();
+    await this.#files.removeAll();
   }
 
   /** Says what went wrong, if another try might do. */
@@ -178,43 +169,19 @@ export class LlamaSampler implements Sampler {
     return {
       label,
       settings: { threads: threads ?? undefined, ...settings },
-      socket: join(this.#scratch.folder, "http.sock"),
+      socket: this.#files.socket,
       model: loaded?.whole ? loaded.file : await this.#baseFile(),
       adapter: loaded && !loaded.whole ? loaded.file : null,
-      slotTokens: this.#slotTokens,
+      slotTokens: Math.min(this.#slotTokens, this.#architecture.context),
     };
   }
 
   #baseFile(): Promise<string> {
-    const { folder, quantize = null } = this.#options;
-    this.#base ??= this.#writeModel(folder, quantize).catch((error) => {
+    const { folder, quantize } = this.#options;
+    this.#base ??= this.#files.writeModel(folder, quantize).catch((error) => {
       this.#base = undefined;
       throw error;
     });
     return this.#base;
-  }
-
-  #writeModel(folder: string, quantize: Quantize): Promise<string> {
-    const options = {
-      dtype: this.#options.settings.dtype,
-      vocabulary: idVocabulary(this.#architecture.vocab),
-      signal: this.#closing.signal,
-    };
-    return this.#write((path) =>
-      writeGgufModel(path, { folder, quantize }, options),
-    );
-  }
-
-  /** Under a name that no other weights will have. */
-  async #write(write: (path: string) => Promise<unknown>): Promise<string> {
-    this.#supervisor.checkOpen();
-    const file = join(this.#scratch.folder, `${this.#files++}.gguf`);
-    try {
-      await write(file);
-      return file;
-    } catch (error) {
-      await rm(file, { force: true });
-      throw error;
-    }
   }
 }
