@@ -24,7 +24,7 @@ export function memoryLines({ plan, estimate, available }: Fit): string[] {
       return `  ${NAMES[key as keyof typeof NAMES].padEnd(30)}${figure.padStart(10)}`;
     });
   return [
-    `Peak memory: about ${size(peak)}, of ${size(available)} available.`,
+    `Peak ${plan.device === "gpu" ? "GPU " : ""}memory: about ${size(peak)}, of ${size(available)} available.`,
     ...parts,
     `Plan: micro-batches of up to ${counted(microBatchTokens, "token")}${recompute ? " with layers recomputed" : ""}, a cache of up to ${counted(cacheTokens, "token")}, ${counted(threads, "thread")}, kernels ${kernels}.`,
   ];
