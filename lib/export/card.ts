@@ -28,7 +28,8 @@ export function modelCard(trained: Trained, details: Details): string {
     }),
     tags: ["cohort", ...(run?.step ? ["grpo"] : [])],
   };
-  const title = run?.job.name ?? basename(base?.name ?? trained.model.folder);
+  const model = basename(base?.name ?? trained.model.folder);
+  const title = run?.job.name ?? (base ? `${model}, trained` : model);
   const blocks = [
     `---\n${stringify(header)}---`,
     `# ${escaped(title)}`,

@@ -100,7 +100,7 @@ export function chatTemplate(
     source(): string | null {
       const lines = Object.entries(given.arguments ?? {}).map(
         ([name, value]) =>
-          `{% if ${name} is not defined or ${name} is none %}{% set ${name} = ${literal(value)} %}{% endif %}`,
+          `${unlessGiven(name)}{% set ${name} = ${literal(value)} %}{% endif %}`,
       );
       if (custom && bos && !rendersBos(bos))
         lines.push(`{{ ${literal(bos)} }}`);
@@ -117,6 +117,15 @@ export function chatTemplate(
       return /bos_token/.test(source ?? "");
     }
   }
+}
+
+function unlessGiven(name: string): string {
+  return `{% if ${name} is not defined or ${name} is none %}`;
+}
+
+/** A `source` in which the job's value of an argument wins over the caller's. */
+export function withArgumentFixed(source: string, name: string): string {
+  return source.replace(unlessGiven(name), "{% if true %}");
 }
 
 /** The one that the model came with, if any. */

@@ -109,8 +109,12 @@ test("llama.cpp scales an rsLoRA adapter by √rank", async () => {
 });
 
 test("every format carries the job's template and stop ids", async () => {
-  const text = "{% for m in messages %}{{ tag }}{{ m.content }}{% endfor %} = ";
-  const template = { text, arguments: { tag: "<|im_start|>Q: " } };
+  const text =
+    "{% for m in messages %}{{ tag }}{{ m.content }}{% endfor %} = {% if enable_thinking %}<think>{% endif %}";
+  const template = {
+    text,
+    arguments: { tag: "<|im_start|>Q: ", enable_thinking: false },
+  };
   const run = runOf("llama", { template, sampling: { stopIds: [17] } });
   const messages = [{ role: "user", content: "1 + 1" }];
   const prompt = "<|im_start|>Q: 1 + 1 = ";

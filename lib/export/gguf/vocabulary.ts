@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { z } from "zod";
 import { range } from "../../arrays.ts";
 import { InputError } from "../../errors.ts";
-import { ownTemplate } from "../../model/chat-template.ts";
+import { ownTemplate, withArgumentFixed } from "../../model/chat-template.ts";
 import { readJsonFile } from "../../model/json-file.ts";
 import { loadTokenizer, type Tokenizer } from "../../model/tokenizer.ts";
 import { readTokenizerSettings } from "../../model/tokenizer-settings.ts";
@@ -79,7 +79,11 @@ export function vocabularyOf(
   };
   const metadata = Object.fromEntries([
     ...Object.entries(keys).map(([key, to]) => [`tokenizer.ggml.${key}`, to]),
-    ["tokenizer.chat_template", chat],
+    // llama.cpp always passes this one, which would undo the job's setting.
+    [
+      "tokenizer.chat_template",
+      chat && withArgumentFixed(chat, "enable_thinking"),
+    ],
   ]);
   return { metadata, warnings };
 }
