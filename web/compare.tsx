@@ -52,7 +52,7 @@ function Differences({ jobs }: { jobs: JobDetail[] }): JSX.Element {
   );
   const paths = [...new Set(options.flatMap((one) => [...one.keys()]))].filter(
     (path) => new Set(options.map((one) => one.get(path))).size > 1,
-  );
+  ).sort();
   return (
     <section class="differences" aria-label="Options that differ">
       <table>

@@ -32,6 +32,8 @@ export function SignIn({ onDone }: { onDone(): void }): JSX.Element {
       }}
     >
       <Heading title="Sign in" />
+      {/* A password manager files the token under this. */}
+      <input hidden autocomplete="username" defaultValue="cohort" />
       <label class="field">
         The token that this cluster's operator gave you
         <input
