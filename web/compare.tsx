@@ -50,9 +50,9 @@ function Differences({ jobs }: { jobs: JobDetail[] }): JSX.Element {
   const options = jobs.map(
     ({ job: { name: _, ...job } }) => new Map(leaves(job, [])),
   );
-  const paths = [...new Set(options.flatMap((one) => [...one.keys()]))].filter(
-    (path) => new Set(options.map((one) => one.get(path))).size > 1,
-  ).sort();
+  const paths = [...new Set(options.flatMap((one) => [...one.keys()]))]
+    .filter((path) => new Set(options.map((one) => one.get(path))).size > 1)
+    .sort();
   return (
     <section class="differences" aria-label="Options that differ">
       <table>

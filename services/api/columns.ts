@@ -3,53 +3,27 @@
  * only its new lines are, unless a resume has wound it back.
  */
 
-import { setImmediate as nextTurn } from "node:timers/promises";
 import { isMapping } from "../../lib/data/values.ts";
-import { cursorAt, linesFrom, type OpenLog, withLog } from "./log-file.ts";
+import { LogTail } from "../../lib/runs/log-tail.ts";
 
 /** A reward may name new parts without end. */
 const MAX_COLUMNS = 256;
 /** Counts by free text, which make no curve. */
 const NOT_CURVES = ["rewardReasons"];
-/** About eight runs of 100,000 steps. */
-const CACHE_BYTES = 2 ** 28;
+/** Enough for a comparison of eight runs of 100,000 steps. */
+const CACHE_BYTES = 320 * 2 ** 20;
 
 export class Columns {
   rows = 0;
   /** By a number's path in its line. NaN stands for none, and 1 for true. */
   readonly byPath = new Map<string, Float32Array>();
   #capacity = 256;
-  #offset = 0;
-  #cursor = "";
 
   get bytes(): number {
     return this.byPath.size * this.#capacity * Float32Array.BYTES_PER_ELEMENT;
   }
 
-  /** Takes in the next chunk of the log. False if there was none. */
-  advance(log: OpenLog): boolean {
-    if (this.#offset > 0 && cursorAt(this.#offset, log) !== this.#cursor) {
-      this.byPath.clear();
-      this.rows = 0;
-      this.#offset = 0;
-    }
-    const before = this.#offset;
-    for (const { text, end } of linesFrom(log, before)) {
-      this.#add(text);
-      this.#offset = end;
-    }
-    this.#cursor = cursorAt(this.#offset, log);
-    return this.#offset > before;
-  }
-
-  #add(text: string): void {
-    let line: unknown;
-    try {
-      line = JSON.parse(text);
-    } catch {
-      return;
-    }
-    if (!isMapping(line) || !Number.isInteger(line.step)) return;
+  add(line: Record<string, unknown>): void {
     if (this.rows === this.#capacity) this.#grow();
     this.#put(line, "");
     this.rows++;
@@ -85,22 +59,51 @@ export class Columns {
   }
 }
 
+class FollowedLog {
+  columns = new Columns();
+  readonly #file: string;
+  #tail: LogTail<{ step: number }>;
+  #turn: Promise<unknown> = Promise.resolve();
+
+  constructor(file: string) {
+    this.#file = file;
+    this.#tail = new LogTail(file);
+  }
+
+  /** Requests take turns, so that no line is added twice. */
+  catchUp(): Promise<Columns> {
+    const done = this.#turn.then(() => this.#readOn());
+    this.#turn = done.catch(() => {});
+    return done;
+  }
+
+  async #readOn(): Promise<Columns> {
+    for (;;) {
+      const lines = await this.#tail.next();
+      if (lines?.length === 0) return this.columns;
+      for (const line of lines ?? []) this.columns.add(line);
+      if (lines) continue;
+      this.columns = new Columns();
+      this.#tail = new LogTail(this.#file);
+    }
+  }
+}
+
 /** Keeps the logs that were read last. */
 export class ColumnCache {
-  readonly #byFile = new Map<string, Columns>();
+  readonly #byFile = new Map<string, FollowedLog>();
 
-  /** Requests for one log share the work, and others get a turn between chunks. */
   async read(file: string): Promise<Columns> {
-    const columns = this.#byFile.get(file) ?? new Columns();
+    const log = this.#byFile.get(file) ?? new FollowedLog(file);
     this.#byFile.delete(file);
-    this.#byFile.set(file, columns);
-    while (withLog(file, (log) => columns.advance(log))) await nextTurn();
+    this.#byFile.set(file, log);
+    const columns = await log.catchUp();
+    if (columns.rows === 0) this.#byFile.delete(file);
 
     let bytes = 0;
     for (const [name, kept] of [...this.#byFile].reverse()) {
-      bytes += kept.bytes;
-      const fits = kept.rows > 0 && (kept === columns || bytes <= CACHE_BYTES);
-      if (!fits) this.#byFile.delete(name);
+      bytes += kept.columns.bytes;
+      if (bytes > CACHE_BYTES && kept !== log) this.#byFile.delete(name);
     }
     return columns;
   }

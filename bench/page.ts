@@ -1,0 +1,153 @@
+/**
+ * `npm run bench:page -- RUN`: how long the web page takes to show a real run's steps
+ * repeated to 100,000, beside the same repeated to 100.
+ */
+
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import {
+  appendFileSync,
+  copyFileSync,
+  mkdirSync,
+  readFileSync,
+  statSync,
+} from "node:fs";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import { Command } from "commander";
+import { chromium, type Page } from "playwright-core";
+import { wholeNumber } from "../cli/flags.ts";
+import { at, range } from "../lib/arrays.ts";
+import { packageRoot } from "../lib/package.ts";
+import { type Log, type LogLines, logName } from "../lib/runs/logs.ts";
+import { RECORD } from "../lib/runs/record.ts";
+import { findChromium } from "../test/web/chromium.ts";
+import { table } from "./report.ts";
+import { withScratchFolder } from "./scratch.ts";
+
+const SHORT = 100;
+const SPIKE = 12_345;
+
+const command = new Command("npm run bench:page --")
+  .argument("<run>", "a run folder, whose steps are repeated")
+  .option("--steps <count>", "of the long run", wholeNumber(SHORT), 100_000)
+  .parse();
+const source = at(command.args, 0);
+const lengths = [SHORT, command.opts<{ steps: number }>().steps];
+
+function read<Name extends Log>(log: Name): LogLines[Name][] {
+  const text = readFileSync(join(source, logName(log)), "utf8");
+  return text
+    .trimEnd()
+    .split("\n")
+    .map((line) => JSON.parse(line));
+}
+
+/** Each step has one group, and the middle one a spike in its gradient. */
+function writeRun(folder: string, steps: number): void {
+  mkdirSync(folder);
+  copyFileSync(join(source, RECORD), join(folder, RECORD));
+  const metrics = read("metrics");
+  const trained = read("samples").filter(({ split }) => split === "train");
+  const replies = trained.filter(({ group }) => group === trained[0]?.group);
+  const append = (log: Log, lines: object[]): void =>
+    appendFileSync(
+      join(folder, logName(log)),
+      lines.map((line) => `${JSON.stringify(line)}\n`).join(""),
+    );
+  for (const step of range(steps + 1).slice(1)) {
+    const line = at(metrics, step % metrics.length);
+    const gradNorm = step === middleOf(steps) ? SPIKE : line.gradNorm;
+    append("metrics", [{ ...line, step, stepsLeft: steps - step, gradNorm }]);
+    append(
+      "samples",
+      replies.map((reply) => ({ ...reply, step, group: `train-${step}` })),
+    );
+  }
+}
+
+function middleOf(steps: number): number {
+  return Math.floor(steps / 2);
+}
+
+/** In milliseconds, until the page shows what was asked for. */
+async function measure(
+  page: Page,
+  url: string,
+  steps: number,
+): Promise<Record<string, number>> {
+  const middle = middleOf(steps);
+  const timed = async (
+    act: () => Promise<unknown>,
+    shown: string,
+  ): Promise<number> => {
+    const started = performance.now();
+    await act();
+    // A locator would look less and less often.
+    await page.waitForFunction(
+      `document.querySelector(${JSON.stringify(shown)})`,
+    );
+    return performance.now() - started;
+  };
+  const go = (view: string) => (): Promise<unknown> => page.goto(url + view);
+  const chart = (reading: string): string =>
+    `[aria-label="Gradient norm"][aria-valuetext^="${reading}"] canvas`;
+  const first = await timed(go(""), chart(`Step ${steps}:`));
+  await page.getByRole("region", { name: "Diagnosis" }).waitFor();
+  return {
+    "The first view, which parses the log": first,
+    "Loading the page again": await timed(
+      () => page.reload(),
+      chart(`Step ${steps}:`),
+    ),
+    "Zooming in, up to the spike": await timed(
+      go(`?from=${middle - 40}&to=${middle}`),
+      chart(`Step ${middle}: training 12,345`),
+    ),
+    "Opening that step's replies": await timed(
+      go(`/replies?step=${middle}`),
+      ".reply",
+    ),
+  };
+}
+
+await withScratchFolder(async (folder) => {
+  const browser = await chromium.launch({ executablePath: findChromium() });
+  const columns: Record<string, number>[] = [];
+  for (const steps of lengths) {
+    const run = join(folder, `${columns.length}`);
+    writeRun(run, steps);
+    const megabytes = (log: Log): number =>
+      Math.round(statSync(join(run, logName(log))).size / 1e6);
+    console.error(
+      `${steps} steps: ${megabytes("metrics")} MB of metrics, ${megabytes("samples")} MB of replies`,
+    );
+    const main = join(packageRoot, "dist/cli/main.js");
+    const server = spawn(process.execPath, [main, "ui", run], {
+      stdio: ["ignore", "pipe", "inherit"],
+    });
+    try {
+      const [url] = await once(createInterface(server.stdout), "line");
+      const page = await browser.newPage();
+      page.setDefaultTimeout(300_000);
+      columns.push(await measure(page, url, steps));
+      await page.close();
+    } finally {
+      server.kill();
+    }
+  }
+  await browser.close();
+
+  const [short, long] = [at(columns, 0), at(columns, 1)];
+  const rows = Object.entries(short).map(([work, base]) => {
+    const taken = long[work] ?? Number.NaN;
+    return [
+      work,
+      `${Math.round(base)} ms`,
+      `${Math.round(taken)} ms`,
+      (taken / base).toFixed(1),
+    ];
+  });
+  const heads = lengths.map((steps) => `${steps.toLocaleString("en")} steps`);
+  console.log(table([["Until it is shown", ...heads, "Ratio"], ...rows]));
+});
