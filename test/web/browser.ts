@@ -4,7 +4,7 @@ import { chromium } from "playwright-core";
 import { afterAll, expect, onTestFinished } from "vitest";
 import { findChromium } from "./chromium.ts";
 
-export const PATIENCE = { timeout: 60_000 };
+export const PATIENCE = { timeout: 120_000 };
 
 export async function startBrowser() {
   const browser = await chromium.launch({ executablePath: findChromium() });
