@@ -31,6 +31,7 @@ function gpuEnvironment(
     // Or the first engine would take all the memory, and leave a second none.
     TF_FORCE_GPU_ALLOW_GROWTH: "true",
     TF_NUM_INTRAOP_THREADS: String(threads),
+    TF_ENABLE_ONEDNN_OPTS: "0",
     // Only its warnings say why TensorFlow passed a GPU over.
     TF_CPP_MIN_LOG_LEVEL: "1",
     // On a GPU newer than TensorFlow, the driver compiles its kernels. Keep them all.

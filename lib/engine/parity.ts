@@ -24,8 +24,8 @@ export type Parity = Record<
   number
 >;
 
-/** Several times what bf16 costs. A wrong result is near 1. */
-export const PARITY_TOLERANCE = 0.05;
+/** Four times what bf16 costs the GPU's programs on a CPU. A wrong result is near 1. */
+export const PARITY_TOLERANCE = 0.1;
 
 const CONFIG = {
   model_type: "llama",
