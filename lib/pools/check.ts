@@ -24,10 +24,11 @@ import {
 import {
   type Exchange,
   gap,
+  logprobsOf,
   probeRequests,
   type Reference,
 } from "./reference.ts";
-import { TRIAL_TEMPERATURE, trialAdapter } from "./trial.ts";
+import { clearAdapter, TRIAL_TEMPERATURE } from "./trial.ts";
 
 /** A server that has the base model and nothing else. */
 export interface Subject {
@@ -57,9 +58,6 @@ export interface CheckParts {
 
 const TEXT =
   "Cohort's 12345 tokens:\n\tnaïve café, 3.14 × 2²  → 日本語 🙂 <b>x_y</b>\r\n";
-/** The least that a test adapter moves the log-probs, in nats a token. */
-const CLEAR_EFFECT = 1;
-const STRENGTHS = [0.1, 0.2, 0.4, 0.8, 1.6, 3.2, 6.4];
 
 export class Check {
   readonly #parts: CheckParts;
@@ -170,8 +168,9 @@ export class Check {
   }
 
   async #trial(subject: Subject, earlier: Exchange[]): Promise<void> {
-    const { reference, shape } = this.#parts;
-    if (shape) this.#adapter ??= this.#clearAdapter(shape, earlier);
+    const { reference, architecture, shape } = this.#parts;
+    if (shape)
+      this.#adapter ??= clearAdapter(reference, architecture, shape, earlier);
     const adapter = (await this.#adapter) ?? null;
     const [need, what] = adapter
       ? (["adapters", "a test adapter"] as const)
@@ -191,20 +190,6 @@ export class Check {
     if (error < moved / 3) return;
     const fault = `loads ${what}, but does not apply it as the learner does: its log-probs are ${nats(error)} from the right ones, and ${nats(moved)} from the base model's.`;
     throw this.#failure(subject, need, fault);
-  }
-
-  /** The mildest that will do, since a wild one would magnify the server's rounding. */
-  async #clearAdapter(
-    shape: AdapterShape,
-    exchanges: Exchange[],
-  ): Promise<Adapter> {
-    const { architecture, reference } = this.#parts;
-    for (let index = 0; ; index++) {
-      const adapter = trialAdapter(architecture, shape, at(STRENGTHS, index));
-      const adapted = await reference.adapted(adapter, exchanges);
-      const clear = gap(adapted, logprobsOf(exchanges)) >= CLEAR_EFFECT;
-      if (clear || index === STRENGTHS.length - 1) return adapter;
-    }
   }
 
   async #exchange(
@@ -244,10 +229,6 @@ export class Check {
       `${name}, as ${label}, ${fault} ${advice[need]} ${remedy}`.trim(),
     );
   }
-}
-
-function logprobsOf(exchanges: Exchange[]): number[] {
-  return exchanges.flatMap(({ logprobs }) => logprobs);
 }
 
 function nats(distance: number): string {

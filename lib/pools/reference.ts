@@ -38,6 +38,10 @@ export interface Exchange extends Sample {
   promptIds: number[];
 }
 
+export function logprobsOf(exchanges: Exchange[]): number[] {
+  return exchanges.flatMap(({ logprobs }) => logprobs);
+}
+
 /** The mean distance in nats, over the tokens that both lists have a value for. */
 export function gap(a: number[], b: (number | null)[]): number {
   const gaps = b.flatMap((value, i) =>

@@ -102,10 +102,10 @@ export class Tenancy {
 
   /** Every server that is up must pass the check, and one must be up. */
   async open(): Promise<void> {
-    const { pool, claimant, model, signal, onEvent } = this.#parts;
+    const { pool, claimant, signal, onEvent } = this.#parts;
     progressTo(onEvent)({ task: `Checking ${pool.label}` });
     if (claimant.sole) {
-      await this.#shelf.putModel(baseName(claimant.prefix), model.folder);
+      await this.#shelve(baseName(claimant.prefix), null);
     }
     await abortable(Promise.all(this.#keepers.map((k) => k.sync())), signal);
     const absences = this.#keepers.flatMap(({ server, trouble }) => {
@@ -131,30 +131,16 @@ export class Tenancy {
 
   /** Resolves once the servers that are up have it. The others get it later. */
   async publish(version: number, weights: Weights): Promise<void> {
-    const { claimant, model, signal } = this.#parts;
+    const { claimant, signal } = this.#parts;
     const name = versionName(claimant.prefix, version);
     if (this.#shelved.has(name)) return;
-    if (weights && "layers" in weights) {
-      await this.#shelf.putAdapter(name, weights, model.architecture, model);
-    } else if (weights && "held" in weights) {
-      throw new Error("Weights that an engine holds cannot reach a server.");
-    } else await this.#shelf.putModel(name, weights?.folder ?? model.folder);
+    await this.#shelve(name, weights);
     this.#shelved.set(name, version);
     this.#current = name;
 
     const serving = this.#keepers.filter((keeper) => keeper.serving);
     const syncs = serving.map((keeper) => keeper.sync());
-    const done = new AbortController();
-    const late = syncs.map(async (sync) => {
-      await ((await sync)
-        ? pause(STRAGGLER_MS, done.signal)
-        : Promise.all(syncs));
-    });
-    setMaxListeners(0, done.signal);
-    await abortable(
-      Promise.race([Promise.all(syncs), ...late]),
-      signal,
-    ).finally(() => done.abort());
+    await abortable(allButStragglers(syncs), signal);
   }
 
   /** No reply is, or will be, sampled from an earlier version. */
@@ -207,11 +193,36 @@ export class Tenancy {
     for (const keeper of this.#keepers) void keeper.sync();
   }
 
+  async #shelve(name: string, weights: Weights): Promise<void> {
+    const { pool, model } = this.#parts;
+    if (weights && "held" in weights) {
+      throw new Error("Weights that an engine holds cannot reach a server.");
+    }
+    try {
+      await (weights && "layers" in weights
+        ? this.#shelf.putAdapter(name, weights, model.architecture, model)
+        : this.#shelf.putModel(name, weights?.folder ?? model.folder));
+    } catch (error) {
+      if (!isSystemError(error)) throw error;
+      throw new OutageError(
+        `Cannot write to the folder of ${pool.label} (${error.code}).`,
+      );
+    }
+  }
+
   async #shelveTrial(adapter: Adapter | null): Promise<void> {
     const { claimant, model } = this.#parts;
     const name = trialName(claimant.prefix);
     await (adapter
-      ? this.#shelf.putAdapter(name, adapter, model.architecture, model)
+      ? this.#shelve(name, adapter)
       : writeTrialModel(model.folder, await this.#shelf.make(name)));
   }
+}
+
+async function allButStragglers(syncs: Promise<boolean>[]): Promise<void> {
+  const all = Promise.all(syncs);
+  const done = new AbortController();
+  await Promise.race([all, ...syncs.map(async (sync) => (await sync) || all)]);
+  await Promise.race([all, pause(STRAGGLER_MS, done.signal)]);
+  done.abort();
 }

@@ -2,6 +2,7 @@
 
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
+import { at } from "../arrays.ts";
 import {
   type Adapter,
   type AdapterShape,
@@ -14,7 +15,27 @@ import { openSafetensors, type StoredTensor } from "../model/safetensors.ts";
 import { streamSafetensors } from "../model/safetensors-writer.ts";
 import { weightFiles } from "../model/weights.ts";
 import { randomStream } from "../random.ts";
+import { type Exchange, gap, logprobsOf, type Reference } from "./reference.ts";
 import { linkModel } from "./shelf.ts";
+
+/** The least that a test adapter moves the log-probs, in nats a token. */
+const CLEAR_EFFECT = 1;
+const STRENGTHS = [0.1, 0.2, 0.4, 0.8, 1.6, 3.2, 6.4];
+
+/** The mildest that will do, since a wild one would magnify the server's rounding. */
+export async function clearAdapter(
+  reference: Reference,
+  architecture: Architecture,
+  shape: AdapterShape,
+  exchanges: Exchange[],
+): Promise<Adapter> {
+  for (let index = 0; ; index++) {
+    const adapter = trialAdapter(architecture, shape, at(STRENGTHS, index));
+    const adapted = await reference.adapted(adapter, exchanges);
+    const clear = gap(adapted, logprobsOf(exchanges)) >= CLEAR_EFFECT;
+    if (clear || index === STRENGTHS.length - 1) return adapter;
+  }
+}
 
 /** It adds about `strength` times its input's size to each projection's output. */
 export function trialAdapter(

@@ -33,6 +33,8 @@ export function vllmRequest(served: Served, draw: Draw): object {
     ...completionRequest(draw),
     // The model's end tokens stop it only if they are among the job's.
     ignore_eos: true,
+    // A watermark would change which tokens are drawn.
+    watermarking: false,
     ...(served.type === "adapter" && { model: served.name }),
     // Its prefix cache tells adapters apart, but not one reload from the next.
     ...(served.type === "weights" && { cache_salt: served.name }),

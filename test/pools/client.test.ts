@@ -6,6 +6,7 @@ import { Connection } from "../../lib/pools/connection.ts";
 import { BASE } from "../../lib/pools/dialect.ts";
 import { newLabel } from "../../lib/pools/names.ts";
 import { locatePool } from "../../lib/pools/pool.ts";
+import { readReply } from "../../lib/pools/reply.ts";
 import { writeTrialModel } from "../../lib/pools/trial.ts";
 import { readCheckpoint } from "../servers/stand-ins/model.ts";
 import {
@@ -75,6 +76,19 @@ test("a cap of the server's own is not taken for the job's", async () => {
     await startServer("vllm", { maxNewTokens: 3 }),
   ]);
   await expect(sample()).rejects.toThrow("ended a reply after 3 of 8 tokens");
+});
+
+test("a reply ends as its JSON object closes, and the rest is not read", async () => {
+  const tokens = tokenizer
+    .encode('{"a": "}"} and so on')
+    .map((id) => ({ id, logprob: -1 }));
+  async function* stream() {
+    while (tokens.length > 0) yield tokens.shift();
+  }
+  const request = { ...REQUEST, maxTokens: 99, stopAfterJson: true };
+  const { ids, finished } = await readReply(stream(), request, tokenizer.spell);
+  expect([tokenizer.decode(ids), finished]).toEqual(['{"a": "}"}', true]);
+  expect(tokenizer.decode(tokens.map(({ id }) => id))).toBe(" and so on");
 });
 
 test("SGLang's seeded replies differ within a group", async () => {

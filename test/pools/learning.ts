@@ -57,13 +57,14 @@ const grader = {
 
 /** What it gives fills as the job runs. `ended` is its summary or its error. */
 export function learn(
-  engine,
+  shared,
   { servers },
   options = {},
   { heldOut = [], onEvent = (_) => {} } = {},
 ) {
   const rollouts = { pool: "gpus", ...options.rollouts };
   const job = resolveJob({ ...JOB, ...options, rollouts }, process.cwd());
+  const engine = lend(shared);
   const folder = scratch();
   const stop = new AbortController();
   const [events, groups, versions] = [[], [], new Map()];
@@ -150,6 +151,16 @@ export function learn(
         )
         .map(([version]) => version),
   };
+}
+
+/** A job that frees the base model loses it, but the next job does not. */
+function lend(engine) {
+  const own = { ...engine };
+  own.unloadAdapter = async (name) => {
+    if (name !== null) return engine.unloadAdapter(name);
+    own.score = () => Promise.reject(new Error("The base model was freed."));
+  };
+  return own;
 }
 
 /** From what the learner published, and not from the pool's folder. */

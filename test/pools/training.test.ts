@@ -2,7 +2,7 @@
 
 import { readdirSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
-import { afterAll, expect, onTestFinished, test, vi } from "vitest";
+import { afterAll, expect, test, vi } from "vitest";
 import { range } from "../../lib/arrays.ts";
 import { OutageError } from "../../lib/errors.ts";
 import { writeTrialModel } from "../../lib/pools/trial.ts";
@@ -11,21 +11,13 @@ import { row } from "../transport/messages.ts";
 import { learn, newEngine } from "./learning.ts";
 import { MODEL, register, scratch, startServer } from "./servers.ts";
 
-const shared = await newEngine();
-afterAll(() => shared.close());
+const engine = await newEngine();
+afterAll(() => engine.close());
 
 const until = (condition) =>
   vi.waitUntil(condition, { timeout: 120_000, interval: 5 });
 const AGAIN = `export default { create: () => ({ reset() {}, step: () => ({ observation: "again" }) }) };`;
 const ALL_WEIGHTS = { lora: null, optimizer: { learningRate: 0.002 } };
-
-/** A job that trains all weights frees its engine's base model. */
-async function engineFor({ lora }) {
-  if (lora !== null) return shared;
-  const engine = await newEngine();
-  onTestFinished(() => engine.close());
-  return engine;
-}
 
 function expectTrueVersions(job) {
   expect(job.groups.length).toBeGreaterThan(0);
@@ -79,14 +71,14 @@ test.each([
   async (type, _, maxStaleness, options) => {
     const [steady, victim] = [await startServer(type), await startServer(type)];
     const pool = register(type, [steady, victim]);
-    const steps = 7;
+    const steps = 7 + maxStaleness;
     // Each stage holds the job until the test is ready for the next.
     const stages = {
       1: () => (victim.holdAt = 2),
       4: () => (steady.holdAt = 1),
     };
     const job = learn(
-      await engineFor(options),
+      engine,
       pool,
       { ...options, steps, rollouts: { maxStaleness } },
       {
@@ -146,7 +138,7 @@ test("a server joins late only once it passes the check, and old versions are le
   const onEvent = ({ type, metrics }) => {
     if (type === "step" && metrics.step === 3) first.holdAt = 1;
   };
-  const job = learn(shared, pool, { steps: 6 }, { onEvent });
+  const job = learn(engine, pool, { steps: 6 }, { onEvent });
   await until(
     () => first.adapters.length === 1 && first.adapters[0].endsWith("-v3"),
   );
@@ -178,10 +170,10 @@ test("a job that trains all weights waits for adapters, and the next job mends w
   const server = await startServer("vllm");
   const pool = register("vllm", [server]);
   const onEvent = holdAtStart(server);
-  const adapter = learn(shared, pool, {}, { onEvent });
+  const adapter = learn(engine, pool, {}, { onEvent });
   await until(() => server.holdAt === 1);
 
-  const whole = learn(await engineFor(ALL_WEIGHTS), pool, ALL_WEIGHTS);
+  const whole = learn(engine, pool, ALL_WEIGHTS);
   await until(() => whole.notices().includes("needs it alone"));
   expect(server.requests.map(({ route }) => route)).not.toContain(
     "POST /pause",
@@ -200,7 +192,7 @@ test("a job that trains all weights waits for adapters, and the next job mends w
   expect(whole.notices()).toMatch("may still have this job's weights");
 
   server.before = undefined;
-  const next = learn(shared, pool);
+  const next = learn(engine, pool);
   expect(await next.ended).toMatchObject({ steps: 2 });
   expectTrueVersions(next);
 });
@@ -209,7 +201,7 @@ test("a learner that loses its claim changes nothing more, and the next clears u
   const server = await startServer("sglang");
   const pool = register("sglang", [server]);
   const onEvent = holdAtStart(server);
-  const ousted = learn(shared, pool, {}, { onEvent });
+  const ousted = learn(engine, pool, {}, { onEvent });
   await until(
     () => server.samples.some(({ finish }) => !finish) && server.holdAt === 1,
   );
@@ -219,7 +211,7 @@ test("a learner that loses its claim changes nothing more, and the next clears u
   expect(server.adapters).toEqual([expect.stringMatching(/-v0$/)]);
 
   server.release();
-  expect(await learn(shared, pool, { steps: 1 }).ended).toMatchObject({
+  expect(await learn(engine, pool, { steps: 1 }).ended).toMatchObject({
     steps: 1,
   });
   expect(server.adapters).toEqual([]);
@@ -240,8 +232,8 @@ test("two jobs share a pool, one of them with episodes and an evaluation", async
     environment: { path, maxTurns: 3, maxTokens: 120 },
     rewards: ["number"],
   };
-  const episodes = learn(shared, pool, options, { heldOut: [row("7 + 1", 8)] });
-  const plain = learn(shared, pool, { seed: 1 });
+  const episodes = learn(engine, pool, options, { heldOut: [row("7 + 1", 8)] });
+  const plain = learn(engine, pool, { seed: 1 });
   for (const job of [episodes, plain]) {
     expect(await job.ended).toMatchObject({ steps: 2 });
     expectTrueVersions(job);

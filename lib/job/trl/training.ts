@@ -124,7 +124,10 @@ export function advantagesOf(trl: TrlConfig): Options {
 /** TRL corrects only what vLLM has sampled. */
 export function correctionOf(trl: TrlConfig): Options | undefined {
   if (!trl.flag("use_vllm")) return undefined;
-  trl.note("use_vllm", "replies are sampled by Cohort's own engine.");
+  trl.note(
+    "use_vllm",
+    "replies are sampled by Cohort's own engine, unless you set rollouts.pool.",
+  );
   if (trl.flag("vllm_importance_sampling_correction") === false)
     return undefined;
   const named = trl.text("vllm_importance_sampling_mode") ?? "sequence_mask";
