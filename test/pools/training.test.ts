@@ -69,7 +69,10 @@ test.each([
 ])(
   "%s, %s, staleness %i: a server that is killed and restarted empty loses no prompt and mixes no version",
   async (type, _, maxStaleness, options) => {
-    const [steady, victim] = [await startServer(type), await startServer(type)];
+    // From this release, a paused vLLM answers 503 and does not queue.
+    const later = type === "vllm" ? { version: "0.35.0" } : {};
+    const steady = await startServer(type, later);
+    const victim = await startServer(type);
     const pool = register(type, [steady, victim]);
     const steps = 7 + maxStaleness;
     // Each stage holds the job until the test is ready for the next.
