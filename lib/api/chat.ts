@@ -3,10 +3,13 @@
 import { z } from "zod";
 import type { Problem } from "./problems.ts";
 
-const text = z.union([
-  z.string(),
-  z.array(z.object({ type: z.literal("text"), text: z.string() })),
-]);
+const text = z.union(
+  [
+    z.string(),
+    z.array(z.object({ type: z.literal("text"), text: z.string() })),
+  ],
+  "must be text, or a list of text parts",
+);
 
 const messageSchema = z.object({
   role: z.enum(["system", "developer", "user", "assistant"]),
