@@ -4,7 +4,7 @@ import type { JSX } from "preact";
 import type { Cluster } from "../lib/api/schemas.ts";
 import { json } from "./api/requests.ts";
 import { useResource } from "./api/resource.ts";
-import { ago, count } from "./format.ts";
+import { ago, count, nameOf } from "./format.ts";
 import { Heading } from "./parts/heading.tsx";
 import { Loaded } from "./parts/loaded.tsx";
 import { linkTo } from "./route.ts";
@@ -58,7 +58,7 @@ function Totals({ members }: { members: Member[] }): JSX.Element {
             <dd>
               {alive.length}{" "}
               {alive.length === 0 && <small class="bad">{without}</small>}
-              {busy > 0 && <small>{busy} training</small>}
+              {busy > 0 && <small>{busy} of them training</small>}
             </dd>
           </div>
         );
@@ -121,7 +121,7 @@ function Members({ members }: { members: Member[] }): JSX.Element {
 
 function JobLink({ job }: { job: string | null }): JSX.Element {
   return job ? (
-    <a href={linkTo(["jobs", job])}>{job}</a>
+    <a href={linkTo(["jobs", job])}>{nameOf({ id: job, name: null })}</a>
   ) : (
     <span class="muted">Another team's job</span>
   );

@@ -12,6 +12,9 @@ import { Loaded } from "./parts/loaded.tsx";
 import { Progress, StateBadge } from "./parts/state.tsx";
 import { linkTo, type Route } from "./route.ts";
 
+/** More would push the curves out of sight. */
+const OPEN_ROWS = 5;
+
 export function Compare({ query }: Pick<Route, "query">): JSX.Element {
   const ids = [...new Set(query.jobs?.split(","))].slice(0, COLOURS.length);
   const jobs = useResource(
@@ -31,6 +34,18 @@ export function Compare({ query }: Pick<Route, "query">): JSX.Element {
       <Loaded of={jobs}>
         {(jobs) => (
           <>
+            <div class="row legend">
+              {jobs.map((job, index) => (
+                <div key={job.id} class="card row">
+                  <a class="wraps" href={linkTo(["jobs", job.id])}>
+                    <span class="swatch" style={{ color: colourOf(index) }} />
+                    {nameOf(job)}
+                  </a>
+                  <StateBadge job={job} />
+                  <Progress job={job} />
+                </div>
+              ))}
+            </div>
             <Differences jobs={jobs} />
             <Curves
               jobs={jobs}
@@ -53,42 +68,39 @@ function Differences({ jobs }: { jobs: JobDetail[] }): JSX.Element {
   const paths = [...new Set(options.flatMap((one) => [...one.keys()]))]
     .filter((path) => new Set(options.map((one) => one.get(path))).size > 1)
     .sort();
+  if (paths.length === 0) return <p class="muted">No option differs.</p>;
   return (
-    <section class="differences" aria-label="Options that differ">
-      <table>
-        <thead>
-          <tr>
-            <th>
-              {paths.length > 0 ? "Options that differ" : "No option differs"}
-            </th>
-            {jobs.map((job, index) => (
-              <th key={job.id}>
-                <span class="swatch" style={{ color: colourOf(index) }} />
-                <a href={linkTo(["jobs", job.id])}>{nameOf(job)}</a>
-                <div class="row">
-                  <StateBadge job={job} />
-                  <Progress job={job} />
-                </div>
-              </th>
-            ))}
-          </tr>
-        </thead>
-        <tbody>
-          {paths.map((path) => (
-            <tr key={path}>
-              <td>
-                <code>{path}</code>
-              </td>
-              {jobs.map(({ id }, index) => (
-                <td key={id} class="wraps">
-                  {options[index]?.get(path) ?? "–"}
-                </td>
+    <details open={paths.length <= OPEN_ROWS || undefined}>
+      <summary>Options that differ: {paths.length}</summary>
+      <div class="differences">
+        <table>
+          <thead>
+            <tr>
+              <th>Option</th>
+              {jobs.map((job) => (
+                <th key={job.id} class="wraps">
+                  {nameOf(job)}
+                </th>
               ))}
             </tr>
-          ))}
-        </tbody>
-      </table>
-    </section>
+          </thead>
+          <tbody>
+            {paths.map((path) => (
+              <tr key={path}>
+                <td class="wraps">
+                  <code>{path}</code>
+                </td>
+                {jobs.map(({ id }, index) => (
+                  <td key={id} class="wraps">
+                    {options[index]?.get(path) ?? "–"}
+                  </td>
+                ))}
+              </tr>
+            ))}
+          </tbody>
+        </table>
+      </div>
+    </details>
   );
 }
 

@@ -35,7 +35,7 @@ export function SignIn({ onDone }: { onDone(): void }): JSX.Element {
       {/* A password manager files the token under this. */}
       <input hidden autocomplete="username" defaultValue="cohort" />
       <label class="field">
-        The token that this cluster's operator gave you
+        The token from your operator
         <input
           type="password"
           autocomplete="current-password"

@@ -66,14 +66,14 @@ test("a user submits a job, watches it train, opens a group and downloads the ad
   await link(page, "Cluster").click();
   await texts(page.locator(".figures dd")).toEqual([
     "1 ",
-    "1 1 training",
+    "1 1 of them training",
     "1 ",
     "1 ",
   ]);
   // The third step's four rollouts are waiting, held or answered.
   const depths = await page.locator("td.numeric").allTextContents();
   expect(depths.map(Number).reduce((a, b) => a + b)).toBe(4);
-  await link(page, id).first().click();
+  await link(page, id.slice(0, 12)).first().click();
   await reading(page, "Reward").toMatch(/^Step 2/);
 
   write("plugins/go", "");

@@ -253,7 +253,7 @@ test("a keyboard compares runs, reads a curve, opens a group and steers a job", 
   await texts(page.locator(".differences code")).toEqual(["seed", "steps"]);
   await reading(page, "Reward").toMatch(/training 0.5, .*long, training 1$/);
 
-  await tabTo(page.locator(".differences a").first(), "Enter");
+  await tabTo(page.locator(".legend a").first(), "Enter");
   await inState(page, "failed");
   await tabTo(chart(page, "Reward"), "Home");
   await page.keyboard.press("Enter");

@@ -53,6 +53,7 @@ export function useConversation(id: string): Conversation {
     show([...asked, reply]);
     try {
       for await (const chunk of chunksOf(asked, settings, signal)) {
+        if (signal.aborted) return;
         const [choice] = chunk.choices ?? [];
         reply.content += choice?.delta.content ?? "";
         reply.weights ??= chunk.system_fingerprint;

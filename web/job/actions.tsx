@@ -37,14 +37,16 @@ export function Actions(props: {
   const going = job.state === "queued" || job.state === "running";
   return (
     <>
-      <button type="button" onClick={() => steer(going ? "pause" : "resume")}>
-        {going ? "Pause" : "Resume"}
-      </button>
-      {job.state !== "failed" && (
-        <button type="button" onClick={() => dialog.current?.showModal()}>
-          Cancel…
+      <span class="row">
+        <button type="button" onClick={() => steer(going ? "pause" : "resume")}>
+          {going ? "Pause" : "Resume"}
         </button>
-      )}
+        {job.state !== "failed" && (
+          <button type="button" onClick={() => dialog.current?.showModal()}>
+            Cancel…
+          </button>
+        )}
+      </span>
       <Trouble of={action.failure} />
       <dialog ref={dialog} class="card" aria-labelledby="cancel-title">
         <div class="stack">

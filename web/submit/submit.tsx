@@ -14,7 +14,7 @@ import { Editor } from "./editor.tsx";
 import { Sources } from "./sources.tsx";
 
 const DRAFT = "cohort-draft";
-const FIRST = "extends: quickstart\nname: first-run\nsteps: 20\n";
+const FIRST = "extends: quickstart\nname: first-run\n";
 const TYPING_MS = 300;
 
 /** `like` is a job whose options to start from. */
