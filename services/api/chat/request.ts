@@ -5,9 +5,13 @@ import type { FastifyRequest } from "fastify";
 import { type ChatRequest, chatRequestSchema } from "../../../lib/api/chat.ts";
 import { range } from "../../../lib/arrays.ts";
 import type { ChatOrder } from "../../../lib/chat/protocol.ts";
+import { isMapping } from "../../../lib/data/values.ts";
 import { deriveSeed } from "../../../lib/random.ts";
 import { invalidParameters, Refusal } from "../refusals.ts";
 import { plainBodyType } from "../submission.ts";
+
+/** Below it a chat is greedy, since logits divided by far less would overflow. */
+const COLDEST = 1e-5;
 
 /** JSON, whichever type is named: curl names a form unless it is told otherwise. */
 export function readChatRequest(request: FastifyRequest): ChatRequest {
@@ -17,6 +21,9 @@ export function readChatRequest(request: FastifyRequest): ChatRequest {
     json = JSON.parse(new TextDecoder().decode(request.body as Buffer));
   } catch {
     throw new Refusal("malformed-body", "The body is not JSON.");
+  }
+  if (!isMapping(json)) {
+    throw new Refusal("malformed-body", "The body must be a JSON object.");
   }
   const { data, error } = chatRequestSchema.safeParse(json);
   if (error) throw invalidParameters(error);
@@ -28,6 +35,7 @@ export function orderOf(
   variant: ChatOrder["variant"],
 ): ChatOrder {
   const seed = body.seed ?? randomInt(2 ** 47);
+  const temperature = body.temperature ?? 1;
   return {
     variant,
     messages: body.messages.map(({ role, content }) => ({
@@ -39,7 +47,7 @@ export function orderOf(
           : content.map(({ text }) => text).join("\n"),
     })),
     seeds: range(body.n ?? 1).map((index) => deriveSeed(seed, "chat", index)),
-    temperature: body.temperature ?? 1,
+    temperature: temperature < COLDEST ? 0 : temperature,
     filters: {
       topK: body.top_k ?? 0,
       topP: body.top_p ?? 1,
