@@ -25,6 +25,9 @@ import { findChromium } from "../test/web/chromium.ts";
 import { table } from "./report.ts";
 import { withScratchFolder } from "./scratch.ts";
 
+/** The page's, in a function that runs there. */
+declare const document: { querySelector(selector: string): unknown };
+
 const SHORT = 100;
 const SPIKE = 12_345;
 
@@ -84,9 +87,7 @@ async function measure(
     const started = performance.now();
     await act();
     // A locator would look less and less often.
-    await page.waitForFunction(
-      `document.querySelector(${JSON.stringify(shown)})`,
-    );
+    await page.waitForFunction((it) => document.querySelector(it), shown);
     return performance.now() - started;
   };
   const go = (view: string) => (): Promise<unknown> => page.goto(url + view);
@@ -114,7 +115,8 @@ async function measure(
 await withScratchFolder(async (folder) => {
   const browser = await chromium.launch({ executablePath: findChromium() });
   const columns: Record<string, number>[] = [];
-  for (const steps of lengths) {
+  // The first warms the browser up.
+  for (const steps of [SHORT, ...lengths]) {
     const run = join(folder, `${columns.length}`);
     writeRun(run, steps);
     const megabytes = (log: Log): number =>
@@ -138,7 +140,7 @@ await withScratchFolder(async (folder) => {
   }
   await browser.close();
 
-  const [short, long] = [at(columns, 0), at(columns, 1)];
+  const [short, long] = [at(columns, 1), at(columns, 2)];
   const rows = Object.entries(short).map(([work, base]) => {
     const taken = long[work] ?? Number.NaN;
     return [
