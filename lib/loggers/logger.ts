@@ -64,7 +64,7 @@ export function follow(
   function tell(cause: string): void {
     told = true;
     notify(
-      `${logger.name} is behind: ${cause} The run folder has every metric, and the logger catches up when it can, or when the run is resumed.`,
+      `${logger.name} is behind: ${cause} The run folder has every metric, and the logger catches up when it can, or when \`cohort train\` resumes the run.`,
     );
   }
 

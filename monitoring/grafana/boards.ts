@@ -187,7 +187,7 @@ const throughput = board("throughput", "throughput", {
 }).withVariable(jobVariable());
 
 const OURS = '{job="cohort"}';
-const NOT_STREAMS = '{route!~".*/(events|artifacts|datasets|chat).*"}';
+const NOT_STREAMS = '{route!~".*/(events|artifacts|archive|datasets|chat).*"}';
 
 const cluster = board("cluster", "cluster health", {
   Now: [

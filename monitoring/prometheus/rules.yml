@@ -103,7 +103,7 @@ groups:
 
       - alert: CohortApiErrors
         expr: >-
-          sum(rate(cohort_http_request_duration_seconds_count{code=~"5.."}[10m]))
+          sum(rate(cohort_http_request_duration_seconds_count{code=~"5..", route!~"/healthz|/readyz"}[10m]))
           / sum(rate(cohort_http_request_duration_seconds_count{route!~"/healthz|/readyz"}[10m])) > 0.05
         for: 10m
         labels: { severity: warning }

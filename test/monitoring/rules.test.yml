@@ -180,6 +180,8 @@ tests:
     input_series:
       - series: 'cohort_http_request_duration_seconds_count{code="404"}'
         values: 0+100x30
+      - series: 'cohort_http_request_duration_seconds_count{code="503", route="/readyz"}'
+        values: 0+100x30
       - series: 'cohort_http_request_duration_seconds_count{code="503"}'
         values: 0+1x10 10+100x20
     alert_rule_test:
