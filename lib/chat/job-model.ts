@@ -35,7 +35,7 @@ export async function openJobModel(
   if (!hasRuntime()) {
     throw new ChatRefusal(
       "no-runtime",
-      "This API's machine has no TensorFlow runtime, so it cannot run a model. The operator can set one up by running `cohort generate` there once.",
+      "This API's machine has no TensorFlow runtime, so it cannot run a model. The operator can set one up with `cohort setup --device cpu`.",
     );
   }
   const { job, pinned } = readRecord(run);

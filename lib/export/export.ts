@@ -64,7 +64,10 @@ export async function exportWeights(
   const width = dtype === "float32" ? "float32" : "bf16";
   let findings: Findings = { rounding: null, warnings: [] };
 
-  const bytes = whole ? weightBytes(plain, width, null) : 0;
+  // To be scored, a 16-bit GGUF is written a second time.
+  const copies =
+    format === "gguf" && dtype !== "float32" && options.score ? 2 : 1;
+  const bytes = whole ? copies * weightBytes(plain, width, null) : 0;
   const files = await fill(out, bytes, async (draft) => {
     if (adapter && format === "gguf") {
       await writeGgufAdapter(
