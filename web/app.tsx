@@ -53,7 +53,15 @@ export function App(): JSX.Element {
               {known.team}
               {known.role === "read" && ", read only"}
             </span>
-            <button type="button" class="quiet" onClick={signOut}>
+            <button
+              type="button"
+              class="quiet"
+              onClick={() => {
+                // A draft may hold a job of this team's.
+                sessionStorage.clear();
+                signOut();
+              }}
+            >
               Sign out
             </button>
           </>

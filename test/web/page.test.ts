@@ -151,6 +151,10 @@ test("a job's faults are shown on their lines, and nothing is submitted", async 
   await expect
     .poll(() => editor.inputValue(), PATIENCE)
     .toBe("extends: gsm8k # mine\n");
+
+  await button(page, "Sign out").click();
+  await signIn(page, TOKENS.blue);
+  expect(await editor.inputValue()).not.toContain("mine");
 });
 
 test("a reply is text, and a transcript has its turns", async () => {

@@ -19,7 +19,6 @@ export function Chat({ job, caller }: TabProps): JSX.Element {
     model: job.id,
     system: data.system ?? "",
     temperature: sampling.temperature,
-    maxTokens: sampling.maxTokens,
   });
   const [draft, setDraft] = useState("");
   const conversation = useConversation(job.id);

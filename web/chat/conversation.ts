@@ -16,6 +16,7 @@ export interface ChatSettings {
   model: string;
   system: string;
   temperature?: number;
+  /** Left out, the API takes what fits. */
   maxTokens?: number;
 }
 

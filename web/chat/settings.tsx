@@ -50,6 +50,7 @@ export function Settings(props: {
           Most tokens
           <NumberField
             label="Most tokens"
+            placeholder="auto"
             min={1}
             value={settings.maxTokens}
             onChange={(maxTokens) => change({ maxTokens })}

@@ -12,11 +12,18 @@ import { Comparison } from "./comparison.tsx";
 import { GroupList, loadGroups } from "./groups.tsx";
 import { CHANGES, type Pair, pairsOf } from "./pairs.ts";
 
-export function BeforeAndAfter({ job, query, log }: TabProps): JSX.Element {
+export function BeforeAndAfter({
+  job,
+  query,
+  log,
+  version,
+}: TabProps): JSX.Element {
+  // A run that another process trains has no epoch here, and tells of no evaluation.
+  const news = job.epoch === 0 ? version : log.at(-1)?.id;
   const evaluations = useResource(
     job.id,
     (signal) => list<Evaluation>(jobPath(job.id, "evaluations"), { signal }),
-    { version: log.at(-1)?.id, gapMs: 3000 },
+    { version: news, gapMs: 3000 },
   );
   return (
     <Loaded of={evaluations}>
