@@ -11,7 +11,7 @@ import type { Job } from "../job/schema.ts";
 import type { Adapter, AdapterShape } from "../model/adapter.ts";
 import type { Architecture } from "../model/architecture.ts";
 import type { Tokenizer } from "../model/tokenizer.ts";
-import { isTrouble } from "./connection.ts";
+import { isDenial, isTrouble } from "./connection.ts";
 import type { Need, Traits } from "./dialect.ts";
 import {
   isPlain,
@@ -132,6 +132,11 @@ export class Check {
     const evidence = Number.isFinite(distance)
       ? `its log-probs are ${nats(distance)} from the learner's, and the pool's tolerance is ${pool.tolerance}`
       : "it samples other tokens";
+    if (job.model.quantize !== null && Number.isFinite(distance)) {
+      throw new InputError(
+        `${pool.dialect.name}, as ${subject.label}, does not have the base that model.quantize makes: ${evidence}. Leave model.quantize out, or have the pool's tolerance raised and set correction.when: always.`,
+      );
+    }
     const fault = `does not serve ${job.model.name}: ${evidence}.`;
     throw this.#failure(subject, "model", fault);
   }
@@ -214,6 +219,7 @@ export class Check {
       return await ask();
     } catch (error) {
       if (!isTrouble(error, "refusal", "fault", "missing")) throw error;
+      if (isDenial(error)) throw error;
       throw this.#failure(subject, need, `${fault} (${error.message}).`);
     }
   }

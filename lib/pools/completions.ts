@@ -28,6 +28,8 @@ const models = z.object({
   ),
 });
 
+export const weightInfo = z.object({ weight_version: z.string().nullish() });
+
 /** One reply a request: with `n`, neither gives each reply a seed of its own. */
 export function completionRequest(draw: Draw): object {
   return {
@@ -120,8 +122,9 @@ export async function weightVersion(
   server: Connection,
   path: string,
 ): Promise<string | null> {
-  const schema = z.object({ weight_version: z.string().nullish() });
-  return (await server.get(path, schema).catch(orNull))?.weight_version ?? null;
+  return (
+    (await server.get(path, weightInfo).catch(orNull))?.weight_version ?? null
+  );
 }
 
 /** For a route that a server may not have. */

@@ -3,9 +3,9 @@
 import type OpenAI from "openai";
 import type { z } from "zod";
 import { CohortError, messageOf } from "../errors.ts";
-import { openAiClient } from "../servers/openai.ts";
 import { type Server, withoutSecrets } from "../servers/registry.ts";
 import { rootOf } from "./entry.ts";
+import { patientClient } from "./http.ts";
 
 export type Trouble =
   /** It cannot be reached, or takes no work now. No request is to blame. */
@@ -29,6 +29,11 @@ export class ServerError extends CohortError {
   }
 }
 
+/** The server has refused the key, which no request or flag is to blame for. */
+export function isDenial({ status }: ServerError): boolean {
+  return status === 401 || status === 403;
+}
+
 export function isTrouble(
   error: unknown,
   ...troubles: Trouble[]
@@ -38,6 +43,7 @@ export function isTrouble(
 
 /** For a route that only looks something up. */
 const ANSWER_MS = 30_000;
+const PULSE_MS = 10_000;
 const LONGEST_MESSAGE = 400;
 /** A server closes an idle connection, which a busy client may notice too late. */
 const CLOSED = /^(ECONNRESET|EPIPE|UND_ERR_SOCKET)$/;
@@ -66,7 +72,7 @@ export class Connection {
     return this.read(path, schema, answer);
   }
 
-  /** With `slow`, it waits for as long as the server keeps the connection. */
+  /** With `slow`, it waits for as long as the server shows signs of life. */
   post(path: string, body?: object, { slow = false } = {}): Promise<unknown> {
     return this.#call("post", path, body, slow);
   }
@@ -106,6 +112,14 @@ export class Connection {
     );
   }
 
+  /** Any answer will do: SGLang is unhealthy while it reloads. */
+  #alive(): Promise<boolean> {
+    return this.#call("get", "/health").then(
+      () => true,
+      (error) => error instanceof ServerError && error.status !== undefined,
+    );
+  }
+
   async #call(
     method: "get" | "post",
     path: string,
@@ -118,7 +132,12 @@ export class Connection {
     const abort = (): void => own.abort();
     this.#signal?.throwIfAborted();
     this.#signal?.addEventListener("abort", abort);
-    const timer = slow ? undefined : setTimeout(abort, ANSWER_MS);
+    const timer = slow
+      ? setInterval(
+          () => this.#alive().then((alive) => alive || abort()),
+          PULSE_MS,
+        )
+      : setTimeout(abort, ANSWER_MS);
     try {
       return await client[method](path, { body, signal: own.signal });
     } catch (error) {
@@ -132,9 +151,7 @@ export class Connection {
   }
 
   #open(): Promise<OpenAI> {
-    this.#client ??= openAiClient(this.#server).then((client) =>
-      client.withOptions({ maxRetries: 0, fetch: fetchWithUsualErrors }),
-    );
+    this.#client ??= patientClient(this.#server);
     return this.#client;
   }
 
@@ -149,6 +166,7 @@ export class Connection {
     const { code } = cause as { code?: unknown };
     const said = !body && typeof code === "string" ? code : messageOf(cause);
     const message = withoutSecrets(said, this.#server)
+      .replace(/[^\s'"`]+(?=\/cohort-[0-9a-f]{16}\/)/g, "[folder]")
       .replace(/\s+/g, " ")
       .slice(0, LONGEST_MESSAGE)
       .replace(/\.$/, "");
@@ -161,24 +179,3 @@ function troubleOf(status: number | undefined, answered: boolean): Trouble {
   if (AWAY.includes(status)) return "away";
   return status >= 500 ? "fault" : "refusal";
 }
-
-/** The client reads only `error`, and servers put the reason in other places too. */
-const fetchWithUsualErrors: typeof fetch = async (url, options) => {
-  const response = await fetch(url, options);
-  if (response.ok) return response;
-  const text = await response.text();
-  let message: unknown = text || response.statusText;
-  try {
-    const { error, error_message, detail, ...flat } = JSON.parse(text);
-    message =
-      error?.message ??
-      error ??
-      error_message ??
-      detail ??
-      flat.message ??
-      text;
-  } catch {
-    // Plain text is its own message.
-  }
-  return Response.json({ error: { message } }, { status: response.status });
-};

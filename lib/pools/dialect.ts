@@ -76,8 +76,16 @@ export interface RemoteDialect extends Dialect {
   loadAdapter(server: Connection, name: string, path: string): Promise<void>;
   unloadAdapter(server: Connection, name: string): Promise<void>;
   label(server: Connection): Promise<string | null>;
-  /** Replaces all weights. No reply ends between their change and the label's. */
-  loadWeights(server: Connection, label: string, path: string): Promise<void>;
+  /**
+   * Replaces all weights. No reply ends between their change and the label's. After
+   * any wait it calls `fence`, which throws if it may no longer change them.
+   */
+  loadWeights(
+    server: Connection,
+    label: string,
+    path: string,
+    fence?: () => void,
+  ): Promise<void>;
   /** Whether a `loadWeights` that was cut short has left it holding requests. */
   paused?(server: Connection): Promise<boolean>;
 }

@@ -100,7 +100,7 @@ export function weightsHolding(
       inUse.add(name);
       const next = newLabel(name);
       [label, touched] = [null, true];
-      await dialect.loadWeights(server, next, shelf.serverPath(name));
+      await dialect.loadWeights(server, next, shelf.serverPath(name), fence);
       label = next;
     },
     async keepOnly(): Promise<void> {},
@@ -129,5 +129,5 @@ export async function restore(
     );
   }
   fence();
-  await dialect.loadWeights(server, RESTORED, shelf.serverPath(base));
+  await dialect.loadWeights(server, RESTORED, shelf.serverPath(base), fence);
 }

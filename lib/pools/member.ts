@@ -2,7 +2,12 @@
 
 import type { Sample, SampleRequest } from "../engine/requests.ts";
 import { Slots } from "../slots.ts";
-import { type Connection, isTrouble, ServerError } from "./connection.ts";
+import {
+  type Connection,
+  isDenial,
+  isTrouble,
+  ServerError,
+} from "./connection.ts";
 import type { Dialect, Served } from "./dialect.ts";
 import { isLabelOf } from "./names.ts";
 import { drawOf, readReply, type Spell } from "./reply.ts";
@@ -120,8 +125,7 @@ export class Member {
     if (!isTrouble(error, "away", "fault", "refusal")) return error;
     const away =
       error.trouble === "away" ||
-      error.status === 401 ||
-      error.status === 403 ||
+      isDenial(error) ||
       (error.trouble === "fault" && !(await this.server.healthy()));
     return away ? this.#leave(error.message) : error;
   }

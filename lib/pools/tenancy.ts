@@ -34,6 +34,9 @@ export interface TenancyParts extends Watch {
 const POLL_MS = 1000;
 /** Once one server has a version, a step waits this long for the others. */
 const STRAGGLER_MS = 5000;
+/** How long a line that has ended waits for its servers. The next one finishes. */
+const UNLOADING_MS = 30_000;
+const RESTORING_MS = 300_000;
 
 export class Tenancy {
   readonly #parts: TenancyParts;
@@ -153,9 +156,12 @@ export class Tenancy {
     const { claimant, onEvent } = this.#parts;
     this.#open = false;
     this.#current = null;
-    const left = await Promise.all(this.#keepers.map((k) => k.close()));
-    clearInterval(this.#timer);
     const lost = this.signal.aborted;
+    const patience = claimant.sole ? RESTORING_MS : UNLOADING_MS;
+    const deadline = setTimeout(() => this.#over.abort(), patience);
+    const left = await Promise.all(this.#keepers.map((k) => k.close()));
+    clearTimeout(deadline);
+    clearInterval(this.#timer);
     this.#over.abort();
     this.#claim.release();
     const clean = left.every(Boolean);

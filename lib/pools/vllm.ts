@@ -8,10 +8,12 @@ import {
   orNull,
   streamCompletion,
   tokenize,
+  weightInfo,
   weightVersion,
 } from "./completions.ts";
 import { type Connection, ServerError } from "./connection.ts";
 import type { Dialect, Draw, RemoteDialect, Served } from "./dialect.ts";
+import { prefixOf } from "./names.ts";
 
 const advice: Dialect["advice"] = {
   model:
@@ -68,16 +70,23 @@ export const vllm: RemoteDialect = {
   },
   label: (server) => weightVersion(server, "/weight_info"),
   /** After a failure it stays paused, since its weights may be a mixture. */
-  async loadWeights(server, label, weights_path): Promise<void> {
+  async loadWeights(server, label, weights_path, fence): Promise<void> {
     const slow = { slow: true };
     const reload = { method: "reload_weights", kwargs: { weights_path } };
+    const relabel = (new_version: string): Promise<unknown> =>
+      server.post("/update_weight_version", { new_version });
     // A server that lacks this route is refused before anything has changed.
-    await server.get("/weight_info", z.unknown());
+    const shown = await server.get("/weight_info", weightInfo);
+    // So that, if this learner dies here, the next knows whose base to restore.
+    const prefix = prefixOf(label);
+    if (prefix && !prefixOf(shown.weight_version ?? null))
+      await relabel(prefix);
     await server.post("/pause?mode=wait&clear_cache=true", undefined, slow);
+    fence?.();
     await server.post("/collective_rpc", reload, slow);
-    await server.post("/update_weight_version", { new_version: label });
+    await relabel(label);
     if (!(await paused(server))) {
-      await server.post("/update_weight_version", { new_version: "unknown" });
+      await relabel("unknown");
       throw new ServerError("fault", "it restarted or resumed during a reload");
     }
     await server.post("/resume");

@@ -107,7 +107,7 @@ test.each([
     "vllm",
     { mount: (path) => `${path}-elsewhere` },
     {},
-    /No adapter found.*serverFolder/,
+    /No adapter found for \[folder\]\/cohort-.*serverFolder/,
   ],
   [
     "vllm",
@@ -132,6 +132,18 @@ test.each([
     { apiKey: "another" },
     {},
     /Unauthorized\. Check its URL, type and key/,
+  ],
+  [
+    "vllm",
+    { apiKey: "another" },
+    { lora: null },
+    /Check its URL, type and key/,
+  ],
+  [
+    "vllm",
+    { model: twin },
+    { model: { name: MODEL, quantize: "nf4" } },
+    /the base that model.quantize makes/,
   ],
 ])(
   "%s with fault %# fails the job before step 1",

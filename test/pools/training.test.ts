@@ -220,6 +220,26 @@ test("a learner that loses its claim changes nothing more, and the next clears u
   expect(server.adapters).toEqual([]);
 });
 
+test("a learner that is ousted while it pauses a server reloads nothing, and the next resumes it", async () => {
+  const server = await startServer("vllm");
+  const pool = register("vllm", [server]);
+  const claims = join(pool.folder, "claims-v1");
+  server.before = ({ route }) => {
+    if (route === "POST /pause") rmSync(join(claims, readdirSync(claims)[0]));
+  };
+  expect(await learn(engine, pool, ALL_WEIGHTS).ended).toBeInstanceOf(
+    OutageError,
+  );
+  expect(server.requests.map(({ route }) => route)).not.toContain(
+    "POST /collective_rpc",
+  );
+
+  server.before = undefined;
+  expect(await learn(engine, pool, { steps: 1 }).ended).toMatchObject({
+    steps: 1,
+  });
+});
+
 test("two jobs share a pool, one of them with episodes and an evaluation", async () => {
   const standIns = [await startServer("sglang"), await startServer("sglang")];
   const serverFolder = "/mounted/elsewhere";
