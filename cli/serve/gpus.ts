@@ -14,6 +14,7 @@ import {
   describeGpu,
   faultOf,
   type Gpu,
+  isAmong,
   listGpus,
 } from "../../lib/setup/nvidia.ts";
 import type { Service } from "../../lib/transport/transport.ts";
@@ -27,6 +28,8 @@ export interface Role {
   gpu: Gpu;
 }
 
+/** For each of a learner and a worker that have one GPU. */
+const HALF = "0.5";
 const RESTART_MS = 1000;
 /** Beyond `--drain-seconds`, for a learner to write its checkpoint. */
 const SAVING_MS = 600_000;
@@ -48,6 +51,7 @@ export async function startOnDevices(
     const { gpu, notice } = chooseDevice(flags.device);
     // What `auto` means from now on, so a GPU that fails later is an error.
     process.env.COHORT_DEVICE = gpu ? "gpu" : "cpu";
+    if (services.length > 1) process.env.COHORT_GPU_SHARE ||= HALF;
     if (notice) log.info(notice);
   }
   return startServices(settings, log, signal);
@@ -135,6 +139,12 @@ function gpusIn(list: string): Gpu[] {
         `names "${entry}", but this machine has ${all.map(describeGpu).join(", ")}.`,
       );
     }
+    const visible = process.env.CUDA_VISIBLE_DEVICES;
+    if (!isAmong(gpu, visible)) {
+      refuse(
+        `names GPU ${gpu.index}, which is not in CUDA_VISIBLE_DEVICES ("${visible}"). Both take nvidia-smi's numbers.`,
+      );
+    }
     const fault = faultOf(gpu);
     if (fault)
       refuse(`names GPU ${gpu.index}, but ${fault.reason}. ${fault.mend}`);
@@ -156,6 +166,7 @@ function childOf(
   flags: ServeFlags,
 ): Child {
   const { service, gpu } = at(roles, index);
+  const shared = roles.filter((role) => role.gpu === gpu).length > 1;
   const after = (first: number): number => first && first + 1 + index;
   const own = {
     ...flags,
@@ -174,6 +185,7 @@ function childOf(
     name: `${service} on GPU ${gpu.index}`,
     arguments: [...nodeArguments("cli/main"), "serve", service],
     env: {
+      ...(shared && { COHORT_GPU_SHARE: HALF }),
       ...process.env,
       ...Object.fromEntries(variables),
       CUDA_VISIBLE_DEVICES: gpu.uuid,

@@ -17,10 +17,18 @@ const growing = (smallest: number, growth: number) => (size: number) =>
  * padding rows, and each shape takes seconds to compile.
  */
 export const DECODING_BUCKETS = {
-  native: { rows: growing(16, 4), context: growing(512, 4) },
-  plain: { rows: growing(8, 2), context: growing(64, 2) },
-  gpu: { rows: growing(16, 4), context: growing(ATTENTION_BLOCK, 2) },
+  native: { rows: growing(16, 4), context: growing(512, 4), cache: fineCache },
+  plain: { rows: growing(8, 2), context: growing(64, 2), cache: fineCache },
+  gpu: {
+    rows: growing(16, 4),
+    context: growing(ATTENTION_BLOCK, 2),
+    cache: growing(2048, 4),
+  },
 };
+
+function fineCache(tokens: number): number {
+  return fineBucket(tokens, 2048);
+}
 
 /** A micro-batch's rows, with its padding. */
 export function paddedRows(rows: number): number {

@@ -33,7 +33,7 @@ export function chooseDevice(given?: DeviceSetting): ChosenDevice {
   const found = findGpu();
   if ("uuid" in found) {
     const notice = `Using ${describeGpu(found)}.`;
-    return { gpu: found, notice: setting === "auto" ? notice : null };
+    return { gpu: shareOf(found), notice: setting === "auto" ? notice : null };
   }
   if (setting === "auto") {
     return { gpu: null, notice: `Using the CPU: ${found.reason}.` };
@@ -41,4 +41,19 @@ export function chooseDevice(given?: DeviceSetting): ChosenDevice {
   throw new InputError(
     `The device is set to gpu, but ${found.reason}. ${found.mend} Or set the device to cpu.`,
   );
+}
+
+/** TensorFlow gives no memory back, so engines on one GPU each keep to a fixed part. */
+function shareOf(gpu: Gpu): Gpu {
+  const variable = process.env.COHORT_GPU_SHARE || "1";
+  const share = Number(variable);
+  if (!(share > 0 && share <= 1)) {
+    throw new InputError(
+      `COHORT_GPU_SHARE is "${variable}". Set it above 0, and to at most 1.`,
+    );
+  }
+  const totalBytes = share * gpu.totalBytes;
+  const freeBytes = Math.min(gpu.freeBytes, totalBytes);
+  const reservedBytes = gpu.freeBytes - freeBytes;
+  return { ...gpu, totalBytes, freeBytes, reservedBytes };
 }

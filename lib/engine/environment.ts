@@ -22,7 +22,7 @@ export function engineEnvironment(setting: ProcessSetting): NodeJS.ProcessEnv {
 }
 
 function gpuEnvironment(
-  { uuid }: Gpu,
+  { uuid, reservedBytes = 0 }: Gpu,
   { threads }: ProcessSetting,
 ): NodeJS.ProcessEnv {
   return {
@@ -30,6 +30,12 @@ function gpuEnvironment(
     CUDA_VISIBLE_DEVICES: uuid,
     // Or the first engine would take all the memory, and leave a second none.
     TF_FORCE_GPU_ALLOW_GROWTH: "true",
+    // It replaces TensorFlow's own margin, which is up to about this large.
+    ...(reservedBytes > 2 ** 30 && {
+      TF_DEVICE_MIN_SYS_MEMORY_IN_MB: String(
+        Math.ceil(reservedBytes / 2 ** 20),
+      ),
+    }),
     TF_NUM_INTRAOP_THREADS: String(threads),
     TF_ENABLE_ONEDNN_OPTS: "0",
     // Only its warnings say why TensorFlow passed a GPU over.

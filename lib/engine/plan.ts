@@ -28,6 +28,8 @@ export interface Machine {
   kernels: Kernels[];
   /** The one that the engine is to run on. */
   gpu?: Gpu;
+  /** What `auto` chose, if it had a choice. */
+  notice?: string | null;
 }
 
 /** Room in a micro-batch for the replies that share the longest prompt. */
@@ -41,11 +43,11 @@ const SAFE_SHARE = 0.85;
 
 /** What this process may use, container limits included. */
 export function thisMachine(device?: DeviceSetting): Machine {
-  const { gpu } = chooseDevice(device);
+  const { gpu, notice } = chooseDevice(device);
   const cores = Math.min(availableParallelism(), cpuQuota());
   return gpu
-    ? { cores, memoryBytes: gpu.freeBytes, kernels: ["gpu"], gpu }
-    : { cores, memoryBytes: freeMemory(), kernels: supportedKernels() };
+    ? { cores, memoryBytes: gpu.freeBytes, kernels: ["gpu"], gpu, notice }
+    : { cores, memoryBytes: freeMemory(), kernels: supportedKernels(), notice };
 }
 
 function cpuQuota(): number {

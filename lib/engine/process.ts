@@ -131,6 +131,10 @@ function revive({ name, message, stack }: Failure, output: string): Error {
   ) {
     return new CohortError(`The engine ran out of memory. ${OUT_OF_MEMORY}`);
   }
+  // CUDA fails every later call too, so the process is as good as dead.
+  if (/CUDA_ERROR_|CUBLAS_STATUS_|CUDNN_STATUS_/.test(message)) {
+    return new CrashError(`The GPU failed: ${message}`);
+  }
   return Object.assign(new Error(message), { stack });
 }
 

@@ -9,7 +9,6 @@
 
 import { at, sum } from "../arrays.ts";
 import { InputError } from "../errors.ts";
-import { fineBucket } from "./buckets.ts";
 import { KvCache } from "./kv-cache.ts";
 import { assertTokens, type Model, type Policy } from "./model.ts";
 import { Reply } from "./reply.ts";
@@ -147,7 +146,7 @@ export class Sampler {
     this.dispose();
     this.#cache = new KvCache(
       this.#model,
-      Math.min(cacheTokens, fineBucket(wanted, 2048)),
+      Math.min(cacheTokens, this.#model.options.ops.buckets.cache(wanted)),
     );
     this.#trie.forget();
     return this.#cache;

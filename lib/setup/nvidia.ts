@@ -13,6 +13,8 @@ export interface Gpu {
   capability: number;
   totalBytes: number;
   freeBytes: number;
+  /** Free, but left for the engine that shares the GPU. */
+  reservedBytes?: number;
 }
 
 /** Why there is no GPU to use, as a clause, and how to get one, as a sentence. */
@@ -27,8 +29,8 @@ export interface NoGpu {
 const OLDEST_DRIVER = 525;
 /** Turing, the oldest that the pinned cuDNN runs on. */
 const LEAST_CAPABILITY = 7.5;
-/** Without its persistence daemon, the driver takes seconds to wake each GPU. */
-const ANSWER_MS = 60_000;
+/** The driver can take seconds to wake, but this must end within a service's lease. */
+const ANSWER_MS = 20_000;
 const FIELDS =
   "index,uuid,driver_version,compute_cap,memory.total,memory.free,name";
 /** WSL keeps it off the PATH of services. */
@@ -49,18 +51,23 @@ export function findGpu(
 ): Gpu | NoGpu {
   const gpus = listGpus();
   if (!Array.isArray(gpus)) return gpus;
-  const wanted = visible?.split(",")[0]?.trim();
-  const gpu = gpus.find(
-    ({ index, uuid }) =>
-      wanted === undefined ||
-      wanted === String(index) ||
-      (wanted.startsWith("GPU-") && uuid.startsWith(wanted)),
-  );
+  const first = visible?.split(",")[0];
+  const gpu = gpus.find((one) => isAmong(one, first));
   if (gpu) return faultOf(gpu) ?? gpu;
   return {
     reason: `CUDA_VISIBLE_DEVICES is "${visible}", which names no whole GPU`,
     mend: `Unset it, or name one of ${gpus.map(describeGpu).join(", ")}.`,
   };
+}
+
+/** `visible` has the form of `CUDA_VISIBLE_DEVICES`, which unset admits all. */
+export function isAmong({ index, uuid }: Gpu, visible?: string): boolean {
+  const names = visible?.split(",").map((name) => name.trim());
+  return (names ?? [uuid]).some(
+    (name) =>
+      name === String(index) ||
+      (name.startsWith("GPU-") && uuid.startsWith(name)),
+  );
 }
 
 export function describeGpu({ index, name }: Gpu): string {

@@ -2,7 +2,6 @@
 
 import { setImmediate } from "node:timers/promises";
 import { abortable } from "../../lib/abortable.ts";
-import { chooseDevice } from "../../lib/engine/device.ts";
 import type { Engine, EnginePlan } from "../../lib/engine/engine.ts";
 import { startEngine } from "../../lib/engine/start.ts";
 import { CohortError, OutageError } from "../../lib/errors.ts";
@@ -36,7 +35,7 @@ export async function withEngine<Result>(
 ): Promise<Result> {
   const { job, model } = inputs;
   const planner = new MemoryPlanner(inputs, settled, samples);
-  const { notice } = chooseDevice(job.device);
+  const { notice } = planner;
   if (notice) onEvent({ type: "notice", message: notice });
   const start = (plan: EnginePlan): Promise<Engine> =>
     startEngine({

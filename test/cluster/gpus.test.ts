@@ -14,8 +14,8 @@ import { H100, nvidiaSmi, uuidOf } from "../setup/nvidia-smi.ts";
 import { clusterFolder, terminate, until } from "./services.ts";
 
 const smi = nvidiaSmi();
-smi.answer([H100, H100, H100, { ...H100, compute_cap: "6.1" }]);
-vi.stubEnv("PATH", smi.PATH);
+smi.answer([H100, H100, H100, { ...H100, compute_cap: "6.1" }, H100]);
+vi.stubEnv("PATH", smi.PATH).stubEnv("CUDA_VISIBLE_DEVICES", "0,1,2,3");
 const { serve, cohort, write } = clusterFolder({});
 const redis = await startRedis();
 afterAll(() => redis.stop());
@@ -37,7 +37,8 @@ test.each([
 });
 
 test.each([
-  [{ gpus: "0,4" }, {}, 'names "4", but this machine has GPU 0'],
+  [{ gpus: "4" }, {}, "not in CUDA_VISIBLE_DEVICES"],
+  [{ gpus: "0,5" }, {}, 'names "5", but this machine has GPU 0'],
   [{ gpus: "0,0" }, {}, "names a GPU twice"],
   [{ gpus: "3" }, {}, "compute capability 6.1"],
   [{ gpus: "0", learners: 2 }, {}, "fewer GPUs"],

@@ -121,6 +121,15 @@ test("an engine sees its one GPU and our CUDA first, or else no GPU", () => {
   expect(engineEnvironment(setting).CUDA_VISIBLE_DEVICES).toBe("-1");
 });
 
+test("an engine with half a GPU plans for that half, and leaves the rest free", () => {
+  vi.stubEnv("COHORT_GPU_SHARE", "0.5");
+  expect(planned([]).available).toBe((81_559 / 2) * 2 ** 20);
+  const setting = { ...chooseDevice(), runtime: { cuda: cudaFolder() } };
+  expect(engineEnvironment(setting).TF_DEVICE_MIN_SYS_MEMORY_IN_MB).toBe(
+    String(Math.ceil(80_995 - 81_559 / 2)),
+  );
+});
+
 /** For Qwen2.5-7B's shape, whose bf16 weights take 15.2 GB. */
 function planned(settings, stored = {}) {
   const architecture = {

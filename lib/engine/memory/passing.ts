@@ -10,7 +10,7 @@ import {
   AMPLE_ROWS,
   ATTENTION_BLOCK,
   bucket,
-  fineBucket,
+  DECODING_BUCKETS,
   LOGIT_ROWS,
   paddedRows,
 } from "../buckets.ts";
@@ -72,7 +72,8 @@ function samplingBytes(setting: Setting, groups: Groups): number {
     longestPrompt + (prompts - 1) * (usualPrompt - shared) + running * reply;
   // The sampler leaves room to grow if more replies wait, or more turns will come.
   const room = groups.episodes || count * replies > running ? 2 : 1;
-  const slots = Math.min(plan.cacheTokens, fineBucket(promised * room, 2048));
+  const { cache } = DECODING_BUCKETS[plan.kernels === "gpu" ? "gpu" : "plain"];
+  const slots = Math.min(plan.cacheTokens, cache(promised * room));
   const slotBytes = cacheSlotBytes(architecture, workload);
   const rows = Math.min(running, Math.ceil(slots / reply));
   // XLA gathers each row's context, in one layer at a time: whole, or a block of it.

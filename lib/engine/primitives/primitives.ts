@@ -72,8 +72,8 @@ export interface Primitives {
   allNative: boolean;
   /** The rows at which its products reach full speed. */
   ampleRows: number;
-  /** The sizes that a decoding step's rows and contexts are rounded up to. */
-  buckets: Record<"rows" | "context", (size: number) => number>;
+  /** The sizes that a decoding step's rows, contexts and cache are rounded up to. */
+  buckets: Record<"rows" | "context" | "cache", (size: number) => number>;
   /** The stored form of a matrix. Its gradient is an ordinary tensor. */
   matrix(values: Tensor): Tensor;
   lookup(matrix: Tensor, ids: Tensor, count: Tensor): Tensor;

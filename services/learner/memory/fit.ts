@@ -17,6 +17,7 @@ import {
   OutageError,
 } from "../../../lib/errors.ts";
 import type { Job } from "../../../lib/job/schema.ts";
+import { describeGpu } from "../../../lib/setup/nvidia.ts";
 import { type Inputs, longestSequence } from "../inputs.ts";
 import { boundedLengths, type JobLengths } from "./lengths.ts";
 import { settingsThatFit } from "./savings.ts";
@@ -34,6 +35,8 @@ export interface Fit {
 const OWN_GROWTH = { base: 40e6, perVocabEntry: 1500 };
 
 export class MemoryPlanner {
+  /** Which device `auto` chose, for the user. */
+  readonly notice: Machine["notice"];
   readonly #inputs: Inputs;
   readonly #circumstances: Circumstances;
   readonly #machine: Machine;
@@ -49,6 +52,7 @@ export class MemoryPlanner {
     const { job, model } = inputs;
     const machine = thisMachine(job.device);
     const { gpu } = machine;
+    this.notice = machine.notice;
     const used = gpu ? 0 : process.memoryUsage.rss();
     // A run that has come to another kind of device is planned afresh.
     const moved = plan.device === (gpu ? "cpu" : "gpu");
@@ -135,6 +139,11 @@ export class MemoryPlanner {
             "No setting saves enough. Use a smaller model, shorter prompts, or a machine with more memory.",
           ]),
     ];
+    if (this.#machine.gpu) {
+      lines.push(
+        `This is ${describeGpu(this.#machine.gpu)}. CUDA_VISIBLE_DEVICES chooses another, and COHORT_GPU_SHARE how much of it an engine may take.`,
+      );
+    }
     return new (hopeless ? InputError : OutageError)(lines.join("\n"));
   }
 }
