@@ -144,6 +144,17 @@ it.each([
   expect(findings.map(({ code }) => code)).not.toContain("gradient-blow-up");
 });
 
+it("calls low entropy a collapse only once the reward has stopped rising", () => {
+  const sure = (step) => ({
+    reward: Math.min(step, 40) / 60,
+    accuracy: 0.5,
+    ...(step > 10 && { samplerEntropy: 0.02, flatShare: 0.75 }),
+  });
+  const { findings } = diagnose(JOB, steadyRun(0, 120, sure));
+  expect(findings).toMatchObject([{ code: "entropy-collapse" }]);
+  expect(findings[0].since).toBeGreaterThan(40);
+});
+
 it("finds nothing in lines that say nothing", () => {
   const lines = range(200).map((i) => ({ step: i + 1, reward: null }));
   expect(diagnose(JOB, lines)).toEqual({ step: 200, findings: [] });

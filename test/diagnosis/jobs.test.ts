@@ -1,7 +1,7 @@
 /** Real training on the tiny model, in jobs that are each made to have one problem. */
 
 import { setTimeout as sleep } from "node:timers/promises";
-import { afterAll, expect, it } from "vitest";
+import { afterAll, expect, it, vi } from "vitest";
 import { range } from "../../lib/arrays.ts";
 import { diagnose } from "../../lib/diagnosis/diagnose.ts";
 import { CODES } from "../../lib/diagnosis/findings.ts";
@@ -138,16 +138,33 @@ const JOBS = {
       },
     );
   },
-  "workers-waiting": () =>
-    train(
+  // No update ends before every group that may be sampled ahead has been graded.
+  "workers-waiting"() {
+    let [taken, graded] = [0, 0];
+    const allIn = () => graded >= 8 * Math.min(taken + 3, 6);
+    return train(
       {
         steps: 6,
         rollouts: { maxStaleness: 2 },
         batch: { prompts: 8, replies: 4, passes: 8 },
         optimizer: { learningRate: 1e-5 },
       },
-      { trainsOn: apart },
-    ),
+      {
+        trainsOn: apart,
+        watch({ type }) {
+          if (type === "step") taken++;
+        },
+        grader: {
+          grade: (...call) => grader.grade(...call).finally(() => graded++),
+        },
+        backward: (_, inner) =>
+          vi
+            .waitUntil(allIn, 120_000)
+            .then(() => sleep(20))
+            .then(() => inner()),
+      },
+    );
+  },
 };
 
 it.each(CODES)("%s is the first thing that its job is told", async (code) => {

@@ -108,8 +108,14 @@ export const entropyCollapse: Rule = {
     const limit = Math.min(ENTROPY.low, ENTROPY.share * first);
     const accuracy = recent.last(FEWEST_STEPS).share("accuracy").value;
     if (!(now < limit / ease) || accuracy > SOLVED) return null;
-    // Entropy falls in every run that learns. It does harm once groups go flat.
+    // Entropy falls in every run that learns. It does harm once groups go flat,
+    // and the reward stops rising.
     if (!shareOver(look, "flat", 0.5)) return null;
+    const before = history
+      .leadingTo(recent.from)
+      .last(recent.to - recent.from + 1);
+    const gain = meanAbove(recent.mean("reward"), before.mean("reward"));
+    if (look.since === null && gain > SURPRISE.clear) return null;
     const flat = recent.share("flat").value;
     return {
       severity: flat === 1 ? "critical" : "warning",
