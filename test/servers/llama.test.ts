@@ -12,14 +12,20 @@ import {
 } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
+import { setImmediate } from "node:timers/promises";
 import { afterAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { range } from "../../lib/arrays.ts";
 import { loadTokenizer } from "../../lib/model/tokenizer.ts";
 import { packageRoot } from "../../lib/package.ts";
+import { Connection } from "../../lib/pools/connection.ts";
+import { llamaRequest, streamTokens } from "../../lib/pools/llama/dialect.ts";
+import { Gate } from "../../lib/pools/llama/room.ts";
 import { locatePool } from "../../lib/pools/pool.ts";
+import { drawOf } from "../../lib/pools/reply.ts";
 import { registeredServers } from "../../lib/servers/registry.ts";
 import { FAMILIES, readReference } from "../oracle/reference.ts";
 import { findProgram } from "../programs.ts";
+import { serve } from "../setup/server.ts";
 import { logSoftmax } from "./stand-ins/model.ts";
 import { plainLogits } from "./stand-ins/plain-logits.ts";
 
@@ -214,6 +220,61 @@ test("grows its slots, up to the model's whole context", async () => {
   expectLogprobs(sample, request);
 });
 
+test("gives long sequences fewer slots, and holds requests back for them", async () => {
+  const sampler = await start({ concurrency: 8, cacheTokens: 1100 });
+  const flag = (name) => {
+    const words = commandOf(serversOf()[0]);
+    return Number(words[words.indexOf(name) + 1]);
+  };
+  for (const [length, slots] of [
+    [20, 4],
+    [300, 2],
+  ]) {
+    const request = {
+      ...REQUEST,
+      promptIds: range(length).map((i) => i % 256),
+      seeds: range(3),
+      maxTokens: 4,
+    };
+    const groups = await sampler.sample(null, [request, request, request]);
+    expect(groups.map((group) => group.length)).toEqual([3, 3, 3]);
+    expect([flag("--parallel"), flag("--ctx-size")]).toEqual([slots, 1024]);
+  }
+
+  const gate = new Gate(4);
+  let [used, most] = [0, 0];
+  const hold = (count) =>
+    gate.use(count, async () => {
+      used += count;
+      most = Math.max(most, used);
+      await setImmediate();
+      used -= count;
+    });
+  await Promise.all([3, 3, 1, 4, 2, 2].map(hold));
+  expect(most).toBe(4);
+});
+
+test("does not take a raw log-prob for a tempered one", async () => {
+  const content = [{ id: 7, logprob: -1 }];
+  const event = { choices: [{ index: 0, text: "<7>", logprobs: { content } }] };
+  const { url } = await serve((_, response) => {
+    response.writeHead(200, { "content-type": "text/event-stream" });
+    response.end(`data: ${JSON.stringify(event)}\n\n`);
+  });
+  const server = new Connection({
+    label: "a build that ignores it",
+    url,
+    key: null,
+  });
+  const request = llamaRequest(
+    drawOf({ ...REQUEST, temperature: 0.5 }, 1),
+    1,
+    false,
+  );
+  const tokens = streamTokens(server, request, new AbortController().signal);
+  await expect(tokens.next()).rejects.toThrow("no log-prob of the kind");
+});
+
 describe("its process", () => {
   test("is started again with the same weights if it dies under a request", async () => {
     const sampler = await start();
@@ -222,7 +283,8 @@ describe("its process", () => {
     const [first] = serversOf();
     process.kill(first, "SIGSTOP");
     const sampling = sampler.sample("a", [GREEDY]);
-    setImmediate(() => process.kill(first, "SIGKILL"));
+    await setImmediate();
+    process.kill(first, "SIGKILL");
     expect((await sampling)[0][0].ids).toEqual(adapted.greedy.ids);
     expect(serversOf()).toHaveLength(1);
     await sampler.unloadAdapter("a");

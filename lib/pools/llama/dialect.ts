@@ -24,12 +24,14 @@ const chunk = z.object({
   ),
 });
 
+type LlamaRequest = Record<string, unknown> & { post_sampling_probs: boolean };
+
 /** The prompt is computed once, and reply i is drawn with `seed + i`. */
 export function llamaRequest(
   draw: Draw,
   replies: number,
   adapted: boolean,
-): object {
+): LlamaRequest {
   const { promptIds, temperature, maxTokens } = draw;
   const stage = (name: string, filter: keyof typeof NO_FILTERS): string[] =>
     draw[filter] === NO_FILTERS[filter] ? [] : [name];
@@ -71,7 +73,7 @@ export function llamaRequest(
 /** Each token as it is drawn, with the index of its reply. */
 export async function* streamTokens(
   server: Connection,
-  request: object,
+  request: LlamaRequest,
   signal: AbortSignal,
 ): AsyncIterable<[reply: number, token: Token]> {
   for await (const event of server.stream(PATH, request, signal)) {
@@ -88,9 +90,15 @@ export async function* streamTokens(
         throw new ServerError("refusal", "it gave a token without its id");
       }
       for (const { id, prob, logprob } of tokens) {
-        const value = logprob ?? Math.log(prob ?? Number.NaN);
+        // Each meaning has its own field, so one is never taken for the other.
+        const value = request.post_sampling_probs
+          ? Math.log(prob ?? NaN)
+          : (logprob ?? NaN);
         if (!Number.isFinite(value)) {
-          throw new ServerError("refusal", "it gave a token no log-prob");
+          throw new ServerError(
+            "refusal",
+            "it gave a token no log-prob of the kind asked for",
+          );
         }
         yield [index, { id, logprob: value }];
       }

@@ -6,17 +6,16 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { Agent } from "undici";
 import { CrashError, InputError } from "../../errors.ts";
 import { Connection } from "../connection.ts";
+import { Gate, type Room } from "./room.ts";
 import type { LlamaSettings } from "./settings.ts";
 
-export interface Launch {
+export interface Launch extends Room {
   /** For messages. */
   label: string;
   settings: LlamaSettings;
   socket: string;
   model: string;
   adapter: string | null;
-  /** The longest prompt plus reply that a slot must hold. */
-  slotTokens: number;
 }
 
 const POLL_MS = 25;
@@ -29,6 +28,7 @@ const NOT_RUN = [126, 127];
 export class LlamaProcess {
   readonly launch: Launch;
   readonly connection: Connection;
+  readonly gate: Gate;
   /** Why it has ended, or null while it runs. */
   end: string | null = null;
   readonly #child: ChildProcess;
@@ -44,6 +44,7 @@ export class LlamaProcess {
       );
     }
     this.launch = launch;
+    this.gate = new Gate(launch.slots);
     rmSync(socket, { force: true });
     // The kernel kills it when its parent dies, even of SIGKILL.
     const command = ["--pdeathsig", "KILL", "--", settings.program];
@@ -65,7 +66,7 @@ export class LlamaProcess {
         resolve();
       });
     });
-    // A request that waits for a slot gets no headers until it has one.
+    // It sends no headers until it has computed the prompt.
     this.#dispatcher = new Agent({
       connect: { socketPath: socket },
       headersTimeout: 0,
@@ -112,18 +113,21 @@ export class LlamaProcess {
     const faults = lines.filter((line) => /error|fail|assert/i.test(line));
     const said = faults.slice(0, 3).join(" ").replace(/\.$/, "");
     const how = signal ? `was killed by ${signal}` : `exited with ${code}`;
-    return said ? `${how}: ${said}` : how;
+    const advice = /SIGKILL|alloc|out of memory/i.test(how + said)
+      ? ". If memory ran out, lower the pool's cacheTokens or set its dtype to bfloat16"
+      : "";
+    return `${how}${said && `: ${said}`}${advice}`;
   }
 }
 
 function flagsOf(launch: Launch): string[] {
-  const { concurrency, threads, args } = launch.settings;
+  const { threads, args } = launch.settings;
   return [
     ...["--host", launch.socket, "--model", launch.model],
     ...(launch.adapter ? ["--lora", launch.adapter] : []),
     // In one cache, a group's replies share their prompt and any slots make a batch.
-    ...["--parallel", concurrency, "--kv-unified", "--no-context-shift"],
-    ...["--ctx-size", concurrency * launch.slotTokens],
+    ...["--parallel", launch.slots, "--kv-unified", "--no-context-shift"],
+    ...["--ctx-size", launch.slots * launch.slotTokens],
     ...(threads ? ["--threads", threads] : []),
     // Its copy of old prompts would take up to 8 GiB, and lasts only one version.
     ...["--cache-ram", 0, "--no-warmup", "--log-verbosity", 1],

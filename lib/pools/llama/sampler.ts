@@ -9,13 +9,13 @@ import type { Adapter } from "../../model/adapter.ts";
 import type { Architecture } from "../../model/architecture.ts";
 import { readArchitecture } from "../../model/config.ts";
 import { lazySpeller } from "../../model/tokenizer.ts";
-import { Slots } from "../../slots.ts";
 import { ServerError } from "../connection.ts";
 import type { Sampler } from "../pool.ts";
 import type { Spell } from "../reply.ts";
 import { LlamaFiles } from "./files.ts";
 import type { Launch } from "./process.ts";
 import { sampleTogether } from "./replies.ts";
+import { affordableTokens, type Room, roomFor } from "./room.ts";
 import type { LlamaSettings } from "./settings.ts";
 import { Supervisor } from "./supervisor.ts";
 
@@ -30,14 +30,12 @@ export interface LlamaOptions {
 }
 
 const TRIES = 3;
-/** llama.cpp rounds a slot up to a multiple of this. */
-const LEAST_SLOT_TOKENS = 256;
 
 export class LlamaSampler implements Sampler {
   readonly #options: LlamaOptions;
   readonly #architecture: Architecture;
   readonly #spell: Spell;
-  readonly #requests: Slots;
+  readonly #cacheTokens: number;
   readonly #files: LlamaFiles;
   readonly #supervisor = new Supervisor();
   readonly #loaded = new Map<string, { file: string; whole: boolean }>();
@@ -46,13 +44,14 @@ export class LlamaSampler implements Sampler {
   /** Written on first use, since a job that trains all weights may never need it. */
   #base: Promise<string> | undefined;
   /** It grows with the requests: the server clears its whole cache at each start. */
-  #slotTokens = LEAST_SLOT_TOKENS;
+  #room: Room | null = null;
 
   constructor(options: LlamaOptions) {
     this.#options = options;
     this.#architecture = readArchitecture(options.folder);
     this.#spell = lazySpeller(options.folder);
-    this.#requests = new Slots(options.settings.concurrency);
+    this.#cacheTokens =
+      options.settings.cacheTokens ?? affordableTokens(this.#architecture);
     this.#files = new LlamaFiles(this.#architecture, options.settings.dtype);
   }
 
@@ -99,7 +98,7 @@ export class LlamaSampler implements Sampler {
     requests: SampleRequest[],
   ): Promise<Sample[][]> {
     const launch = await this.#launch(name, requests);
-    const parts = requests.map((request) => this.#split(request));
+    const parts = requests.map((request) => split(request, launch.slots));
     const sampled = new Map<SampleRequest, Sample[]>();
     for (let tries = 1; ; tries++) {
       const left = parts.flat().filter((part) => !sampled.has(part));
@@ -125,7 +124,7 @@ export class LlamaSampler implements Sampler {
     return this.#supervisor.use(launch, async (server) => {
       const results = await Promise.allSettled(
         parts.map((part) =>
-          this.#requests.use(async () => {
+          server.gate.use(part.seeds.length, async () => {
             sampled.set(part, await sampleTogether(server, part, this.#spell));
           }),
         ),
@@ -145,15 +144,6 @@ export class LlamaSampler implements Sampler {
     });
   }
 
-  /** A request may not ask for more replies than the server has slots. */
-  #split(request: SampleRequest): SampleRequest[] {
-    const { concurrency } = this.#options.settings;
-    return range(Math.ceil(request.seeds.length / concurrency)).map((part) => ({
-      ...request,
-      seeds: request.seeds.slice(part * concurrency, (part + 1) * concurrency),
-    }));
-  }
-
   async #launch(
     name: string | null,
     requests: SampleRequest[],
@@ -162,17 +152,19 @@ export class LlamaSampler implements Sampler {
     const loaded = name === null ? undefined : this.#loaded.get(name);
     if (name !== null && !loaded)
       throw new RangeError(`${name} is not loaded.`);
-    for (const { promptIds, maxTokens } of requests) {
-      while (this.#slotTokens <= promptIds.length + maxTokens)
-        this.#slotTokens *= 2;
-    }
+    const lengths = requests.map((one) => one.promptIds.length + one.maxTokens);
+    this.#room = roomFor(Math.max(1, ...lengths), this.#room, {
+      concurrency: settings.concurrency,
+      cacheTokens: this.#cacheTokens,
+      context: this.#architecture.context,
+    });
     return {
+      ...this.#room,
       label,
       settings: { threads: threads ?? undefined, ...settings },
       socket: this.#files.socket,
       model: loaded?.whole ? loaded.file : await this.#baseFile(),
       adapter: loaded && !loaded.whole ? loaded.file : null,
-      slotTokens: Math.min(this.#slotTokens, this.#architecture.context),
     };
   }
 
@@ -184,4 +176,12 @@ export class LlamaSampler implements Sampler {
     });
     return this.#base;
   }
+}
+
+/** A request may not ask for more replies than the server has slots. */
+function split(request: SampleRequest, slots: number): SampleRequest[] {
+  return range(Math.ceil(request.seeds.length / slots)).map((part) => ({
+    ...request,
+    seeds: request.seeds.slice(part * slots, (part + 1) * slots),
+  }));
 }

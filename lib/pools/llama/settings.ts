@@ -12,6 +12,8 @@ export const llamaSettings = {
   program: z.string().min(1).default("llama-server"),
   /** The server's slots: the most replies in its batch. */
   concurrency: z.int().min(1).max(256).default(32),
+  /** The most tokens in its cache. By default, a share of the free memory. */
+  cacheTokens: z.int().min(1).optional(),
   /** By default, the worker's. */
   threads: z.int().min(1).optional(),
   /** Of the weights. 16 bits would round away small updates to all weights. */

@@ -74,6 +74,6 @@ function suits(running: Launch, wanted: Launch): boolean {
   return (
     running.model === wanted.model &&
     running.adapter === wanted.adapter &&
-    running.slotTokens >= wanted.slotTokens
+    running.slotTokens === wanted.slotTokens
   );
 }
