@@ -1,6 +1,7 @@
 /** The loaded models that a worker samples from. */
 
 import { abortable } from "../../lib/abortable.ts";
+import { chooseDevice } from "../../lib/engine/device.ts";
 import type {
   Engine,
   EngineOptions,
@@ -46,7 +47,7 @@ export function oneModel(
 export interface ModelPoolOptions {
   /** For each engine. The default is every core. */
   threads?: number | null;
-  /** The most models loaded at once. The default is 2. */
+  /** The most models loaded at once. The default is 2, or on a GPU 1. */
   capacity?: number;
   onProgress?: OnProgress;
 }
@@ -124,19 +125,21 @@ export class ModelPool implements Models {
 
   async #load({ folder, ...stored }: Form): Promise<Model<Engine>> {
     this.#checkOpen();
-    const { threads, capacity = 2, onProgress } = this.#options;
+    const { threads, onProgress } = this.#options;
+    // An idle engine keeps all the GPU memory that it has ever used.
+    const capacity = this.#options.capacity ?? (chooseDevice().gpu ? 1 : 2);
     const architecture = readArchitecture(folder);
     const longestSequence = Math.min(architecture.context, USUAL_SEQUENCE);
     const usual = { ...stored, longestSequence };
+    const tokenizer = loadTokenizer(folder);
+    for (const model of this.#loaded.values()) {
+      if (this.#loaded.size >= capacity) await this.discard(model);
+    }
     // Jobs share the engine, so one sequence of any length must also fit.
     const cacheTokens = Math.max(
       choosePlan(architecture, usual, thisMachine()).cacheTokens,
       architecture.context,
     );
-    const tokenizer = loadTokenizer(folder);
-    for (const model of this.#loaded.values()) {
-      if (this.#loaded.size >= capacity) await this.discard(model);
-    }
     const engine = await startEngine({
       folder,
       ...usual,
