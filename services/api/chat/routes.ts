@@ -34,6 +34,8 @@ const REASONS: Record<ChatRefusal["reason"], ProblemCode> = {
   busy: "too-many-chats",
 };
 
+const STOPPING = "The API is stopping. Send the chat again.";
+
 const sftSchema = z.object({ step: z.int() });
 
 export function chatRoutes(
@@ -98,7 +100,11 @@ export function chatRoutes(
           const errors = [{ path: error.field, message }];
           throw new Refusal(REASONS[error.reason], message, { errors });
         });
-      const going = (): boolean => !closing.aborted && !reply.raw.destroyed;
+      function going(): boolean {
+        // Half a reply must not pass for a whole one.
+        if (closing.aborted) throw new Refusal("unavailable", STOPPING);
+        return !reply.raw.destroyed;
+      }
       const chunks = chunksOf(chat, body, going);
       const withUsage = body.stream_options?.include_usage ?? false;
       if (!body.stream) return await joined(chunks).finally(chat.end);
