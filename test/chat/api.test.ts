@@ -37,6 +37,10 @@ const chat = (more = {}, client = openai) =>
   client.chat.completions.create({ model, messages, ...more });
 const until = (check) => vi.waitFor(check, { timeout: 120_000, interval: 50 });
 
+async function readAll(stream) {
+  for await (const _ of stream);
+}
+
 function chatProcesses() {
   return descendants(process.pid).filter((pid) => {
     try {
@@ -132,6 +136,12 @@ test("a stream adds up to the whole reply, and both fit the document", async () 
   expect(fits("ModelList", (await api.get("/v1/models")).body)).toBe(true);
 });
 
+test("a temperature next to 0 is greedy", async () => {
+  const choices = async (temperature) =>
+    (await chat({ temperature, logprobs: true })).choices;
+  expect(await choices(1e-44)).toEqual(await choices(0));
+});
+
 test("a stop string ends the reply, and is left out", async () => {
   const body = { seed: 1, max_tokens: 60 };
   const { content } = (await chat(body)).choices[0].message;
@@ -200,10 +210,7 @@ test("past the limits a chat is refused at once, and a client that leaves frees 
 test("a process that dies fails its stream, and the next chat gets another", async () => {
   const stream = await chat({ stream: true, n: 8, seed: 0, max_tokens: 470 });
   for (const pid of chatProcesses()) process.kill(pid, "SIGKILL");
-  const read = async () => {
-    for await (const _ of stream);
-  };
-  await expect(read()).rejects.toMatchObject({ code: "unavailable" });
+  await expect(readAll(stream)).rejects.toMatchObject({ code: "unavailable" });
   expect((await chat()).choices).toHaveLength(1);
 });
 
@@ -228,4 +235,12 @@ test("switched off, or with no runtime, the API says so", async () => {
       message: expect.stringContaining(advice),
     });
   }
+});
+
+test("a reply that a shutdown cuts off is an error", async () => {
+  const stream = await chat({ stream: true, n: 8, seed: 0, max_tokens: 470 });
+  const closed = api.app.close();
+  // By its last event or, past the time that closing allows, by a cut connection.
+  await expect(readAll(stream)).rejects.toThrow();
+  await closed;
 });
