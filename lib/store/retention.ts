@@ -40,12 +40,21 @@ async function deleteExpired(
     try {
       const job = store.get(id);
       if (!job || !isExpired(job.status, days)) continue;
+      if (job.status.state === "failed" && !cancel(store, job)) continue;
       store.remove(id);
       onDeleted(job);
     } catch (error) {
       onFault(error, id);
     }
   }
+}
+
+/** A failed job can be resumed, and a cancelled one cannot. False if a resume came first. */
+function cancel(store: JobStore, { id, status }: StoredJob): boolean {
+  const changed = store.change(id, ({ sequence }) =>
+    sequence === status.sequence ? { state: "cancelled" } : null,
+  );
+  return changed?.status.state === "cancelled";
 }
 
 function isExpired({ state, learner, at }: Status, days: number): boolean {

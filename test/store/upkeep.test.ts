@@ -170,3 +170,18 @@ test("retention deletes the jobs that ended before it, and only those", async ()
     [{ job: damaged }, expect.stringContaining("is damaged")],
   ]);
 });
+
+test("retention spares a failed job that is resumed as it looks", async () => {
+  const folder = newFolder();
+  const store = new JobStore(folder);
+  vi.setSystemTime(Date.now() - 8 * DAY_MS);
+  const { id } = store.create({ team: "lab", job: JOB }).stored;
+  const failed = store.change(id, () => ({ state: "failed" }));
+  vi.useRealTimers();
+  store.change(id, () => ({ state: "queued" }));
+
+  const get = vi.spyOn(JobStore.prototype, "get").mockReturnValueOnce(failed);
+  await cluster().start("api", folder, 7);
+  await vi.waitUntil(() => get.mock.calls.length > 0, 60_000);
+  expect(store.get(id)?.status.state).toBe("queued");
+});
