@@ -41,8 +41,8 @@ FROM tools AS cpu-runtime
 COPY --from=package /opt/cohort /opt/cohort
 RUN cohort setup --device cpu
 
-FROM tools AS gpu-runtime
-COPY --from=package /opt/cohort /opt/cohort
+# It keeps the CPU runtime, for a job that asks for the CPU.
+FROM cpu-runtime AS gpu-runtime
 RUN cohort setup --device gpu
 
 # Nothing is written outside /data, /cache and /tmp. A new volume takes its folder's owner.
@@ -68,7 +68,10 @@ FROM service AS slim
 
 FROM service AS gpu
 COPY --from=gpu-runtime /opt/runtime /opt/runtime
-ENV COHORT_DEVICE=gpu \
+# Some clusters mount the driver at /usr/local/nvidia, and leave it to the image to look there.
+ENV PATH=$PATH:/usr/local/nvidia/bin \
+    LD_LIBRARY_PATH=/usr/local/nvidia/lib:/usr/local/nvidia/lib64 \
+    COHORT_DEVICE=gpu \
     NVIDIA_DRIVER_CAPABILITIES=compute,utility
 
 FROM service AS cpu

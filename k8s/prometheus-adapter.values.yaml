@@ -2,6 +2,8 @@
 prometheus:
   url: http://prometheus.cohort.svc
   port: 9090
+# The port that base/network.yaml opens.
+listenPort: 6443
 rules:
   default: false
   external:

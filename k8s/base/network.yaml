@@ -80,6 +80,16 @@ spec:
                 operator: In
                 values: [grafana, prometheus-adapter]
 ---
+# Its caller is the Kubernetes API server, which no selector can name.
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata: { name: prometheus-adapter, namespace: cohort }
+spec:
+  podSelector:
+    matchLabels: { app.kubernetes.io/name: prometheus-adapter }
+  ingress:
+    - ports: [{ port: 6443 }]
+---
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata: { name: graders, namespace: cohort-graders }
