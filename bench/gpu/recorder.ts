@@ -1,7 +1,7 @@
 /** Runs programs on the CPU, and notes what each was given and what it gave. */
 
 import { at, range } from "../../lib/arrays.ts";
-import type { Cell } from "../../lib/engine/executor.ts";
+import { type Cell, tidy } from "../../lib/engine/executor.ts";
 import { Compiler, type FirstCall } from "../../lib/engine/xla/compiler.ts";
 import { castTo, storageOf, type Type } from "../../lib/engine/xla/storage.ts";
 import { type Tensor, tf } from "../../lib/engine/xla/tensorflow.ts";
@@ -86,7 +86,7 @@ export class Recorder {
 
 function valuesOf(tensor: Tensor): ArrayLike<number> {
   const element = tensor.dtype === "int32" ? "i32" : "f32";
-  return tf.tidy(() => castTo(tensor, element).dataSync());
+  return tidy(() => castTo(tensor, element).dataSync());
 }
 
 function sampleOf(tensor: Tensor): number[] {
