@@ -14,7 +14,9 @@ interface Flags {
 }
 
 export async function run(flags: Flags): Promise<void> {
-  const device = await watched((watch) => setUp(flags, watch), undefined, { atOnce: true });
+  const device = await watched((watch) => setUp(flags, watch), undefined, {
+    atOnce: true,
+  });
   const folder = runtimeFolder();
   if (flags.json) return printJson({ device, folder });
   print([`The ${device.toUpperCase()} runtime is ready in ${folder}.`]);

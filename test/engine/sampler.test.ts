@@ -7,8 +7,8 @@ import { upToStop } from "../../lib/model/stops.ts";
 import { loadTokenizer } from "../../lib/model/tokenizer.ts";
 import {
   asSequence,
-  joined,
   isPlain,
+  joined,
   KERNELS,
   localEngine,
   modelFolder,

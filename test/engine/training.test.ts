@@ -6,8 +6,8 @@ import { openSafetensors } from "../../lib/model/safetensors.ts";
 import { scratch } from "../setup/scratch.ts";
 import {
   asSequence,
-  joined,
   isPlain,
+  joined,
   KERNELS,
   localEngine,
   randomAdapter,

@@ -12,8 +12,8 @@ import { openWeights } from "../../lib/model/weights.ts";
 import { randomStream } from "../../lib/random.ts";
 import {
   asSequence,
-  joined,
   isPlain,
+  joined,
   KERNELS,
   localEngine,
   randomIds,
