@@ -1,7 +1,8 @@
 /**
  * `npm run oracle`: writes the reference values again with Python's libraries,
- * runs the tests that read them, and has PEFT check freshly trained adapters.
- * With `--live`, it does only the last, and with `--exports` only their exports.
+ * runs the tests that read them, and has PEFT, transformers, llama.cpp and vLLM's
+ * classes check freshly trained models. With `--live`, it does only the last, and
+ * with `--exports` only their exports.
  * Exits with 1 if anything is out of bounds.
  */
 
