@@ -10,26 +10,26 @@ export interface Check {
   detail: string;
 }
 
-export type Finding = Omit<Check, "name">;
+export type Verdict = Omit<Check, "name">;
 
-export const ok = (detail: string): Finding => ({ status: "ok", detail });
-export const warning = (detail: string): Finding => ({
+export const ok = (detail: string): Verdict => ({ status: "ok", detail });
+export const warning = (detail: string): Verdict => ({
   status: "warning",
   detail,
 });
-export const failed = (detail: string): Finding => ({
+export const failed = (detail: string): Verdict => ({
   status: "failed",
   detail,
 });
-export const skipped = (detail: string): Finding => ({
+export const skipped = (detail: string): Verdict => ({
   status: "skipped",
   detail,
 });
 
-/** An error that is written for the user is a finding. Any other is a bug. */
+/** An error that is written for the user is a failed check. Any other is a bug. */
 export async function check(
   name: string,
-  examine: () => Finding | Promise<Finding>,
+  examine: () => Verdict | Promise<Verdict>,
 ): Promise<Check> {
   try {
     return { name, ...(await examine()) };

@@ -12,10 +12,10 @@ import { counted, percent, size } from "../terminal/text.ts";
 import {
   type Check,
   check,
-  type Finding,
   failed,
   ok,
   skipped,
+  type Verdict,
   warning,
 } from "./check.ts";
 
@@ -32,18 +32,18 @@ export async function engineChecks(
   const device = (): Device => (machine.gpu ? "gpu" : "cpu");
   // Each needs the one before it.
   const steps = {
-    device(): Finding {
+    device(): Verdict {
       machine = thisMachine(setting);
       return examineDevice(machine);
     },
-    async runtime(): Promise<Finding> {
+    async runtime(): Promise<Verdict> {
       const kernels = at(machine.kernels, 0);
       await ensureRuntime({ device: device(), kernels, onProgress });
       return ok(
         `The ${device().toUpperCase()} runtime is in ${runtimeFolder()}.`,
       );
     },
-    parity(): Promise<Finding> {
+    parity(): Promise<Verdict> {
       onProgress({ task: "Checking a small model" });
       return examineParity(device());
     },
@@ -59,7 +59,7 @@ export async function engineChecks(
   return checks;
 }
 
-function examineDriver(setting: DeviceSetting): Finding {
+function examineDriver(setting: DeviceSetting): Verdict {
   if (setting === "cpu") return skipped("The device is set to cpu.");
   const found = findGpu();
   if ("uuid" in found) {
@@ -71,7 +71,7 @@ function examineDriver(setting: DeviceSetting): Finding {
   return found.absent ? skipped(detail) : warning(detail);
 }
 
-function examineDevice({ gpu, cores, kernels, memoryBytes }: Machine): Finding {
+function examineDevice({ gpu, cores, kernels, memoryBytes }: Machine): Verdict {
   const free = `${size(memoryBytes)} free`;
   if (!gpu) {
     return ok(
@@ -86,7 +86,7 @@ function examineDevice({ gpu, cores, kernels, memoryBytes }: Machine): Finding {
       );
 }
 
-async function examineParity(device: Device): Promise<Finding> {
+async function examineParity(device: Device): Promise<Verdict> {
   const parity = Object.entries(await measureParity(device));
   const errors = parity
     .map(([name, error]) => `${name} ${percent(error, 2)}`)

@@ -18,17 +18,17 @@ import { counted } from "../terminal/text.ts";
 import {
   type Check,
   check,
-  type Finding,
   failed,
   ok,
   skipped,
+  type Verdict,
   warning,
 } from "./check.ts";
 
 const PATIENCE_MS = 20_000;
 
 /** Only rewards and environments that run code need it, so a fault is a warning. */
-export async function examineSandbox(): Promise<Finding> {
+export async function examineSandbox(): Promise<Verdict> {
   if (process.env.COHORT_SANDBOX === "none") {
     return warning(
       "COHORT_SANDBOX is none, so code that a model writes is not isolated.",
@@ -46,7 +46,7 @@ export async function examineSandbox(): Promise<Finding> {
   }
 }
 
-export async function examineRedis(url: string | undefined): Promise<Finding> {
+export async function examineRedis(url: string | undefined): Promise<Verdict> {
   if (!url)
     return skipped("None is named. Only a cluster needs one: --redis-url.");
   const address = parseRedisUrl(url);
@@ -83,7 +83,7 @@ export async function serverChecks(file: string | undefined): Promise<Check[]> {
 }
 
 /** It may be any HTTP service, so all that can be asked is that it answers. */
-async function examineServer(name: string, servers: Servers): Promise<Finding> {
+async function examineServer(name: string, servers: Servers): Promise<Verdict> {
   const { label, url, key } = locateServer({ name }, servers);
   try {
     const { status } = await fetch(url, {
@@ -106,7 +106,7 @@ async function examineServer(name: string, servers: Servers): Promise<Finding> {
 }
 
 /** A job's first step checks more, as it knows the model. */
-async function examinePool(name: string, servers: Servers): Promise<Finding> {
+async function examinePool(name: string, servers: Servers): Promise<Verdict> {
   const [pool, entry] = [locatePool(name, servers), servers.pools.get(name)];
   if (pool.kind !== "remote") {
     const program = entry && "program" in entry ? entry.program : "";
