@@ -123,10 +123,12 @@ function notes({ model, run }: Trained, { format }: Details): string[] {
 function jobLines({ job }: Origin): string[] {
   const published = (key: unknown, value: unknown): unknown => {
     if (typeof value !== "string") return value;
-    if (key === "url") return "left out";
-    return /^(name|path|from)$/.test(String(key))
-      ? withoutFolder(value)
-      : value;
+    // By value, since a plug-in's options may have any key.
+    if (/^[a-z][\w+.-]*:\/\/\S*$/i.test(value)) return "left out";
+    const isPath =
+      /^(name|path|from|model)$/.test(String(key)) ||
+      /^(\/[\w.@-]+){2,}\/?$/.test(value);
+    return isPath ? withoutFolder(value) : value;
   };
   return [
     "## Job",

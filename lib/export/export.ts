@@ -2,7 +2,7 @@
 
 import { mkdirSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
-import { InputError } from "../errors.ts";
+import { InputError, messageOf } from "../errors.ts";
 import { readArchitecture } from "../model/config.ts";
 import { weightBytes } from "../model/size.ts";
 import { remove } from "../runs/durable.ts";
@@ -127,7 +127,15 @@ async function writeWhole(
     await writeMergedModel(rounded, model, { ...plain, vectors: "float32" });
   }
   const folders = { base: origin ?? model.folder, rounded };
-  const logprobs = await measureDrift(model, folders, run, watch);
+  const logprobs = await measureDrift(model, folders, run, watch).catch(
+    (error) => {
+      watch.signal.throwIfAborted();
+      // The model is written and sound. The cause may name a folder, so the card lacks it.
+      watch.onEvent({ type: "notice", message: messageOf(error) });
+      warnings.push("Log-probs could not be compared.");
+      return null;
+    },
+  );
   if (rounded !== draft) remove(rounded);
   return { rounding: { weights, logprobs }, warnings };
 }

@@ -169,6 +169,18 @@ test("rounding that erases a small update is reported", async () => {
   expect(small.read("README.md")).toContain("## Rounding to bfloat16");
 });
 
+test("an export stands if its log-probs cannot be compared", async () => {
+  const template = { text: "{{ raise_exception('no chats') }}" };
+  const options = { format: "gguf", dtype: "float16", score: true };
+  const { names, rounding, warnings } = await exported(
+    runOf("llama", { template }),
+    options,
+  );
+  expect(names).toEqual(["README.md", "adapter.gguf", "model.gguf"]);
+  expect(rounding.logprobs).toBeNull();
+  expect(warnings).toContain("Log-probs could not be compared.");
+});
+
 test("f16 takes the nearest value, and the even one of two", () => {
   const patterns = Uint16Array.from({ length: 0x7c00 }, (_, bits) => bits);
   const bytes = new Uint8Array(patterns.buffer);
@@ -189,13 +201,24 @@ test("f16 takes the nearest value, and the even one of two", () => {
 test("a card keeps a job's text as text, and its folders to itself", async () => {
   const system = "Be brief.\n```\n<script>";
   const data = { train: { type: "generator", name: "small-sums" }, system };
+  const options = {
+    endpoint: "https://inner.test/v1",
+    table: "/srv/lab/table.csv",
+    mark: "/",
+  };
+  const environment = { path: "game.ts", options };
   const card = (
-    await exported(runOf("llama", { data }), { format: "peft" })
+    await exported(runOf("llama", { data, environment }), { format: "peft" })
   ).read("README.md");
   expect(card).toContain(`\`\`\`\`text\n${system}\n\`\`\`\`\n`);
   expect(card).not.toContain(MODELS_FOLDER);
   const [, job] = /^````yaml\n(.*)\n````$/ms.exec(card);
   expect(parse(job)).toMatchObject({ model: { name: "llama" }, data });
+  expect(parse(job).environment.options).toEqual({
+    endpoint: "left out",
+    table: "table.csv",
+    mark: "/",
+  });
 });
 
 test("an export that is stopped leaves nothing, and none replaces a file", async () => {
