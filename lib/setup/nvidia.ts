@@ -2,6 +2,7 @@
 
 import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
+import { OutageError } from "../errors.ts";
 
 export interface Gpu {
   /** As `nvidia-smi` numbers them. */
@@ -80,7 +81,14 @@ export function listGpus(): Gpu[] | NoGpu {
     [`--query-gpu=${FIELDS}`, "--format=csv,noheader,nounits"],
     { encoding: "utf8", timeout: ANSWER_MS, killSignal: "SIGKILL" },
   );
-  if ((error as NodeJS.ErrnoException)?.code === "ENOENT") return NO_DRIVER;
+  const code = (error as NodeJS.ErrnoException)?.code;
+  if (code === "ENOENT") return NO_DRIVER;
+  // There may well be a GPU, so this is neither a job's fault nor cause to use the CPU.
+  if (code === "ETIMEDOUT") {
+    throw new OutageError(
+      `nvidia-smi did not answer in ${ANSWER_MS / 1000} s. If it is always slow, start nvidia-persistenced.`,
+    );
+  }
   const gpus = error || status !== 0 ? [] : stdout.split("\n").flatMap(parse);
   if (gpus.length > 0) return gpus;
   const said = error?.message ?? (stdout + stderr).trim().split("\n")[0];

@@ -1,7 +1,6 @@
 /** The loaded models that a worker samples from. */
 
 import { abortable } from "../../lib/abortable.ts";
-import { chooseDevice } from "../../lib/engine/device.ts";
 import type {
   Engine,
   EngineOptions,
@@ -127,7 +126,10 @@ export class ModelPool implements Models {
     this.#checkOpen();
     const { threads, onProgress } = this.#options;
     // An idle engine keeps all the GPU memory that it has ever used.
-    const capacity = this.#options.capacity ?? (chooseDevice().gpu ? 1 : 2);
+    const onGpu = [...this.#loaded.values()].some(
+      ({ engine }) => engine.plan.device === "gpu",
+    );
+    const capacity = this.#options.capacity ?? (onGpu ? 1 : 2);
     const architecture = readArchitecture(folder);
     const longestSequence = Math.min(architecture.context, USUAL_SEQUENCE);
     const usual = { ...stored, longestSequence };
