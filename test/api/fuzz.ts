@@ -89,6 +89,7 @@ function configOf(names) {
     "path.id": "ids",
     "path.path": "artifacts",
     "header.range": "ranges",
+    "query.folder": "folders",
     "body.model": "models",
     "body.data": "data",
   };
@@ -128,6 +129,7 @@ try {
     ids: [...seedJobs(api), used.id, spare.id],
     artifacts: ["job.json", "metrics.jsonl", "final/adapter_config.json"],
     ranges: ["bytes=1-", "bytes=0-0", "bytes=-5", "bytes=99999-"],
+    folders: ["final"],
     models: ["org/model", chatted.id, `${chatted.id}:base`],
     data: [used.path, "sums.jsonl"],
   };
