@@ -29,6 +29,9 @@ export class Keeper {
   trouble: unknown = null;
   readonly #parts: KeeperParts;
   #checked = false;
+  /** Unlike `trouble`, it clears as soon as the server answers, before any load. */
+  #away = false;
+  #closed = false;
   #refusedUntil = 0;
   #turn: Promise<unknown> = Promise.resolve();
   #next: Promise<boolean> | undefined;
@@ -58,7 +61,8 @@ export class Keeper {
 
   /** Whether the server was left as it was found. Never rejects. */
   async close(): Promise<boolean> {
-    if (!isTrouble(this.trouble, "away")) {
+    this.#closed = true;
+    if (!this.#away) {
       await this.#turn;
       await this.holding.vacate().catch(() => {});
     }
@@ -68,6 +72,8 @@ export class Keeper {
   async #sync(): Promise<boolean> {
     const { holding, server } = this;
     if (!(await holding.intact())) this.#checked = false;
+    if (this.#closed) return false;
+    this.#away = false;
     if (!this.#checked) {
       if (performance.now() < this.#refusedUntil) return false;
       try {
@@ -93,7 +99,8 @@ export class Keeper {
     const who = `${dialect.name}, as ${this.server.label},`;
     const before = this.trouble;
     this.trouble = trouble;
-    if (isTrouble(trouble, "away")) {
+    this.#away = isTrouble(trouble, "away");
+    if (this.#away) {
       // It may come back as another server, even before it was given anything.
       if (this.holding.inUse.size === 0) this.#checked = false;
       this.#refusedUntil = 0;
