@@ -4,8 +4,9 @@
  * the first is found by halving.
  */
 
-import { z } from "zod";
+import type { z } from "zod";
 import type { GroupDigest, GroupsQuery } from "../../lib/api/exploring.ts";
+import { sampleSchema } from "../../lib/api/measures.ts";
 import type { LogPage } from "../../lib/api/schemas.ts";
 import {
   cursorAt,
@@ -23,15 +24,15 @@ const PAGE_BYTES = 2 ** 23;
 const PROBE_BYTES = 2 ** 14;
 const PROMPT_CHARACTERS = 300;
 
-const replySchema = z.object({
-  step: z.int(),
-  sftSteps: z.int().optional(),
-  split: z.enum(["train", "eval"]),
-  group: z.string(),
-  place: z.string(),
-  prompt: z.string(),
-  reward: z.number().nullable(),
-  correct: z.boolean(),
+const replySchema = sampleSchema.pick({
+  step: true,
+  sftSteps: true,
+  split: true,
+  group: true,
+  place: true,
+  prompt: true,
+  reward: true,
+  correct: true,
 });
 
 type Reply = z.output<typeof replySchema>;
