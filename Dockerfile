@@ -1,4 +1,4 @@
-# Three images, each a target: see docs/deployment.md.
+# Three images, each a target: see docs/reference/deployment.md.
 #
 #   slim   no runtime: graders, clients, and an API without chat
 #   cpu    any service

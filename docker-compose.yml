@@ -1,4 +1,4 @@
-# A whole cluster on one machine: see docs/deployment.md.
+# A whole cluster on one machine: see docs/reference/deployment.md.
 name: cohort
 
 x-confined: &confined

@@ -1,2 +1,2 @@
-# The endpoints, judges, teachers and pools that jobs may name: see docs/own-rewards.md.
+# The endpoints, judges, teachers and pools that jobs may name: see docs/reference/security.md.
 {}

@@ -8,7 +8,7 @@ groups:
         labels: { severity: critical }
         annotations:
           summary: "No API answers. Running jobs go on, but none can be submitted or watched."
-          runbook: docs/runbook.md#cohortapidown
+          runbook: docs/reference/runbook.md#cohortapidown
 
       - alert: CohortServiceDown
         expr: up{job="cohort"} == 0
@@ -16,7 +16,7 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: "{{ $labels.instance }} does not answer."
-          runbook: docs/runbook.md#cohortservicedown
+          runbook: docs/reference/runbook.md#cohortservicedown
 
       - alert: CohortRedisUnreachable
         expr: cohort_redis_up == 0
@@ -24,7 +24,7 @@ groups:
         labels: { severity: critical }
         annotations:
           summary: "{{ $labels.instance }} cannot use Redis."
-          runbook: docs/runbook.md#cohortredisunreachable
+          runbook: docs/reference/runbook.md#cohortredisunreachable
 
       - alert: CohortServiceMissing
         expr: >-
@@ -34,7 +34,7 @@ groups:
         labels: { severity: critical }
         annotations:
           summary: "Jobs are waiting, and no {{ $labels.role }} is alive."
-          runbook: docs/runbook.md#cohortservicemissing
+          runbook: docs/reference/runbook.md#cohortservicemissing
 
       - alert: CohortJobStalled
         expr: >-
@@ -45,7 +45,7 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: "{{ $labels.job_id }} has made no progress for 15 minutes more than three of its steps take."
-          runbook: docs/runbook.md#cohortjobstalled
+          runbook: docs/reference/runbook.md#cohortjobstalled
 
       - alert: CohortJobNotLearning
         expr: max by (job_id, code) (cohort_job_finding{severity="critical"})
@@ -53,7 +53,7 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: "{{ $labels.job_id }} is not learning: {{ $labels.code }}."
-          runbook: docs/runbook.md#cohortjobnotlearning
+          runbook: docs/reference/runbook.md#cohortjobnotlearning
 
       - alert: CohortJobsGivenBack
         expr: sum(increase(cohort_learner_releases_total{outcome="fault"}[30m])) > 2
@@ -61,7 +61,7 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: "Learners keep giving jobs back after a crash or an outage."
-          runbook: docs/runbook.md#cohortjobsgivenback
+          runbook: docs/reference/runbook.md#cohortjobsgivenback
 
       - alert: CohortRolloutsWaiting
         expr: max(cohort_queue_oldest_age_seconds) > 600
@@ -69,7 +69,7 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: "A rollout has waited over 10 minutes for a worker."
-          runbook: docs/runbook.md#cohortrolloutswaiting
+          runbook: docs/reference/runbook.md#cohortrolloutswaiting
 
       - alert: CohortRolloutsFailing
         expr: >-
@@ -79,7 +79,7 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: "Over a tenth of rollouts fail."
-          runbook: docs/runbook.md#cohortrolloutsfailing
+          runbook: docs/reference/runbook.md#cohortrolloutsfailing
 
       - alert: CohortWorkRepeated
         expr: >-
@@ -89,7 +89,7 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: "Over a fifth of groups are sampled twice."
-          runbook: docs/runbook.md#cohortworkrepeated
+          runbook: docs/reference/runbook.md#cohortworkrepeated
 
       - alert: CohortGraderErrors
         expr: >-
@@ -99,7 +99,7 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: "Over 5% of groups meet a reward's error, or are dropped or refused."
-          runbook: docs/runbook.md#cohortgradererrors
+          runbook: docs/reference/runbook.md#cohortgradererrors
 
       - alert: CohortApiErrors
         expr: >-
@@ -109,7 +109,7 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: "Over 5% of requests fail."
-          runbook: docs/runbook.md#cohortapierrors
+          runbook: docs/reference/runbook.md#cohortapierrors
 
       - alert: CohortStoreFilling
         expr: min(cohort_store_free_bytes / cohort_store_size_bytes) < 0.1
@@ -117,4 +117,4 @@ groups:
         labels: { severity: critical }
         annotations:
           summary: "The run store has under a tenth of its volume free."
-          runbook: docs/runbook.md#cohortstorefilling
+          runbook: docs/reference/runbook.md#cohortstorefilling

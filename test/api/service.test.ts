@@ -174,7 +174,7 @@ test("the docs page loads only what the API serves", async () => {
 });
 
 test("the manual lists every error code with its status", () => {
-  const rows = readFileSync("docs/api.md", "utf8").matchAll(
+  const rows = readFileSync("docs/reference/api.md", "utf8").matchAll(
     /^\| (\d{3}) \| `([a-z-]+)` \|/gm,
   );
   const listed = [...rows].map(([, status, code]) => `${status} ${code}`);

@@ -1,4 +1,4 @@
-/** `npm run chaos`. Exits with 1 if a promise was broken. See docs/chaos.md. */
+/** `npm run chaos`. Exits with 1 if a promise was broken. See docs/reference/chaos.md. */
 
 import { spawn } from "node:child_process";
 import { once } from "node:events";

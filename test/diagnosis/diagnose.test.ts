@@ -195,7 +195,7 @@ describe("advice", () => {
   });
 
   it("is in the manual, under each code", () => {
-    const manual = readFileSync("docs/diagnosis.md", "utf8");
+    const manual = readFileSync("docs/reference/findings.md", "utf8");
     expect(CODES.filter((code) => !manual.includes(`| \`${code}\` |`))).toEqual(
       [],
     );

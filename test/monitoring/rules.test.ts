@@ -25,9 +25,9 @@ test("promtool accepts the rules, and each fires when it should and not before",
 });
 
 test("each alert has its entry in the runbook, and no other is there", () => {
-  const headings = read("docs/runbook.md").match(/(?<=^## ).*/gm);
+  const headings = read("docs/reference/runbook.md").match(/(?<=^## ).*/gm);
   expect(headings).toEqual(alerts.map(({ alert }) => alert));
   expect(alerts.map(({ annotations }) => annotations.runbook)).toEqual(
-    headings.map((heading) => `docs/runbook.md#${heading.toLowerCase()}`),
+    headings.map((name) => `docs/reference/runbook.md#${name.toLowerCase()}`),
   );
 });

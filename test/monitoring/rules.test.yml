@@ -14,7 +14,7 @@ tests:
           - exp_labels: { severity: critical }
             exp_annotations:
               summary: "No API answers. Running jobs go on, but none can be submitted or watched."
-              runbook: docs/runbook.md#cohortapidown
+              runbook: docs/reference/runbook.md#cohortapidown
 
   - interval: 1m
     input_series:
@@ -28,7 +28,7 @@ tests:
           - exp_labels: { severity: warning, job: cohort, instance: a }
             exp_annotations:
               summary: "a does not answer."
-              runbook: docs/runbook.md#cohortservicedown
+              runbook: docs/reference/runbook.md#cohortservicedown
 
   - interval: 1m
     input_series:
@@ -42,7 +42,7 @@ tests:
           - exp_labels: { severity: critical, instance: a }
             exp_annotations:
               summary: "a cannot use Redis."
-              runbook: docs/runbook.md#cohortredisunreachable
+              runbook: docs/reference/runbook.md#cohortredisunreachable
 
   - interval: 1m
     input_series:
@@ -60,7 +60,7 @@ tests:
           - exp_labels: { severity: critical, role: learner }
             exp_annotations:
               summary: "Jobs are waiting, and no learner is alive."
-              runbook: docs/runbook.md#cohortservicemissing
+              runbook: docs/reference/runbook.md#cohortservicemissing
 
   - interval: 1m
     input_series:
@@ -78,7 +78,7 @@ tests:
           - exp_labels: { severity: warning, job_id: stuck }
             exp_annotations:
               summary: "stuck has made no progress for 15 minutes more than three of its steps take."
-              runbook: docs/runbook.md#cohortjobstalled
+              runbook: docs/reference/runbook.md#cohortjobstalled
 
   - interval: 1m
     input_series:
@@ -94,7 +94,7 @@ tests:
           - exp_labels: { severity: warning, job_id: a, code: kl-blow-up }
             exp_annotations:
               summary: "a is not learning: kl-blow-up."
-              runbook: docs/runbook.md#cohortjobnotlearning
+              runbook: docs/reference/runbook.md#cohortjobnotlearning
 
   - interval: 1m
     input_series:
@@ -110,7 +110,7 @@ tests:
           - exp_labels: { severity: warning }
             exp_annotations:
               summary: "Learners keep giving jobs back after a crash or an outage."
-              runbook: docs/runbook.md#cohortjobsgivenback
+              runbook: docs/reference/runbook.md#cohortjobsgivenback
 
   - interval: 1m
     input_series:
@@ -124,7 +124,7 @@ tests:
           - exp_labels: { severity: warning }
             exp_annotations:
               summary: "A rollout has waited over 10 minutes for a worker."
-              runbook: docs/runbook.md#cohortrolloutswaiting
+              runbook: docs/reference/runbook.md#cohortrolloutswaiting
 
   - interval: 1m
     input_series:
@@ -140,7 +140,7 @@ tests:
           - exp_labels: { severity: warning }
             exp_annotations:
               summary: "Over a tenth of rollouts fail."
-              runbook: docs/runbook.md#cohortrolloutsfailing
+              runbook: docs/reference/runbook.md#cohortrolloutsfailing
 
   - interval: 1m
     input_series:
@@ -158,7 +158,7 @@ tests:
           - exp_labels: { severity: warning }
             exp_annotations:
               summary: "Over a fifth of groups are sampled twice."
-              runbook: docs/runbook.md#cohortworkrepeated
+              runbook: docs/reference/runbook.md#cohortworkrepeated
 
   - interval: 1m
     input_series:
@@ -174,7 +174,7 @@ tests:
           - exp_labels: { severity: warning }
             exp_annotations:
               summary: "Over 5% of groups meet a reward's error, or are dropped or refused."
-              runbook: docs/runbook.md#cohortgradererrors
+              runbook: docs/reference/runbook.md#cohortgradererrors
 
   - interval: 1m
     input_series:
@@ -192,7 +192,7 @@ tests:
           - exp_labels: { severity: warning }
             exp_annotations:
               summary: "Over 5% of requests fail."
-              runbook: docs/runbook.md#cohortapierrors
+              runbook: docs/reference/runbook.md#cohortapierrors
 
   - interval: 1m
     input_series:
@@ -208,4 +208,4 @@ tests:
           - exp_labels: { severity: critical }
             exp_annotations:
               summary: "The run store has under a tenth of its volume free."
-              runbook: docs/runbook.md#cohortstorefilling
+              runbook: docs/reference/runbook.md#cohortstorefilling

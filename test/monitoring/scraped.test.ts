@@ -109,7 +109,7 @@ test("every metric that an alert reads is there, and the docs list exactly ours"
     services.map(async (one) => (await fetch(metricsUrl(one))).text()),
   );
   const ours = new Set(texts.join("\n").match(/(?<=^# TYPE )cohort_\w+/gm));
-  const listed = readFileSync("docs/monitoring.md", "utf8").match(
+  const listed = readFileSync("docs/reference/prometheus.md", "utf8").match(
     /(?<=`)cohort_\w+(?=[`{])/g,
   );
   expect(new Set(listed)).toEqual(ours);
