@@ -28,7 +28,7 @@ sft:
       type: adamw8bit,
       learningRate: 2e-4,
       schedule: linear,
-      warmupSteps: 5,
+      warmupUpdates: 5,
       weightDecay: 0.001,
     }
 data:

@@ -54,7 +54,7 @@ optimizer:
   adamw: { learningRate: 2e-5 }
   weightDecay: 0.1
   schedule: cosine
-  warmupSteps: 20
+  warmupUpdates: 20
 loggers:
   tensorboard: { groups: true, replies: true }
 checkpoint:

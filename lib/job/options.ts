@@ -91,6 +91,7 @@ const OTHER_NAMES: Record<string, string[]> = {
   "lora.rslora": ["use_rslora"],
   "model.quantize": ["load_in_4bit"],
   "optimizer.schedule": ["lr_scheduler_type"],
+  "optimizer.warmupUpdates": ["warmup_steps", "lr_warmup_steps"],
   "optimizer.warmupShare": ["warmup_ratio"],
   "checkpoint.best": ["load_best_model_at_end"],
   "batch.prompts": [
@@ -115,7 +116,7 @@ const OTHER_NAMES: Record<string, string[]> = {
   "optimizer.betas": ["adam_beta1", "adam_beta2"],
   "optimizer.epsilon": ["adam_epsilon", "eps"],
   "optimizer.maxGradNorm": ["grad_clip"],
-  "checkpoint.everySteps": ["save_steps", "save_freq"],
+  "checkpoint.every": ["save_steps", "save_freq"],
   "checkpoint.keep": ["save_total_limit"],
   precision: ["bf16", "fp16", "dtype", "torch_dtype"],
   "engine.recompute": ["gradient_checkpointing"],

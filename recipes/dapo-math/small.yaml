@@ -8,7 +8,7 @@ sft:
   passes: 1
   batch: 4
   loss: replies
-  optimizer: { learningRate: 1e-3, warmupSteps: 0 }
+  optimizer: { learningRate: 1e-3, warmupUpdates: 0 }
 data:
   heldOut: { rows: 256 }
   limit: 1000

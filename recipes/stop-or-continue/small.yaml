@@ -18,5 +18,5 @@ optimizer:
   learningRate: 1e-4
   weightDecay: 0
   schedule: constant
-  warmupSteps: 0
+  warmupUpdates: 0
 eval: { replies: 8, temperature: 0.9 }

@@ -114,7 +114,7 @@ export class Jobs {
       eval: { limit: 4 },
       // Most keep every checkpoint, as evidence. The others cannot afford to lose one.
       checkpoint: {
-        everySteps: 2 + (index % 2),
+        every: 2 + (index % 2),
         keep: index % 4 === 3 ? 1 : 100,
       },
     };

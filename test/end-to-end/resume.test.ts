@@ -37,7 +37,7 @@ beforeAll(async () => {
 });
 
 it("ends bit for bit the same after SIGKILL at any stage", async () => {
-  const args = into("killed", "--resume", "--set", "checkpoint.everySteps=3");
+  const args = into("killed", "--resume", "--set", "checkpoint.every=3");
   // In set-up, before a checkpoint, during one, between two, and at the end.
   const moments = [
     /Loading/,
@@ -121,7 +121,7 @@ it("refuses a second process, and lets a second Ctrl-C out of a hung save", asyn
 });
 
 it("exits with 1, and says how to go on, when the engine dies", async () => {
-  const args = ["--set", "steps=100000", "--set", "checkpoint.everySteps=1"];
+  const args = ["--set", "steps=100000", "--set", "checkpoint.every=1"];
   const run = start(...into("orphan", ...args));
   await run.says(/step +2\//);
   process.kill(engineOf(run.pid), "SIGKILL");

@@ -11,10 +11,10 @@ it("trains all weights into a model that loads, the same after a kill", async ()
     ...JOB,
     steps: 6,
     lora: null,
-    optimizer: { learningRate: 0.002, schedule: "cosine", warmupSteps: 1 },
+    optimizer: { learningRate: 0.002, schedule: "cosine", warmupUpdates: 1 },
     loss: { type: "dapo", beta: 0.01 },
     eval: { every: 2 },
-    checkpoint: { everySteps: 1, keep: 1, best: true },
+    checkpoint: { every: 1, keep: 1, best: true },
   };
   write("all.json", JSON.stringify(job));
   const summary = await json("train", "all.json", "--out", "whole");

@@ -3,9 +3,9 @@ import { expect, test } from "vitest";
 import { listOptions, type Option } from "../../lib/job/options.ts";
 import { packageRoot } from "../../lib/package.ts";
 
-const OPENING = `# Options
+const OPENING = `# Job options
 
-Every option of a [job](jobs.md), from its schema. A row that starts with types in brackets holds for those types alone.
+Every option of a [job](../first-job.md), from its schema. A row that starts with types in brackets holds for those types alone.
 \`data.eval\`, \`sft.data\` and each of a mixture's \`sources\` take the options of \`data.train\`, and \`sft.optimizer\` those of
 \`optimizer\`.
 `;
@@ -13,12 +13,12 @@ Every option of a [job](jobs.md), from its schema. A row that starts with types 
 /** Each table's heading, and the first of its options. */
 const TABLES = {
   "model.name": "[Model](models.md) and [memory](memory.md)",
-  "data.train": "[Data](data.md)",
-  rewards: "[Rewards](rewards.md)",
-  environment: "[Environment](environments.md)",
-  "sampling.temperature": "[Sampling](sampling.md)",
-  "eval.limit": "[Evaluation](evaluation.md)",
-  steps: "[Batches, advantages and losses](algorithms.md)",
+  "data.train": "[Data](../data.md)",
+  rewards: "[Rewards](../rewards.md)",
+  environment: "[Environment](../rewards.md)",
+  "sampling.temperature": "[Sampling](training.md)",
+  "eval.limit": "[Evaluation](training.md)",
+  steps: "[Batches, advantages and losses](../algorithms.md)",
   lora: "[Weights and optimisers](training.md)",
   seed: "Running",
 };
@@ -47,7 +47,7 @@ function cellsOf({ path, schema }: Option) {
 }
 
 // After a change to the schema, `npx vitest run test/job/reference -u` rewrites the page.
-test("docs/options.md lists every option with the schema's default and description", async () => {
+test("docs/reference/job.md lists every option with the schema's default and description", async () => {
   const options = listOptions();
   const isSection = ({ path }: Option) =>
     options.some((other) => other.path.startsWith(`${path}.`));
@@ -83,6 +83,6 @@ test("docs/options.md lists every option with the schema's default and descripti
     return [...heading, `${cellsOf(same[0])} ${only}${schema.description} |`];
   });
   await expect(`${OPENING}${lines.join("\n")}\n`).toMatchFileSnapshot(
-    join(packageRoot, "docs/options.md"),
+    join(packageRoot, "docs/reference/job.md"),
   );
 });

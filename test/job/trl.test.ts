@@ -74,7 +74,7 @@ test.each([
       batch: { prompts: 4, passes: 2, minibatchReplies: 8 },
       steps: null,
       maxUpdates: 24,
-      checkpoint: { everySteps: 2 },
+      checkpoint: { every: { updates: 16 } },
     },
   ],
   [
@@ -155,11 +155,11 @@ test.each([
   ],
   [
     { lr_scheduler_type: "constant", warmup_steps: 9 },
-    { optimizer: { warmupSteps: 0 } },
+    { optimizer: { warmupUpdates: 0 } },
   ],
   [
     { lr_scheduler_type: "constant_with_warmup", warmup_steps: 9 },
-    { optimizer: { schedule: "constant", warmupSteps: 9 } },
+    { optimizer: { schedule: "constant", warmupUpdates: 9 } },
   ],
   [
     { eval_strategy: "steps", eval_steps: 5, temperature: 0.7 },

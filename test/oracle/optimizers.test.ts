@@ -44,7 +44,7 @@ const start = () => parameters.map((_, index) => noise(index, 0));
 function train(settings, model = exact) {
   const optimizer = new Optimizer(model, parameters);
   const weights = start();
-  const schedule = { schedule: "cosine", warmupSteps: 2 };
+  const schedule = { schedule: "cosine", warmupUpdates: 2 };
   const norms = range(10).map(
     (done) =>
       optimizer.update(
@@ -140,7 +140,7 @@ test("8-bit state does not throw a weight whose gradient was once faint", () => 
 });
 
 test.each(schedules)(
-  "$schedule after $warmupSteps updates or a share of $warmupShare has transformers' rates",
+  "$schedule after $warmupUpdates updates or a share of $warmupShare has transformers' rates",
   ({ rates, ...schedule }) => {
     const ours = range(10).map((update) =>
       learningRateAt({ ...schedule, learningRate: 0.5 }, update, 10),

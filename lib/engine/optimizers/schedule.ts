@@ -3,7 +3,7 @@
 export interface Schedule {
   learningRate: number;
   schedule: keyof typeof FALLS;
-  warmupSteps: number;
+  warmupUpdates: number;
   warmupShare: number;
 }
 
@@ -16,11 +16,11 @@ const FALLS = {
 
 /** `update` counts from 0, so the first update of a warm-up has a rate of 0. */
 export function rateShareAt(
-  { schedule, warmupSteps, warmupShare }: Schedule,
+  { schedule, warmupUpdates, warmupShare }: Schedule,
   update: number,
   totalUpdates: number,
 ): number {
-  const warmup = warmupSteps || Math.ceil(totalUpdates * warmupShare);
+  const warmup = warmupUpdates || Math.ceil(totalUpdates * warmupShare);
   if (update < warmup) return update / warmup;
   const progress = (update - warmup) / Math.max(1, totalUpdates - warmup);
   return FALLS[schedule](Math.min(1, progress));

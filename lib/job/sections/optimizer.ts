@@ -30,7 +30,7 @@ const common = {
     .enum(["constant", "linear", "cosine"])
     .default("constant")
     .describe("How the rate falls to 0 after the warm-up, if at all."),
-  warmupSteps: z
+  warmupUpdates: z
     .int()
     .min(0)
     .default(0)
@@ -40,7 +40,7 @@ const common = {
     .min(0)
     .max(1)
     .default(0)
-    .describe("The same as a share of all updates, if `warmupSteps` is 0."),
+    .describe("The same as a share of all updates, if `warmupUpdates` is 0."),
   weightDecay: z
     .number()
     .min(0)

@@ -47,7 +47,7 @@ export function fromTrl(layer: Layer): Converted {
     optimizer: optimizerOf(trl),
     ...weights,
     eval: evaluation,
-    checkpoint: checkpointOf(trl, updates),
+    checkpoint: checkpointOf(trl),
     name: trl.text("run_name"),
     loggers: loggersOf(trl),
   }) as Options;
@@ -104,13 +104,14 @@ function loggersOf(trl: TrlConfig): Options {
   return Object.fromEntries(chosen.map((name) => [name, true]));
 }
 
-function checkpointOf(trl: TrlConfig, updates: number): Options {
+function checkpointOf(trl: TrlConfig): Options {
   const strategy = trl.value("save_strategy") ?? "steps";
-  const every = countOf(trl, "save_steps");
+  const updates = countOf(trl, "save_steps");
   return {
-    everySteps:
-      strategy === "steps" && every ? Math.ceil(every / updates) : undefined,
-    every: strategy === "epoch" ? { passes: 1 } : undefined,
+    every: {
+      updates: strategy === "steps" ? updates : undefined,
+      passes: strategy === "epoch" ? 1 : undefined,
+    },
     keep: trl.number("save_total_limit"),
     best:
       trl.flag("load_best_model_at_end") || strategy === "best" || undefined,

@@ -167,7 +167,7 @@ export function optimizerOf(trl: TrlConfig): Options {
     schedule,
     ...(warmup > 0 &&
       (steps && steps >= 1
-        ? { warmupSteps: Math.floor(warmup) }
+        ? { warmupUpdates: Math.floor(warmup) }
         : { warmupShare: warmup })),
     betas: betas.some((beta) => beta !== undefined)
       ? [betas[0] ?? 0.9, betas[1] ?? 0.999]

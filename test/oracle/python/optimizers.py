@@ -38,7 +38,7 @@ CASES = {
     "original muon": {**MUON, "momentum": 0.9, "nesterov": False, "scale": "original"},
 }
 SCHEDULES = [
-    {"schedule": schedule, "warmupSteps": steps, "warmupShare": share}
+    {"schedule": schedule, "warmupUpdates": steps, "warmupShare": share}
     for schedule in ("constant", "linear", "cosine")
     for steps, share in ((0, 0), (3, 0), (0, 0.14))
 ]
@@ -86,10 +86,10 @@ def train(settings: dict) -> tuple[torch.Tensor, list[float]]:
     return torch.cat([tensor.detach().flatten() for tensor in every]), norms
 
 
-def rates(schedule: str, warmupSteps: int, warmupShare: float) -> list[float]:
+def rates(schedule: str, warmupUpdates: int, warmupShare: float) -> list[float]:
     optimizer = torch.optim.SGD([torch.nn.Parameter(torch.zeros(1))], lr=0.5)
     name = "constant_with_warmup" if schedule == "constant" else schedule
-    warmup = warmupSteps or math.ceil(UPDATES * warmupShare)
+    warmup = warmupUpdates or math.ceil(UPDATES * warmupShare)
     scheduler = get_scheduler(name, optimizer, warmup, UPDATES)
     seen = []
     for _ in range(UPDATES):
