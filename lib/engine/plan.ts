@@ -1,8 +1,7 @@
 /** Chooses threads, kernels and a memory plan for a model on this machine. */
 
-import { readFileSync } from "node:fs";
-import { availableParallelism } from "node:os";
 import { at } from "../arrays.ts";
+import { allowedCores } from "../cgroups.ts";
 import { InputError } from "../errors.ts";
 import { type Architecture, weightList } from "../model/architecture.ts";
 import type { Gpu } from "../setup/nvidia.ts";
@@ -44,22 +43,10 @@ const SAFE_SHARE = 0.85;
 /** What this process may use, container limits included. */
 export function thisMachine(device?: DeviceSetting): Machine {
   const { gpu, notice } = chooseDevice(device);
-  const cores = Math.min(availableParallelism(), cpuQuota());
+  const cores = allowedCores();
   return gpu
     ? { cores, memoryBytes: gpu.freeBytes, kernels: ["gpu"], gpu, notice }
     : { cores, memoryBytes: freeMemory(), kernels: supportedKernels(), notice };
-}
-
-function cpuQuota(): number {
-  try {
-    const [quota, period] = readFileSync(
-      "/sys/fs/cgroup/cpu.max",
-      "utf8",
-    ).split(" ");
-    return Math.ceil(Number(quota) / Number(period)) || Infinity;
-  } catch {
-    return Infinity;
-  }
 }
 
 type Needs = Omit<EngineOptions, "folder"> & { workload?: Workload };
