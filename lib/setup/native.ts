@@ -1,7 +1,7 @@
 /** The stages that compile against TensorFlow: the binding, and our kernels. */
 
 import { readdirSync } from "node:fs";
-import { copyFile, mkdir } from "node:fs/promises";
+import { copyFile, mkdir, readFile, writeFile } from "node:fs/promises";
 import { basename, dirname, join, relative } from "node:path";
 import type { CpuKernels } from "../engine/engine.ts";
 import { packageRoot } from "../package.ts";
@@ -22,6 +22,12 @@ const BINDING_FLAGS = [
   "-DTF_NewTensor=cohort_new_tensor",
 ];
 
+/** The one edit to the binding's source, whose version the lock file fixes. */
+const ID_EDIT = [
+  "next_tensor_id_++",
+  "cohort_tensor_id(tfe_handle_map_)",
+] as const;
+
 const KERNEL_FLAGS = [
   ...SHARED_LIBRARY,
   ...["-O3", "-pthread", "-fvisibility=hidden", "-Wno-psabi"],
@@ -35,8 +41,9 @@ export function bindingStage(tensorflow: string): Stage {
     join(NATIVE, "runtime", name),
   );
   const ours = join(NATIVE, "binding.cc");
-  const settings = [basename(tensorflow), BINDING_FLAGS];
-  const name = `tfjs-${fingerprint(settings, [...manifests, ours])}`;
+  const ids = join(NATIVE, "tensor_ids.h");
+  const settings = [basename(tensorflow), BINDING_FLAGS, ID_EDIT];
+  const name = `tfjs-${fingerprint(settings, [...manifests, ours, ids])}`;
   const path = join(dirname(tensorflow), name);
   const binding = join(TFJS, "lib/napi-v8/tfjs_binding.node");
   return {
@@ -57,13 +64,17 @@ export function bindingStage(tensorflow: string): Stage {
       );
 
       onProgress({ task: "Compiling the TensorFlow binding" });
+      const backend = join(draft, TFJS, "binding/tfjs_backend.cc");
+      const source = await readFile(backend, "utf8");
+      await writeFile(backend, source.replace(...ID_EDIT));
       await mkdir(dirname(join(draft, binding)), { recursive: true });
       await run(
         [
           ...command("compiler"),
           ...BINDING_FLAGS,
           ...["-I", join(draft, "node_modules/node-api-headers/include")],
-          join(draft, TFJS, "binding/tfjs_backend.cc"),
+          ...["-include", ids],
+          backend,
           join(draft, TFJS, "binding/tfjs_binding.cc"),
           ours,
           ...against(tensorflow, join(path, binding)),
