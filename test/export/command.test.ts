@@ -18,7 +18,7 @@ beforeAll(async () => {
     precision: "float32",
     lora: null,
     optimizer: { learningRate: 0.002 },
-    checkpoint: { everySteps: 1, keep: 3, best: true },
+    checkpoint: { every: 1, keep: 3, best: true },
   };
   write("job.json", JSON.stringify(job));
   await json("train", "job.json", "--out", "run");
