@@ -6,7 +6,7 @@ import { type TextStops, upToStop, watchForStop } from "../model/stops.ts";
 import type { Tokenizer } from "../model/tokenizer.ts";
 import type { Piece } from "./protocol.ts";
 
-export interface Ending {
+interface Ending {
   maxTokens: number;
   /** The job's stops, which stay in the text, as its rewards saw them. */
   kept: TextStops;

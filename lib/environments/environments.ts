@@ -1,27 +1,16 @@
-/** Opens the environment that a job names, and keeps it between batches. */
+/** Keeps the environments that jobs name open between batches. */
 
-import { ENVIRONMENTS } from "../../recipes/environments.ts";
 import { show } from "../data/values.ts";
 import { InputError } from "../errors.ts";
-import { registeredFile } from "../job/registered.ts";
 import type { Job } from "../job/schema.ts";
 import type { Grader } from "../rewards/grading.ts";
-import { localServers, type Servers } from "../servers/registry.ts";
-import type { Environment } from "./define.ts";
-import { instantiate, type OpenEnvironment } from "./instance.ts";
-import { EnvironmentModule } from "./module/environment-module.ts";
-import { calculatorTool } from "./tools/calculator.ts";
-import { pythonTool } from "./tools/python.ts";
-
-type Settings = NonNullable<Job["environment"]>;
-
-/** On a cluster, all that a job may reach. */
-export interface Operator {
-  pluginsFolder: string | null;
-  servers: Servers;
-  /** The variables of a module's process. */
-  env?: NodeJS.ProcessEnv;
-}
+import type { OpenEnvironment } from "./instance.ts";
+import {
+  isSandboxed,
+  type Operator,
+  openEnvironment,
+  type Settings,
+} from "./open.ts";
 
 interface Entry {
   opening: Promise<OpenEnvironment>;
@@ -38,7 +27,6 @@ export class Environments {
   /** By their settings. The most recently used comes last. */
   readonly #entries = new Map<string, Entry>();
 
-  /** Without an operator, a job is the user's own, and may name any file. */
   constructor(operator?: Operator) {
     this.#operator = operator;
   }
@@ -63,7 +51,7 @@ export class Environments {
   ): Promise<Result> {
     const key = JSON.stringify(settings);
     const entry = this.#entries.get(key) ?? {
-      opening: this.#open(settings),
+      opening: openEnvironment(settings, this.#operator),
       users: 0,
     };
     this.#entries.delete(key);
@@ -98,39 +86,6 @@ export class Environments {
     clearTimeout(entry?.quiet);
     entry?.opening.then((open) => open.close()).catch(() => {});
   }
-
-  async #open(settings: Settings): Promise<OpenEnvironment> {
-    switch (settings.type) {
-      case "calculator":
-        return inProcess({ tools: [calculatorTool] });
-      case "python":
-        return inProcess({ tools: [pythonTool(settings.timeoutSeconds)] });
-      case "module":
-        return EnvironmentModule.open({
-          path: this.#file(settings.path),
-          timeoutSeconds: settings.timeoutSeconds,
-          env: this.#operator?.env,
-        });
-      case "recipe": {
-        const recipe = ENVIRONMENTS[settings.name];
-        if (!recipe) {
-          throw new InputError(`No recipe is named ${show(settings.name)}.`);
-        }
-        const servers = this.#operator?.servers ?? localServers();
-        const options = recipe.options.parse(settings.options);
-        return inProcess(await recipe.open(options, servers));
-      }
-    }
-  }
-
-  #file(path: string): string {
-    if (!this.#operator) return path;
-    const file = registeredFile(this.#operator.pluginsFolder, path);
-    if (file) return file;
-    throw new InputError(
-      `The environment ${show(path)} is not in this worker's COHORT_PLUGINS_DIR.`,
-    );
-  }
 }
 
 /** Rejects with an `InputError` if the job's episodes need one, and there is none. */
@@ -141,20 +96,4 @@ export async function checkSandbox(
   if (environment && isSandboxed(environment)) {
     await grader.run({ language: "python", source: "" });
   }
-}
-
-function inProcess(
-  environment: Environment & { close?(): Promise<void> },
-): OpenEnvironment {
-  return {
-    rewards: environment.rewards ?? [],
-    instantiate: (setting, means) => instantiate(environment, setting, means),
-    close: async () => environment.close?.(),
-  };
-}
-
-function isSandboxed(settings: Settings): boolean {
-  return settings.type === "recipe"
-    ? ENVIRONMENTS[settings.name]?.sandboxed === true
-    : settings.type === "python";
 }

@@ -4,7 +4,7 @@
  */
 
 import { abortable } from "../abortable.ts";
-import { range, sum } from "../arrays.ts";
+import { at, range, sum } from "../arrays.ts";
 import type { Engine, Sequence } from "../engine/engine.ts";
 import { freeMemory } from "../engine/memory/free.ts";
 import { startEngine } from "../engine/start.ts";
@@ -65,7 +65,7 @@ export async function measureDrift(
     logprobs(engine, null, sequences),
   );
   function gap(other: number[]): Gap {
-    const sizes = exact.map((value, i) => Math.abs(value - (other[i] ?? 0)));
+    const sizes = exact.map((value, i) => Math.abs(value - at(other, i)));
     return { mean: sum(sizes) / sizes.length, largest: Math.max(...sizes) };
   }
   return { tokens: exact.length, rounded: gap(rounded), base: gap(base) };
@@ -113,7 +113,7 @@ async function sampled(
   }));
   const replies = await engine.sample("policy", requests);
   return requests.flatMap(({ promptIds }, index) =>
-    (replies[index] ?? []).map(({ ids }) => ({
+    at(replies, index).map(({ ids }) => ({
       ids: [...promptIds, ...ids],
       mask: [...promptIds.map(() => 0), ...ids.map(() => 1)],
     })),

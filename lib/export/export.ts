@@ -96,12 +96,12 @@ async function writeWhole(
   const onProgress = progressTo(watch.onEvent);
   const meter = new RoundingMeter();
   const compared = dtype !== "float32" && base;
-  const origin =
+  const untrained =
     compared && !model.adapter ? await locateBase(base, { onProgress }) : null;
   const plain = { dtype, shardBytes, onProgress, signal: watch.signal };
   const metered = {
     ...plain,
-    ...(compared && { rounding: { meter, base: origin } }),
+    ...(compared && { rounding: { meter, base: untrained } }),
   };
 
   const warnings: string[] = [];
@@ -126,7 +126,7 @@ async function writeWhole(
     mkdirSync(rounded);
     await writeMergedModel(rounded, model, { ...plain, vectors: "float32" });
   }
-  const folders = { base: origin ?? model.folder, rounded };
+  const folders = { base: untrained ?? model.folder, rounded };
   const logprobs = await measureDrift(model, folders, run, watch).catch(
     (error) => {
       watch.signal.throwIfAborted();

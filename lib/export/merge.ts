@@ -20,7 +20,7 @@ import type { Weights } from "../model/weights.ts";
 const BLOCK_VALUES = 2 ** 20;
 
 /** Gives the values of a weight from `start` up to `end`. */
-export type Reader = (start: number, end: number) => Float32Array;
+type Reader = (start: number, end: number) => Float32Array;
 
 /** An adapter that was trained on 4-bit weights belongs on those, and no others. */
 export function readerOf(
@@ -55,7 +55,7 @@ export function blocksOf(
   ]);
 }
 
-export interface Update {
+interface Update {
   a: Float32Array;
   b: Float32Array;
   rank: number;

@@ -67,12 +67,12 @@ export async function withModelTensors<Result>(
     ),
   );
   let done = 0;
-  const origin = rounding?.base ? openWeights(rounding.base) : null;
+  const untrained = rounding?.base ? openWeights(rounding.base) : null;
   const file = openWeights(folder);
 
   function* read(entry: WeightEntry): Generator<Uint8Array> {
     const stored = readerOf(file, entry, quantize);
-    const before = origin && readerOf(origin, entry, null);
+    const before = untrained && readerOf(untrained, entry, null);
     const update = updates?.get(entry.name);
     const format = dtypeOf(entry);
     for (const [start, end] of blocksOf(entry, architecture)) {
@@ -98,7 +98,7 @@ export async function withModelTensors<Result>(
     return await write(tensors, architecture);
   } finally {
     file.close();
-    origin?.close();
+    untrained?.close();
   }
 }
 

@@ -7,7 +7,7 @@ import { toFloat32 } from "../model/floats.ts";
 import type { Drift, Gap } from "./drift.ts";
 import { DTYPES, type Dtype } from "./dtypes.ts";
 
-export interface WeightRounding {
+interface WeightRounding {
   /** The share of the changed weights that are stored as if they had not changed. */
   erased: number;
   /** The norm of the rounding error, over the norm of the update. */

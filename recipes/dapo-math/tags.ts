@@ -1,6 +1,6 @@
 /** The reasoning format. The template in `dapo-math.yaml` spells the same tags. */
 
-export const WORKING = "<start_working_out>";
+const WORKING = "<start_working_out>";
 export const END_WORKING = "<end_working_out>";
 export const SOLUTION = "<SOLUTION>";
 export const END_SOLUTION = "</SOLUTION>";

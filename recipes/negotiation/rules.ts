@@ -14,7 +14,7 @@ export interface State {
   history: { action: Action | null; feedback: string }[];
 }
 
-export interface Outcome {
+interface Outcome {
   state: State;
   feedback: string;
   score: number;

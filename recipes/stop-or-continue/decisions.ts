@@ -5,7 +5,8 @@
 
 import { z } from "zod";
 import type { Columns, RowGenerator } from "../../lib/data/define.ts";
-import { deriveSeed, randomStream } from "../../lib/random.ts";
+import { drawsFor } from "../draws.ts";
+import { chat } from "../rows.ts";
 import { stateText } from "./tree.ts";
 
 const LONGEST = 12;
@@ -17,13 +18,12 @@ const options = z.strictObject({
 export const decisions: RowGenerator<z.output<typeof options>> = {
   options,
   *rows({ seed, split, options: { states } }): Iterable<Columns> {
-    const random = randomStream(deriveSeed(seed, "decisions", split));
+    const draws = drawsFor(seed, "decisions", split);
     for (let made = 0; made < states; made++) {
-      const length = 1 + Math.floor(random() * LONGEST);
+      const length = draws.integer(1, LONGEST);
       const state = { length, agree: true, value: 1, nodes: length + 1 };
-      for (const content of [" Yes", " No"]) {
-        const user = { role: "user", content: stateText(state) };
-        yield { messages: [user, { role: "assistant", content }] };
+      for (const reply of [" Yes", " No"]) {
+        yield { messages: chat(null, stateText(state), reply) };
       }
     }
   },

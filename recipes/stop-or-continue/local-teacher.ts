@@ -7,6 +7,7 @@ import { CohortError } from "../../lib/errors.ts";
 import { readArchitecture } from "../../lib/model/config.ts";
 import { locateModel } from "../../lib/model/locate.ts";
 import { loadTokenizer } from "../../lib/model/tokenizer.ts";
+import { Slots } from "../../lib/slots.ts";
 import type { SearchOptions } from "./options.ts";
 import { BODY_ENDS, bodyOf, type Teacher } from "./teacher.ts";
 import type { Proposal } from "./tree.ts";
@@ -29,7 +30,7 @@ export async function localTeacher(
     longestSequence: context,
     plan: { cacheTokens: context },
   });
-  let queue: Promise<unknown> = Promise.resolve();
+  const turn = new Slots(1);
 
   /** One at a time, since only a call that is made alone is repeatable. */
   async function continuation(
@@ -45,11 +46,10 @@ export async function localTeacher(
       );
     }
     const request = { ...settings, promptIds, stopIds, maxTokens: room };
-    const sampling = queue.then(() => {
+    const sampling = turn.use(() => {
       signal.throwIfAborted();
       return engine.sample(null, [request]);
     });
-    queue = sampling.catch(() => {});
     const { ids, ...sample } = at(at(await sampling, 0), 0);
     // Some decoders drop the space before a text's first word.
     const whole = decode(promptIds.concat(ids));

@@ -74,7 +74,7 @@ export class Tree {
 }
 
 /** All that the policy is told of the search. */
-export interface State {
+interface State {
   length: number;
   agree: boolean;
   value: number;

@@ -12,13 +12,14 @@ import { isDeepStrictEqual } from "node:util";
 import { CohortError, InputError, OutageError } from "../../errors.ts";
 import type { Answer } from "../../plugins/channel.ts";
 import { HostProcess, nodeHost } from "../../plugins/host-process.ts";
+import { Slots } from "../../slots.ts";
 import type { Instance, Means, OpenEnvironment, Setting } from "../instance.ts";
 import type { Move, Question, RunQuestion } from "./host.ts";
 
 /** Loading also starts Node and compiles, so it gets at least this long. */
 const LOAD_SECONDS = 30;
 
-export interface ModuleSettings {
+interface ModuleSettings {
   path: string;
   timeoutSeconds: number;
   /** The process's variables. The default is our own. */
@@ -43,7 +44,7 @@ export class EnvironmentModule implements OpenEnvironment {
     "shared" | "spare",
     { host: HostProcess; loading: Promise<void> }
   >();
-  #spareQueue: Promise<unknown> = Promise.resolve();
+  readonly #spare = new Slots(1);
   #made = 0;
   #closed = false;
 
@@ -80,11 +81,9 @@ export class EnvironmentModule implements OpenEnvironment {
   async #make<Result>(episode: Remote, move: Move): Promise<Result> {
     let answer = await this.#ask(await this.#host("shared"), episode, move);
     if ("error" in answer && !episode.host?.alive) {
-      const alone = this.#spareQueue.then(async () =>
+      answer = await this.#spare.use(async () =>
         this.#ask(await this.#host("spare"), episode, move),
       );
-      this.#spareQueue = alone.catch(() => {});
-      answer = await alone;
     }
     if (episode.outage) throw episode.outage;
     if ("error" in answer) throw new CohortError(answer.error);
