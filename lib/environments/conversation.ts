@@ -11,7 +11,7 @@ import type { Sample, Sequence } from "../engine/engine.ts";
 import { CohortError } from "../errors.ts";
 import type { Message, Tokenizer } from "../model/tokenizer.ts";
 import type { GradedReply } from "../transport/messages.ts";
-import type { ToolFormat } from "./tools/formats.ts";
+import type { Offer, ToolFormat } from "./tools/formats.ts";
 import type { ToolSchema } from "./tools/toolbox.ts";
 
 export type ChatTokenizer = Pick<
@@ -30,7 +30,7 @@ const BREAK = randomUUID();
 
 export class Conversation {
   readonly #tokenizer: ChatTokenizer;
-  readonly #offer: (messages: Message[]) => ReturnType<ToolFormat["offer"]>;
+  readonly #offer: (messages: Message[]) => Offer;
   readonly #sequences: Sequence[] = [];
   readonly #samples: Sample[] = [];
   /** Those of the current sequence, each reply as its text. */

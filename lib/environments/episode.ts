@@ -24,7 +24,7 @@ export interface Player {
   ): Promise<{ sample: Sample; text: string; spelled: string }>;
 }
 
-export interface Played extends Tokens {
+interface Played extends Tokens {
   /** Of the last reply. */
   text: string;
   /** False when a limit on turns or tokens cut the episode off. */
@@ -46,6 +46,11 @@ export async function playEpisode(
   { environment: { maxTurns, history }, context }: EpisodeOrder,
 ): Promise<Played> {
   const { observation: first, tools } = await instance.reset();
+  if (first === null && prompt.length === 0) {
+    throw new CohortError(
+      "its row has no prompt, and reset gave none. Add a prompt column, or return the first observation from reset.",
+    );
+  }
   const conversation = new Conversation(player.tokenizer, player.format, tools);
   const system = prompt.filter(({ role }) => role === "system");
   const whole = (seen: Observation): Message[] =>

@@ -87,7 +87,7 @@ export async function play({
       ...requestSettings(job.sampling, tokenizer.stopIds),
     },
     row: {
-      messages: [{ role: "user", content: prompt }],
+      messages: prompt === null ? [] : [{ role: "user", content: prompt }],
       gold,
       columns: { prompt, ...row },
       place: `row ${i}`,

@@ -64,6 +64,7 @@ test.each([
   ["missing.ts", /missing.ts: there is no such file/],
   ["game.py", /must be a TypeScript or JavaScript file/],
   ["reward.mjs", /must have `create`, `tools` or both/],
+  ["tool.mjs", /the parameters of the tool "f" are not a JSON Schema/],
   [
     "counter.mjs",
     /names the environment's "cuont", but its rewards are: count/,
@@ -72,6 +73,7 @@ test.each([
   const folder = folderWith({
     "game.py": "",
     "reward.mjs": "export default () => 1;",
+    "tool.mjs": `export default { tools: [{ name: "f", description: "", parameters: { type: "str" }, call() {} }] };`,
     "counter.mjs": COUNTER,
   });
   const environments = new Environments();

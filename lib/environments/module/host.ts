@@ -7,7 +7,7 @@ import { askParent, serve } from "../../plugins/serve.ts";
 import type { Program } from "../../sandbox/program.ts";
 import type { Action, Environment } from "../define.ts";
 import { type Instance, instantiate, type Setting } from "../instance.ts";
-import type { ToolCall } from "../tools/toolbox.ts";
+import { Toolbox, type ToolCall } from "../tools/toolbox.ts";
 
 export type Move =
   | { type: "reset"; setting: Setting }
@@ -34,6 +34,8 @@ async function resultOf(question: Question): Promise<unknown> {
   if (question.type === "load") {
     path = question.path;
     environment = asEnvironment(await importPlugin(path));
+    // A faulty tool then stops the job before its first step.
+    new Toolbox(environment.tools ?? []);
     return environment.rewards ?? [];
   }
   const { episode } = question;
@@ -61,6 +63,9 @@ function asEnvironment(value: unknown): Environment {
     throw new CohortError(
       "its default export must have `create`, `tools` or both: export default defineEnvironment({ create: () => ({ reset, step }) })",
     );
+  }
+  if (!Array.isArray(tools ?? [])) {
+    throw new CohortError("its `tools` must be a list.");
   }
   if (!Array.isArray(rewards) || rewards.some((r) => typeof r !== "string")) {
     throw new CohortError("its `rewards` must be a list of names.");

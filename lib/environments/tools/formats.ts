@@ -13,12 +13,23 @@ interface Reply {
   finished: boolean;
 }
 
+/** What a template is given. */
+export interface Offer {
+  messages: Message[];
+  tools?: ToolSchema[];
+}
+
+/** A call as chat templates take it. */
+export interface WrittenCall {
+  type: "function";
+  function: { name: string; arguments: Record<string, unknown> };
+}
+
 export interface ToolFormat {
-  /** What the template is given for a conversation that has these tools. */
-  offer(
-    messages: Message[],
-    tools: ToolSchema[],
-  ): { messages: Message[]; tools?: ToolSchema[] };
+  /** For a conversation that has these tools. */
+  offer(messages: Message[], tools: ToolSchema[]): Offer;
+  /** A written reply that makes these calls, in the form that `parse` reads. */
+  calls(reply: Message, calls: WrittenCall[]): Message;
   /** A reply's calls, with null for each that cannot be read. */
   parse(reply: Reply): (ToolCall | null)[];
   /** The messages that bring the calls' results. */
@@ -27,6 +38,7 @@ export interface ToolFormat {
 
 const native: Omit<ToolFormat, "parse"> = {
   offer: (messages, tools) => ({ messages, tools }),
+  calls: (reply, calls) => ({ ...reply, tool_calls: calls }),
   results: (texts) => texts.map((content) => ({ role: "tool", content })),
 };
 
@@ -56,7 +68,7 @@ const llama: ToolFormat = {
 
 /** Hermes's tags, as plain text, which any template can hold. */
 const fallback: ToolFormat = {
-  offer(messages, tools): { messages: Message[] } {
+  offer(messages, tools): Offer {
     const offer = [
       "You can use these tools:",
       ...tools.map((tool) => JSON.stringify(tool.function)),
@@ -67,14 +79,19 @@ const fallback: ToolFormat = {
     const content = `${offer}\n\n${first.content}`;
     return { messages: messages.with(0, { ...first, content }) };
   },
+  calls({ tool_calls: _, ...reply }, calls): Message {
+    const tagged = calls.map(
+      (call) => `<tool_call>${JSON.stringify(call.function)}</tool_call>`,
+    );
+    const content = [reply.content, ...tagged].filter(Boolean).join("\n");
+    return { ...reply, content };
+  },
   parse: hermes.parse,
   results(texts): Message[] {
     const tagged = texts.map((t) => `<tool_response>\n${t}\n</tool_response>`);
     return [{ role: "user", content: tagged.join("\n") }];
   },
 };
-
-export const TOOL_FORMATS = { hermes, llama, fallback };
 
 /** Has the template write a call, and sees which format reads it back. */
 export function toolFormatOf(

@@ -3,10 +3,9 @@
  * mistake, so that it can learn from it. A tool that throws fails the episode.
  */
 
-import { createRequire } from "node:module";
-import type { ValidateFunction } from "ajv";
 import { isMapping } from "../../data/values.ts";
 import { CohortError, messageOf } from "../../errors.ts";
+import { validatorOf } from "../../json-schema.ts";
 import type { EpisodeContext, Tool } from "../define.ts";
 
 export interface ToolCall {
@@ -19,10 +18,6 @@ export interface ToolSchema {
   type: "function";
   function: Omit<Tool, "call">;
 }
-
-/** Tools are made anew for each episode, and compiling is slow. */
-const validators = new Map<string, ValidateFunction>();
-const MAX_VALIDATORS = 1000;
 
 export class Toolbox {
   readonly #tools = new Map<string, Tool>();
@@ -37,7 +32,7 @@ export class Toolbox {
       if (this.#tools.has(tool.name)) {
         throw new CohortError(`two tools are named "${tool.name}".`);
       }
-      validatorOf(tool);
+      requireSchema(tool);
       this.#tools.set(tool.name, tool);
     }
   }
@@ -61,7 +56,7 @@ export class Toolbox {
       return `Error: no tool has that name. The tools are: ${names}.`;
     }
     if (!isMapping(input)) return "Error: arguments must be an object.";
-    const validate = validatorOf(tool);
+    const validate = validatorOf(tool.parameters);
     if (!validate(input)) {
       const fault = validate.errors?.[0];
       return `Error: arguments${fault?.instancePath} ${fault?.message}.`;
@@ -82,21 +77,12 @@ function isTool(tool: Tool | undefined): boolean {
   );
 }
 
-function validatorOf({ name, parameters }: Tool): ValidateFunction {
-  const key = JSON.stringify(parameters);
-  let validate = validators.get(key);
-  if (validate) return validate;
-  // Loaded here, since most jobs have no tools.
-  const { Ajv }: typeof import("ajv") = createRequire(import.meta.url)("ajv");
+function requireSchema({ name, parameters }: Tool): void {
   try {
-    const { $schema: _, ...schema } = parameters;
-    validate = new Ajv({ strict: false, logger: false }).compile(schema);
+    validatorOf(parameters);
   } catch (error) {
     throw new CohortError(
       `the parameters of the tool "${name}" are not a JSON Schema: ${messageOf(error)}`,
     );
   }
-  if (validators.size >= MAX_VALIDATORS) validators.clear();
-  validators.set(key, validate);
-  return validate;
 }
