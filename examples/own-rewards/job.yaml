@@ -2,8 +2,8 @@
 # npm start -- grade examples/own-rewards/replies.jsonl --job examples/own-rewards/job.yaml
 model: HuggingFaceTB/SmolLM2-135M-Instruct
 data:
-  train: ../word-problems/problems.jsonl
-  eval: ../word-problems/held-out.jsonl
+  train: problems.jsonl
+  eval: held-out.jsonl
   system: Solve the problem. End your reply with the number and what it counts.
 rewards:
   - trl_rewards.py:last_number

@@ -2,7 +2,7 @@
 # COHORT_SERVERS_FILE=examples/own-rewards/servers.yaml npm start -- train examples/own-rewards/served.yaml
 model: HuggingFaceTB/SmolLM2-135M-Instruct
 data:
-  train: ../word-problems/problems.jsonl
+  train: problems.jsonl
 rewards:
   - number
   - { type: http, server: units, weight: 0.25 }

@@ -1,11 +1,17 @@
-# npm start -- train examples/stock-tool/job.yaml
-# The model must already call a tool now and then, so that some episodes score.
-model: Qwen/Qwen3-0.6B
-template:
-  arguments: { enable_thinking: false }
-data: questions.jsonl
-environment: { path: stock.ts, maxTurns: 3 }
-rewards: [number]
-steps: 10
-batch: { prompts: 4 }
-sampling: { maxTokens: 64 }
+model: HuggingFaceTB/SmolLM2-135M-Instruct
+data:
+  train: questions.csv
+  eval: held-out.csv
+environment: { path: stock.ts, maxTurns: 2 }
+rewards:
+  - { type: environment, name: right }
+  - { type: environment, name: lookedUp, weight: 0.2 }
+# Untrained, this model never calls a tool, so every group would be flat.
+sft:
+  data: demonstrations.jsonl
+  batch: 2
+  passes: 2
+  optimizer: { learningRate: 5e-4 }
+steps: 12
+batch: { prompts: 8, replies: 6 }
+sampling: { maxTokens: 32 }

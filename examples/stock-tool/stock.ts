@@ -1,21 +1,44 @@
 import { defineEnvironment } from "cohort-rl";
 
-/** Each row has its own `stock`, so the answer can only come from the tool. */
+const FIELDS = ["count", "price", "aisle"];
+
+/** An item's record is drawn for each problem, so only the tool can tell it. */
 export default defineEnvironment({
-  tools: [
-    {
-      name: "count_stock",
-      description: "Gives how many of an item the shop has.",
-      parameters: {
-        type: "object",
-        properties: { item: { type: "string" } },
-        required: ["item"],
+  rewards: ["right", "lookedUp"],
+  create({ row, random }) {
+    // Three different numbers, in an order that says nothing of their fields.
+    const numbers = Array.from({ length: 90 }, (_, index) => 10 + index);
+    const draw = <Item>(items: Item[]) =>
+      items.splice(Math.floor(random() * items.length), 1)[0];
+    const fields = [...FIELDS];
+    const record = Object.fromEntries(
+      FIELDS.map(() => [draw(fields), draw(numbers)]),
+    );
+    let lookedUp = 0;
+
+    return {
+      tools: [
+        {
+          name: "look_up",
+          description: "Gives an item's record.",
+          parameters: {
+            type: "object",
+            properties: { item: { type: "string" } },
+            required: ["item"],
+          },
+          call({ item }) {
+            if (item !== row.item) return "No such item.";
+            lookedUp = 1;
+            return record;
+          },
+        },
+      ],
+      reset: () => undefined,
+      step({ text, finished }) {
+        const wanted = String(record[String(row.field)]);
+        const right = Number(finished && text.trim() === wanted);
+        return { done: true, rewards: { right, lookedUp } };
       },
-      call({ item }, { row }) {
-        const stock = new Map(Object.entries(Object(row.stock)));
-        const items = [...stock.keys()].join(", ");
-        return stock.get(String(item)) ?? `The items are: ${items}.`;
-      },
-    },
-  ],
+    };
+  },
 });

@@ -5,9 +5,10 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
 import { loadData } from "../../lib/data/dataset.ts";
-import { Environments } from "../../lib/environments/environments.ts";
 import { rewardsAndEpisodes } from "../../lib/environments/orders.ts";
 import { calculatorTool } from "../../lib/environments/tools/calculator.ts";
+import { demonstrationOf } from "../../lib/environments/tools/demonstration.ts";
+import { toolFormatOf } from "../../lib/environments/tools/formats.ts";
 import { OutageError } from "../../lib/errors.ts";
 import { loadJob } from "../../lib/job/load.ts";
 import { jobSchema } from "../../lib/job/schema.ts";
@@ -231,6 +232,28 @@ describe("tool calls", () => {
     ]);
   });
 
+  test("arguments are checked by the draft that zod and Pydantic write", async () => {
+    const pair = {
+      type: "array",
+      prefixItems: [{ type: "number" }],
+      items: false,
+    };
+    const parameters = { type: "object", properties: { at: pair } };
+    const tools = [
+      { name: "go", description: "", parameters, call: () => "ok" },
+    ];
+    const calls = [[1], ["a"]].map((at) => tagged("go", { at }));
+    const { reply } = await scripted([calls.join(""), "42"], {
+      ...calculating,
+      ...inProcess({ tools }),
+      template: { text: HERMES },
+    });
+    expect(reply.transcript.slice(1, -1).map((m) => m.content)).toEqual([
+      "ok",
+      "Error: arguments/at/0 must be number.",
+    ]);
+  });
+
   test("a call inside a think block is not made", async () => {
     const { reply } = await scripted([`<think>${SUM}</think>42`], calculating);
     expect(reply.transcript).toHaveLength(1);
@@ -356,6 +379,14 @@ describe("a failed episode", () => {
     expect(groups[0].message).toMatch(message);
   });
 
+  test("is one with no prompt, from its row or from reset", async () => {
+    const rows = [{ prompt: null }];
+    const { groups } = await scripted(["a"], { ...chatting(), rows });
+    expect(groups[0].message).toMatch(
+      /its row has no prompt, and reset gave none/,
+    );
+  });
+
   test("is not put on its prompt when the sandbox is away", async () => {
     const away = failing(() => raise(new OutageError("No grader answers.")));
     const { groups, engine } = await scripted(() => "a", away);
@@ -381,40 +412,114 @@ test("with evalOnly, only an evaluation plays, and by the environment's rewards"
   });
 });
 
-describe("the examples", () => {
-  async function example(name, script) {
-    const job = loadJob(join(packageRoot, "examples", name, "job.yaml"), []);
-    const { columns, gold } = (await loadData(job)).train.at(5);
-    const environments = new Environments();
-    await environments.check(job);
-    const { environment, rewards } = job;
-    const rows = [{ ...columns, gold }];
-    const options = { environment, rewards, environments, rows };
-    return (await scripted(script(columns), options)).reply;
-  }
+test("the stock example's demonstration is, token for token, an episode that scores in full", async () => {
+  const job = loadJob(join(packageRoot, "examples/stock-tool/job.yaml"), []);
+  const { train, sft } = await loadData(job);
+  const { columns } = train.at(0);
+  const call = `<tool_call>{"name":"look_up","arguments":{"item":"nails"}}</tool_call>`;
+  const play = (field) =>
+    scripted(
+      (turn, prompt) =>
+        turn === 0 ? call : new RegExp(`"${field}":(\\d+)`).exec(prompt)[1],
+      {
+        environment: job.environment,
+        rewards: job.rewards,
+        rows: [{ ...columns, prompt: columns.question }],
+      },
+    );
+  const { reply } = await play("count");
+  expect(reply.grade.parts).toEqual({ right: 1, lookedUp: 1 });
+  expect((await play("price")).reply.grade.reward).toBeCloseTo(0.2);
 
-  test("halving wins the guessing game", async () => {
-    const reply = await example("guessing-game", ({ most }) => {
-      let [low, high, guess] = [1, most, 0];
-      return (_, prompt) => {
-        const hint = prompt.match(/Higher|Lower/g)?.at(-1);
-        if (hint === "Higher") low = guess + 1;
-        if (hint === "Lower") high = guess - 1;
-        guess = Math.floor((low + high) / 2);
-        return `${guess}`;
-      };
-    });
-    const guesses = reply.actions.length;
-    expect(reply.grade.parts).toEqual({ found: 1, guesses });
-    expect(reply.grade.reward).toBeCloseTo(1 - 0.05 * guesses);
+  // Their records are drawn apart.
+  const form = (ids) =>
+    spell(ids)
+      .replace(/"\w+":\d+|\d+/g, "N")
+      .trim();
+  const { ids, mask } = encodeDemonstration(tokenizer, sft.at(0));
+  expect(form(ids)).toBe(form(reply.ids));
+  expect(form(trained({ ids, mask }))).toBe(form(trained(reply)));
+});
+
+function encodeDemonstration(tokenizer, row) {
+  const { messages, tools } = demonstrationOf(row, toolFormatOf(tokenizer));
+  return tokenizer.encodeSupervised(messages, "replies", { tools });
+}
+
+describe("a demonstration with tools", () => {
+  const { call: _, ...schema } = calculatorTool;
+  const call = { name: "calculator", arguments: { expression: "6*7" } };
+  const rowOf = (tool_calls, tools) => ({
+    messages: [
+      { role: "user", content: "Go." },
+      { role: "assistant", content: "", tool_calls },
+      ...tool_calls.map(() => ({ role: "tool", content: "42" })),
+      { role: "assistant", content: "42" },
+    ],
+    columns: { tools },
+  });
+  const plain = `<tool_call>${JSON.stringify(call)}</tool_call>`;
+  const spaced = (key) =>
+    `{"name": "calculator", "${key}": {"expression": "6*7"}}`;
+
+  test.each([
+    ["SmolLM2's", undefined, [call], plain],
+    [
+      "SmolLM2's, with two calls,",
+      undefined,
+      [call, call],
+      `${plain}\n${plain}`,
+    ],
+    [
+      "Hermes's",
+      HERMES,
+      [call],
+      `<tool_call>\n${spaced("arguments")}\n</tool_call>`,
+    ],
+    ["Llama's", LLAMA, [call], spaced("parameters")],
+  ])(
+    "in %s template has an episode's ids and mask",
+    async (_, text, calls, said) => {
+      const template = { text };
+      const { reply } = await scripted([said, "42"], {
+        ...calculating,
+        template,
+      });
+      const { ids, mask } = encodeDemonstration(
+        tokenizer.withTemplate(template),
+        rowOf(calls, [schema]),
+      );
+      // The template's newline follows the last reply.
+      expect([ids.slice(0, -1), mask.slice(0, -1)]).toEqual([
+        reply.ids,
+        reply.mask,
+      ]);
+    },
+  );
+
+  test("may be wrapped and quoted, as OpenAI's are", () => {
+    const wrapped = (inner) => ({ id: "a", type: "function", function: inner });
+    const quoted = { ...call, arguments: JSON.stringify(call.arguments) };
+    const row = rowOf([wrapped(quoted)], JSON.stringify([wrapped(schema)]));
+    expect(encodeDemonstration(tokenizer, row)).toEqual(
+      encodeDemonstration(tokenizer, rowOf([call], [schema])),
+    );
   });
 
-  test("the stock tool gives the answer", async () => {
-    const reply = await example("stock-tool", ({ question }) => {
-      const call = tagged("count_stock", { item: question.split(" ")[2] });
-      return (turn, prompt) =>
-        turn === 0 ? call : /<tool_response>\n(\d+)/.exec(prompt)[1];
-    });
-    expect(reply).toMatchObject({ finished: true, grade: { reward: 1 } });
+  test.each([
+    [[{ ...call, arguments: "{oops" }], [schema], /^tool_calls must be/],
+    [[call], "a calculator", /^tools must be/],
+  ])("with %j and %j is refused", (calls, tools, message) => {
+    const row = rowOf(calls, tools);
+    expect(() => encodeDemonstration(tokenizer, row)).toThrow(message);
+  });
+
+  test("is not what a plain row with a column named tools is", () => {
+    const { messages } = rowOf([]);
+    const chat = [messages[0], messages.at(-1)];
+    const row = { messages: chat, columns: { tools: "hammer, saw" } };
+    expect(encodeDemonstration(tokenizer, row)).toEqual(
+      tokenizer.encodeSupervised(chat, "replies"),
+    );
   });
 });

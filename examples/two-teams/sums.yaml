@@ -1,0 +1,3 @@
+extends: quickstart
+steps: 10
+eval: { limit: 64 }
