@@ -5,7 +5,7 @@ import { NO_SERVERS } from "../../lib/servers/registry.ts";
 import type { WorkerEvent } from "../../services/rollout-worker/events.ts";
 import { Lookahead } from "../../services/rollout-worker/lookahead.ts";
 import { workerMeter } from "../../services/rollout-worker/meter.ts";
-import { ModelPool } from "../../services/rollout-worker/models.ts";
+import { Engines } from "../../services/rollout-worker/models.ts";
 import { runWorker } from "../../services/rollout-worker/worker.ts";
 import type { Context } from "./start.ts";
 
@@ -13,7 +13,7 @@ export async function run(context: Context): Promise<void> {
   const { settings, links, log, signal } = context;
   const { threads, batchLimit, drainSeconds, services } = settings;
   let shown = "";
-  const models = new ModelPool({
+  const models = new Engines({
     threads,
     onProgress({ task }): void {
       if (task !== shown) log.info(task);
@@ -48,7 +48,7 @@ export async function run(context: Context): Promise<void> {
     );
   } finally {
     await lookahead.close();
-    environments.close();
+    await environments.close();
     await models.close();
   }
 }

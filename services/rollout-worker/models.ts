@@ -5,6 +5,7 @@ import type {
   Engine,
   EngineOptions,
   Precision,
+  Quantize,
 } from "../../lib/engine/engine.ts";
 import { choosePlan, thisMachine } from "../../lib/engine/plan.ts";
 import { startEngine } from "../../lib/engine/start.ts";
@@ -13,8 +14,7 @@ import { readArchitecture } from "../../lib/model/config.ts";
 import { loadTokenizer, type Tokenizer } from "../../lib/model/tokenizer.ts";
 import type { Sampler } from "../../lib/pools/pool.ts";
 import type { OnProgress } from "../../lib/progress.ts";
-
-export type Quantize = EngineOptions["quantize"];
+import { Slots } from "../../lib/slots.ts";
 
 export interface Model<Kind = Sampler> {
   engine: Kind;
@@ -43,7 +43,7 @@ export function oneModel(
   };
 }
 
-export interface ModelPoolOptions {
+interface EnginesOptions {
   /** For each engine. The default is every core. */
   threads?: number | null;
   /** The most models loaded at once. The default is 2, or on a GPU 1. */
@@ -59,14 +59,14 @@ const ANSWER_MS = 30_000;
 const USUAL_SEQUENCE = 1024;
 
 /** One worker's engines. The least recently used makes way for a new one. */
-export class ModelPool implements Models {
-  readonly #options: ModelPoolOptions;
+export class Engines implements Models {
+  readonly #options: EnginesOptions;
   /** The most recently used comes last. */
   readonly #loaded = new Map<string, Model<Engine>>();
-  #turn: Promise<unknown> = Promise.resolve();
+  readonly #turn = new Slots(1);
   #closed = false;
 
-  constructor(options: ModelPoolOptions = {}) {
+  constructor(options: EnginesOptions = {}) {
     this.#options = options;
   }
 
@@ -76,14 +76,7 @@ export class ModelPool implements Models {
     quantize?: Quantize,
   ): Promise<Model<Engine>> {
     // In turn, because a caller that gave up has left its load running.
-    const model = this.#turn.then(() =>
-      this.#open({ folder, precision, quantize }),
-    );
-    this.#turn = model.then(
-      () => {},
-      () => {},
-    );
-    return model;
+    return this.#turn.use(() => this.#open({ folder, precision, quantize }));
   }
 
   async discard({ engine }: Model): Promise<void> {

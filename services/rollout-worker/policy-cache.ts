@@ -2,13 +2,13 @@
 
 import { randomUUID } from "node:crypto";
 import { abortable } from "../../lib/abortable.ts";
-import type { Precision } from "../../lib/engine/engine.ts";
+import type { Precision, Quantize } from "../../lib/engine/engine.ts";
 import { messageOf } from "../../lib/errors.ts";
 import { type Policy, policyName } from "../../lib/transport/messages.ts";
 import type { WeightSource } from "../../lib/transport/transport.ts";
 import { WithdrawnError } from "../../lib/transport/weights.ts";
 import { type OnWorkerEvent, stepOf } from "./events.ts";
-import type { Model, Models, Quantize } from "./models.ts";
+import type { Model, Models } from "./models.ts";
 
 /** The most jobs that have a version loaded at once. */
 const MAX_JOBS = 16;

@@ -1,6 +1,6 @@
 /**
- * Samples rollouts on a pool that the learner gives weights to. Each goes its own
- * way, so a group is graded as soon as it is whole, and fails alone.
+ * Samples a batch on a remote pool, which the learner gives weights to. Each rollout
+ * goes its own way, so a group is graded as soon as it is whole, and fails alone.
  */
 
 import { abortable } from "../../lib/abortable.ts";
@@ -19,13 +19,16 @@ import type { WeightSource } from "../../lib/transport/transport.ts";
 import { WithdrawnError } from "../../lib/transport/weights.ts";
 import type { EpisodeParts } from "./episodes.ts";
 import { failure, gradeGroup, type Ungraded } from "./grading.ts";
+import type { HeldBatch } from "./held-batch.ts";
+import type { Pools } from "./pools.ts";
 import { type Sampling, sampleReplies } from "./replies.ts";
 
-interface PoolParts extends EpisodeParts {
+export interface PoolParts extends EpisodeParts {
+  pools: Pools;
   weights: WeightSource;
 }
 
-export interface OpenedPool {
+interface OpenedPool {
   client: PoolClient;
   tokenizer: Tokenizer;
   served: NonNullable<PoolOrder["served"]>;
@@ -33,8 +36,28 @@ export interface OpenedPool {
 
 const OVER = new CohortError("The group is over.");
 
+export function answerOnPool(
+  parts: PoolParts,
+  batch: HeldBatch,
+  name: string,
+  served: OpenedPool["served"],
+): Promise<Outcome[]> {
+  const { pools, weights } = parts;
+  async function open(signal: AbortSignal): Promise<OpenedPool> {
+    const client = pools.client(name);
+    const finding = weights.base(batch.newest.policy, { weights: false });
+    const tokenizer = pools.tokenizer(await abortable(finding, signal));
+    return { client, served, tokenizer };
+  }
+  return batch.inStages(open, (pool, signal) => {
+    // The next batch fills the room that this one's shorter replies leave.
+    batch.onSampled();
+    return batch.answerEach((one) => outcomeOf(parts, pool, one, signal));
+  });
+}
+
 /** Never rejects. A group is from one version, or it is sampled again. */
-export async function answerOnPool(
+async function outcomeOf(
   parts: PoolParts,
   pool: OpenedPool,
   rollout: Rollout,

@@ -1,14 +1,14 @@
 /** A worker's side of the pools that jobs name. None of it needs the engine. */
 
 import { setMaxListeners } from "node:events";
-import type { Precision } from "../../lib/engine/engine.ts";
+import type { Precision, Quantize } from "../../lib/engine/engine.ts";
 import { OutageError } from "../../lib/errors.ts";
 import { loadTokenizer, type Tokenizer } from "../../lib/model/tokenizer.ts";
 import { PoolClient } from "../../lib/pools/client.ts";
 import { Connection } from "../../lib/pools/connection.ts";
 import { locatePool, type ModelForm } from "../../lib/pools/pool.ts";
 import type { Servers } from "../../lib/servers/registry.ts";
-import type { Model, Models, Quantize } from "./models.ts";
+import type { Model, Models } from "./models.ts";
 
 const MAX_TOKENIZERS = 4;
 
@@ -24,7 +24,7 @@ export class Pools {
   readonly #options: PoolsOptions;
   readonly #closing = new AbortController();
   readonly #clients = new Map<string, PoolClient>();
-  readonly #supervised = new Map<string, SupervisedModels>();
+  readonly #local = new Map<string, LocalServer>();
   /** By folder. The most recently used comes last. */
   readonly #tokenizers = new Map<string, Tokenizer>();
 
@@ -53,18 +53,18 @@ export class Pools {
 
   /** This worker's own server for that pool, in place of an engine. */
   models(name: string): Models {
-    const known = this.#supervised.get(name);
+    const known = this.#local.get(name);
     if (known) return known;
     const pool = locatePool(name, this.#servers);
-    if (pool.kind !== "supervised") throw mismatch(pool.label);
-    const models = new SupervisedModels(async (folder, form) => ({
+    if (pool.kind !== "local") throw mismatch(pool.label);
+    const models = new LocalServer(async (folder, form) => ({
       tokenizer: this.tokenizer(folder),
       engine: await pool.start(folder, {
         ...form,
         threads: this.#options.threads,
       }),
     }));
-    this.#supervised.set(name, models);
+    this.#local.set(name, models);
     return models;
   }
 
@@ -81,14 +81,14 @@ export class Pools {
 
   async close(): Promise<void> {
     this.#closing.abort(new OutageError("The worker is stopping."));
-    await Promise.all([...this.#supervised.values()].map((one) => one.close()));
+    await Promise.all([...this.#local.values()].map((one) => one.close()));
   }
 }
 
 type Start = (folder: string, form: ModelForm) => Promise<Model>;
 
 /** One server at a time. Another base model takes its place. */
-class SupervisedModels implements Models {
+class LocalServer implements Models {
   readonly #start: Start;
   #open: { key: string; model: Promise<Model> } | undefined;
 

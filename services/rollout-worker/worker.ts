@@ -8,14 +8,16 @@ import { setMaxListeners } from "node:events";
 import { messageOf, OutageError } from "../../lib/errors.ts";
 import { NO_SERVERS, type Servers } from "../../lib/servers/registry.ts";
 import { pause } from "../../lib/service/pause.ts";
+import type { Outcome } from "../../lib/transport/messages.ts";
 import type { Queues } from "../../lib/transport/transport.ts";
-import { answerBatch, type BatchParts } from "./batch.ts";
 import type { EpisodeParts } from "./episodes.ts";
+import { HeldBatch } from "./held-batch.ts";
+import { answerOnModel, type ModelParts } from "./model-batch.ts";
 import { type CacheParts, PolicyCache } from "./policy-cache.ts";
+import { answerOnPool, type PoolParts } from "./pool-batch.ts";
 import { Pools, type PoolsOptions } from "./pools.ts";
 
-export type { WorkerEvent } from "./events.ts";
-export { type Models, oneModel } from "./models.ts";
+export { oneModel } from "./models.ts";
 
 /** Enough to keep the engine's batch full, and few enough to show progress. */
 const BATCH_LIMIT = 128;
@@ -23,7 +25,7 @@ const BATCH_LIMIT = 128;
 const FIRST_PAUSE_MS = 100;
 const LONGEST_PAUSE_MS = 5000;
 
-export interface WorkerParts extends CacheParts, EpisodeParts {
+interface WorkerParts extends CacheParts, EpisodeParts {
   queues: Pick<Queues, "take">;
   /** The servers file, for jobs that name a pool. */
   servers?: Servers;
@@ -33,6 +35,8 @@ export interface WorkerParts extends CacheParts, EpisodeParts {
   /** How long the batch in hand may go on after the abort. The default is 0. */
   drainMs?: number;
 }
+
+type Worker = WorkerParts & ModelParts & PoolParts;
 
 /** Works until the signal aborts, then gives back what it had not finished. */
 export async function runWorker(
@@ -88,25 +92,32 @@ export async function runWorker(
 
 /** False if the batch gave no group. */
 async function workOnce(
-  worker: WorkerParts & BatchParts,
+  worker: Worker,
   {
     signal,
     stop,
     onSampled,
   }: { signal: AbortSignal; stop: AbortSignal; onSampled(): void },
 ): Promise<boolean> {
-  const { queues, batchLimit = BATCH_LIMIT } = worker;
+  const { queues, batchLimit = BATCH_LIMIT, onEvent } = worker;
   const batch = await queues.take(batchLimit, signal);
   try {
     // A suspect is answered before the next batch can crash the worker under it.
     const suspect = batch.rollouts.some(({ alone }) => alone);
-    const outcomes = await answerBatch(worker, batch, stop, () => {
-      if (!suspect) onSampled();
-    });
+    const hooks = { stop, onEvent, onSampled: suspect ? () => {} : onSampled };
+    const outcomes = await answer(worker, new HeldBatch(batch, hooks));
     return outcomes.some(({ type }) => type === "group");
   } catch (error) {
     throw new OutageError(`A batch was given back: ${messageOf(error)}`);
   } finally {
     await batch.release();
   }
+}
+
+function answer(worker: Worker, batch: HeldBatch): Promise<Outcome[]> {
+  const { pool } = batch.newest;
+  if (pool?.served) return answerOnPool(worker, batch, pool.name, pool.served);
+  return answerOnModel(worker, batch, () =>
+    pool ? worker.pools.models(pool.name) : worker.models,
+  );
 }

@@ -10,7 +10,7 @@ import { readArchitecture } from "../../lib/model/config.ts";
 import { loadTokenizer } from "../../lib/model/tokenizer.ts";
 import { MemoryWeights } from "../../lib/transport/weights.ts";
 import { trainingOrders } from "../../services/learner/orders.ts";
-import { ModelPool } from "../../services/rollout-worker/models.ts";
+import { Engines } from "../../services/rollout-worker/models.ts";
 import { network, serve } from "../grpc/network.ts";
 import { byLength } from "../transport/grader-contract.ts";
 import { rollout, row } from "../transport/messages.ts";
@@ -47,7 +47,7 @@ async function cluster() {
     return openChannel(net.queues, line);
   }
   function addWorker(options = {}) {
-    const models = new ModelPool({ threads: 1, ...options });
+    const models = new Engines({ threads: 1, ...options });
     onTestFinished(() => models.close());
     const open = vi.spyOn(models, "open");
     const events = [];
@@ -160,7 +160,7 @@ it("gives each reply its own stream, the same with one worker and with three", a
 });
 
 it("closes the engine that makes way for another model", async () => {
-  const models = new ModelPool({ threads: 1, capacity: 1 });
+  const models = new Engines({ threads: 1, capacity: 1 });
   onTestFinished(() => models.close());
   const { engine } = await models.open(folder, "float32");
   await models.open(model("llama").folder, "float32");

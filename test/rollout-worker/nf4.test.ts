@@ -1,6 +1,6 @@
 import { expect, it, onTestFinished } from "vitest";
 import { MemoryWeights } from "../../lib/transport/weights.ts";
-import { ModelPool } from "../../services/rollout-worker/models.ts";
+import { Engines } from "../../services/rollout-worker/models.ts";
 import { network, serve } from "../grpc/network.ts";
 import { FLOAT32_TOLERANCE, relativeError } from "../oracle/compare.ts";
 import { readReference, readValues } from "../oracle/reference.ts";
@@ -20,7 +20,7 @@ it("quantises the base that it is sent, and decodes as bitsandbytes' weights do"
   await net.join("grader", address);
   await net.join("learner", address, LINE);
   const { ask } = await openChannel(net.queues, LINE);
-  const models = new ModelPool({ threads: 1 });
+  const models = new Engines({ threads: 1 });
   onTestFinished(() => models.close());
   startWorker({
     queues: net.queues,
