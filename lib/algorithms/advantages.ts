@@ -7,10 +7,10 @@ import { at, sum } from "../arrays.ts";
 import type { Job } from "../job/schema.ts";
 import type { Grade } from "../rewards/grading.ts";
 
-export type AdvantageSettings = Job["advantages"];
+type AdvantageSettings = Job["advantages"];
 
 /** One group's. */
-export type Scores = Pick<Grade, "reward" | "parts">[];
+type Scores = Pick<Grade, "reward" | "parts">[];
 
 /** The rewards that GDPO normalises one by one. */
 export type Parts = { name: string; weight: number }[];

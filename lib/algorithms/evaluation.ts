@@ -7,14 +7,14 @@ import { z } from "zod";
 import { sum } from "../arrays.ts";
 
 /** A share, with its 95% confidence interval. */
-export interface Estimate {
+interface Estimate {
   value: number;
   low: number;
   high: number;
 }
 
-/** One reply, as a vote sees it. Without an answer, it abstains. */
-export interface Verdict {
+/** One reply's. Without an answer, it abstains. */
+export interface Vote {
   correct: boolean;
   answer: string | null;
 }
@@ -22,7 +22,7 @@ export interface Verdict {
 /** By name: accuracy, each pass@k, majority, overHalf, allRight and greedy. */
 export type Scores = Record<string, Estimate>;
 
-/** What an evaluation adds to the means over its replies. Older runs lack it. */
+/** What an evaluation adds to the means over its replies. */
 export interface EvalScores {
   repliesPerPrompt?: number;
   temperature?: number;
@@ -43,7 +43,7 @@ export const evalScoresShape = {
 const Z = 1.959963984540054;
 
 /** `prompts` has each prompt's replies, of which there are at least every k. */
-export function scoresOf(prompts: Verdict[][], passAt: number[]): Scores {
+export function scoresOf(prompts: Vote[][], passAt: number[]): Scores {
   const over = (value: (n: number, right: number) => number): Estimate =>
     estimate(prompts.map((replies) => value(replies.length, rightOf(replies))));
   const passes = passAt.map((k) => [
@@ -68,7 +68,7 @@ export function passAtK(n: number, right: number, k: number): number {
 }
 
 /** Whether the commonest answer is right. Answers that tie share the credit. */
-export function majorityVote(replies: Verdict[]): number {
+export function majorityVote(replies: Vote[]): number {
   const votes = new Map<string | null, number>();
   for (const { answer } of replies) {
     if (answer !== null) votes.set(answer, (votes.get(answer) ?? 0) + 1);
@@ -96,6 +96,6 @@ export function estimate(values: number[]): Estimate {
   };
 }
 
-function rightOf(replies: Verdict[]): number {
+function rightOf(replies: Vote[]): number {
   return replies.filter(({ correct }) => correct).length;
 }

@@ -33,7 +33,7 @@ export interface Objective {
 }
 
 /** Counts every reply of the update, whether or not it needs a backward pass. */
-export interface UpdateSize {
+interface UpdateSize {
   replies: number;
   tokens: number;
   /** Those that the entropy mask leaves. */
@@ -43,7 +43,7 @@ export interface UpdateSize {
 }
 
 /** Each array but `actions` has one value for each of the reply's tokens. */
-export interface LossInput {
+interface LossInput {
   group: number;
   advantage: number;
   /** The number of tokens in each action. */

@@ -55,7 +55,6 @@ export const diagnosisSchema = z.object({
 });
 
 export type Code = (typeof CODES)[number];
-export type Severity = (typeof SEVERITIES)[number];
 export type Change = z.output<typeof changeSchema>;
 export type Finding = z.output<typeof findingSchema>;
 export type Diagnosis = z.output<typeof diagnosisSchema>;

@@ -9,7 +9,7 @@ export type EvalLine = Pick<EvalMetrics, "step" | "prompts"> & {
   accuracy: number | null;
 };
 
-export interface HeldOut {
+interface HeldOut {
   step: number;
   accuracy: number;
   prompts: number;

@@ -3,7 +3,7 @@
 import type { Job } from "../job/schema.ts";
 import type { StepMetrics } from "../telemetry/metrics.ts";
 
-/** A line as it is read back: older runs lack keys, and JSON makes NaN null. */
+/** A line as it is read back: a probe has only some keys, and JSON makes NaN null. */
 export type StepLine = Pick<StepMetrics, "step"> & {
   [Key in keyof StepMetrics]?: Key extends "rewardParts" | "variedShares"
     ? Record<string, number | null>

@@ -4,26 +4,17 @@ import { join } from "node:path";
 import type { Job } from "../job/schema.ts";
 import { LogTail } from "../runs/log-tail.ts";
 import { type Log, logName } from "../runs/logs.ts";
-import { readRecord } from "../runs/record.ts";
-import { isFinished, readSummary } from "../runs/results.ts";
+import { Slots } from "../slots.ts";
 import { Diagnoser } from "./diagnose.ts";
-import type { Diagnosis } from "./findings.ts";
 import type { EvalLine } from "./history.ts";
 import type { StepLine } from "./point.ts";
-
-export async function diagnoseRun(folder: string): Promise<Diagnosis> {
-  const stored = isFinished(folder) ? readSummary(folder).diagnosis : null;
-  if (stored) return stored;
-  const follower = new RunFollower(readRecord(folder).job, folder);
-  return (await follower.catchUp()).diagnosis;
-}
 
 /** Reads each line once, unless the run goes back to a checkpoint. */
 export class RunFollower {
   readonly #job: Job;
   readonly #folder: string;
   #read: ReturnType<typeof unread>;
-  #turn: Promise<unknown> = Promise.resolve();
+  readonly #turn = new Slots(1);
 
   constructor(job: Job, folder: string) {
     this.#job = job;
@@ -32,9 +23,7 @@ export class RunFollower {
   }
 
   catchUp(): Promise<Diagnoser> {
-    const done = this.#turn.then(() => this.#readOn());
-    this.#turn = done.catch(() => {});
-    return done;
+    return this.#turn.use(() => this.#readOn());
   }
 
   async #readOn(): Promise<Diagnoser> {

@@ -22,12 +22,12 @@ import {
   usesOfLogprobs,
 } from "./meaning.ts";
 import {
+  checkRequests,
   type Exchange,
   gap,
   logprobsOf,
-  probeRequests,
-  type Reference,
-} from "./reference.ts";
+  type Scorer,
+} from "./scorer.ts";
 import { clearAdapter, TRIAL_TEMPERATURE } from "./trial.ts";
 
 /** A server that has the base model and nothing else. */
@@ -44,12 +44,12 @@ export interface Subject {
   ): Promise<Sample[][]>;
 }
 
-export interface CheckParts {
+interface CheckParts {
   job: Job;
   pool: { dialect: Traits; tolerance: number };
   architecture: Architecture;
   tokenizer: Tokenizer;
-  reference: Reference;
+  scorer: Scorer;
   /** The job's. Null trains all weights. */
   shape: AdapterShape | null;
   /** What of the job does not fit in so many tokens, or null. */
@@ -110,7 +110,7 @@ export class Check {
   }
 
   async #baseModel(subject: Subject): Promise<Exchange[]> {
-    const { reference, pool, job, architecture } = this.#parts;
+    const { scorer, pool, job, architecture } = this.#parts;
     const exchanges = await this.#asking(
       subject,
       "ids",
@@ -126,7 +126,7 @@ export class Check {
       ids.every((id) => id < architecture.vocab),
     );
     const distance = known
-      ? gap(given, await reference.base(exchanges, 1))
+      ? gap(given, await scorer.base(exchanges, 1))
       : Infinity;
     if (distance <= pool.tolerance) return exchanges;
     const evidence = Number.isFinite(distance)
@@ -156,7 +156,7 @@ export class Check {
 
   /** A filter that leaves one token, at a temperature, tells the three apart. */
   async #meaning(subject: Subject): Promise<Meaning> {
-    const { reference } = this.#parts;
+    const { scorer } = this.#parts;
     // Not by `topK: 1`, which SGLang takes for greedy, and then ignores the temperature.
     const settings = { temperature: 2, topP: 1e-5 };
     const exchanges = await this.#asking(subject, "ids", "cannot sample", () =>
@@ -164,8 +164,8 @@ export class Check {
     );
     const given = logprobsOf(exchanges);
     const candidates: [Meaning, (number | null)[]][] = [
-      ["raw", await reference.base(exchanges, 1)],
-      ["tempered", await reference.base(exchanges, settings.temperature)],
+      ["raw", await scorer.base(exchanges, 1)],
+      ["tempered", await scorer.base(exchanges, settings.temperature)],
       ["filtered", given.map(() => 0)],
     ];
     candidates.sort(([, a], [, b]) => gap(given, a) - gap(given, b));
@@ -173,9 +173,9 @@ export class Check {
   }
 
   async #trial(subject: Subject, earlier: Exchange[]): Promise<void> {
-    const { reference, architecture, shape } = this.#parts;
+    const { scorer, architecture, shape } = this.#parts;
     if (shape)
-      this.#adapter ??= clearAdapter(reference, architecture, shape, earlier);
+      this.#adapter ??= clearAdapter(scorer, architecture, shape, earlier);
     const adapter = (await this.#adapter) ?? null;
     const [need, what] = adapter
       ? (["adapters", "a test adapter"] as const)
@@ -188,10 +188,10 @@ export class Check {
     );
     const given = logprobsOf(exchanges);
     const expected = await (adapter
-      ? reference.adapted(adapter, exchanges)
-      : reference.base(exchanges, TRIAL_TEMPERATURE));
+      ? scorer.adapted(adapter, exchanges)
+      : scorer.base(exchanges, TRIAL_TEMPERATURE));
     const error = gap(given, expected);
-    const moved = gap(given, await reference.base(exchanges, 1));
+    const moved = gap(given, await scorer.base(exchanges, 1));
     if (error < moved / 3) return;
     const fault = `loads ${what}, but does not apply it as the learner does: its log-probs are ${nats(error)} from the right ones, and ${nats(moved)} from the base model's.`;
     throw this.#failure(subject, need, fault);
@@ -201,7 +201,7 @@ export class Check {
     sample: Subject["sample"],
     settings?: Partial<SampleRequest>,
   ): Promise<Exchange[]> {
-    const requests = probeRequests(this.#parts.tokenizer, settings);
+    const requests = checkRequests(this.#parts.tokenizer, settings);
     const samples = await sample(requests);
     return requests.map(({ promptIds }, index) => ({
       promptIds,

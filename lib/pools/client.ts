@@ -12,7 +12,7 @@ import type { Dialect, Served } from "./dialect.ts";
 import { type Errand, Member } from "./member.ts";
 import type { Spell } from "./reply.ts";
 
-export interface ClientOptions {
+interface ClientOptions {
   dialect: Dialect;
   servers: Connection[];
   /** The most replies at once on each server. */
@@ -23,7 +23,7 @@ export interface ClientOptions {
   quietMs?: number;
 }
 
-export interface GroupOptions {
+interface GroupOptions {
   served: Served;
   spell: Spell;
   signal: AbortSignal;
@@ -32,7 +32,7 @@ export interface GroupOptions {
 }
 
 /** Each request's replies. It rejects with an `OutageError` if the pool is away. */
-export type GroupSampler = (requests: SampleRequest[]) => Promise<Sample[][]>;
+type GroupSampler = (requests: SampleRequest[]) => Promise<Sample[][]>;
 
 /** A reply that well servers fail this often is put on its prompt. */
 const MAX_FAULTS = 5;

@@ -51,7 +51,7 @@ export function completionRequest(draw: Draw): object {
   };
 }
 
-export interface Expected {
+interface Expected {
   /** What each event must name as its model. */
   model?: string;
   /** Whether a refusal means that the server lacks the adapter. */

@@ -7,7 +7,7 @@ import { type Server, withoutSecrets } from "../servers/registry.ts";
 import { rootOf } from "./entry.ts";
 import { patientClient } from "./http.ts";
 
-export type Trouble =
+type Trouble =
   /** It cannot be reached, or takes no work now. No request is to blame. */
   | "away"
   /** It does not have the weights that were asked for. */

@@ -5,7 +5,7 @@ import { serverUrl, variableName } from "../job/sections/servers.ts";
 import { llamaSettings } from "./llama/settings.ts";
 
 /** What every type of pool takes. */
-export const poolSettings = {
+const poolSettings = {
   /** The most replies that one worker asks of one server at once. */
   concurrency: z.int().min(1).max(4096).default(256),
   /** The mean gap from the learner's log-probs that the check allows, in nats. */

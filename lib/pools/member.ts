@@ -21,7 +21,7 @@ export interface Errand {
 }
 
 /** A server that owes replies, and ends none for this long, is asked if it is well. */
-export const QUIET_MS = 10_000;
+const QUIET_MS = 10_000;
 const FIRST_REST_MS = 100;
 const LONGEST_REST_MS = 2000;
 

@@ -29,11 +29,11 @@ export interface RemotePool extends Common {
 }
 
 /** Each worker runs a server of its own, and gives it weights as it would an engine. */
-export interface SupervisedPool extends Common {
-  kind: "supervised";
+export interface LocalPool extends Common {
+  kind: "local";
   dialect: Traits;
   /** `folder` holds the base model. */
-  start(folder: string, form: ModelForm): Promise<SupervisedServer>;
+  start(folder: string, form: ModelForm): Promise<LocalServer>;
 }
 
 export interface ModelForm {
@@ -53,11 +53,11 @@ export type Sampler = Pick<
   | "close"
 >;
 
-export interface SupervisedServer extends Sampler {
+interface LocalServer extends Sampler {
   context(): Promise<number>;
 }
 
-export type Pool = RemotePool | SupervisedPool;
+type Pool = RemotePool | LocalPool;
 
 const DIALECTS = { vllm, sglang, "llama.cpp": llamaCpp } satisfies Record<
   PoolEntry["type"],
@@ -74,7 +74,7 @@ export function locatePool(name: string, servers: Servers): Pool {
   if (entry.type === "llama.cpp")
     return {
       ...common,
-      kind: "supervised",
+      kind: "local",
       dialect: llamaCpp,
       start: (folder, form) =>
         startLlama({ label, settings: entry, folder, ...form }),

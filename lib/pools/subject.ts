@@ -8,7 +8,7 @@ import { type Holding, type HoldingParts, restore } from "./holdings.ts";
 import { Member } from "./member.ts";
 import { prefixOf, trialName } from "./names.ts";
 
-const PROBES_AT_ONCE = 8;
+const REQUESTS_AT_ONCE = 8;
 const TRIES = 3;
 
 /** Readies a server for the check, undoing what a dead all-weights job left on it. */
@@ -24,8 +24,8 @@ export async function subjectOf(
     throw new ServerError("away", "it is paused");
   }
 
-  const member = new Member(dialect, server, PROBES_AT_ONCE);
-  async function probe(
+  const member = new Member(dialect, server, REQUESTS_AT_ONCE);
+  async function ask(
     served: Served,
     request: SampleRequest,
   ): Promise<Sample[]> {
@@ -39,7 +39,7 @@ export async function subjectOf(
     }
   }
   const sample = (served: Served, all: SampleRequest[]): Promise<Sample[][]> =>
-    Promise.all(all.map((request) => probe(served, request)));
+    Promise.all(all.map((request) => ask(served, request)));
   return {
     label: server.label,
     tokenize: (text) => dialect.tokenize(server, text),

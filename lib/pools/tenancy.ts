@@ -24,7 +24,7 @@ import type { RemotePool } from "./pool.ts";
 import { Shelf } from "./shelf.ts";
 import { writeTrialModel } from "./trial.ts";
 
-export interface TenancyParts extends Watch {
+interface TenancyParts extends Watch {
   pool: RemotePool;
   claimant: Claimant;
   check: Check;

@@ -15,7 +15,7 @@ import { openSafetensors, type StoredTensor } from "../model/safetensors.ts";
 import { streamSafetensors } from "../model/safetensors-writer.ts";
 import { weightFiles } from "../model/weights.ts";
 import { randomStream } from "../random.ts";
-import { type Exchange, gap, logprobsOf, type Reference } from "./reference.ts";
+import { type Exchange, gap, logprobsOf, type Scorer } from "./scorer.ts";
 import { linkModel } from "./shelf.ts";
 
 /** The least that a test adapter moves the log-probs, in nats a token. */
@@ -24,14 +24,14 @@ const STRENGTHS = [0.1, 0.2, 0.4, 0.8, 1.6, 3.2, 6.4];
 
 /** The mildest that will do, since a wild one would magnify the server's rounding. */
 export async function clearAdapter(
-  reference: Reference,
+  scorer: Scorer,
   architecture: Architecture,
   shape: AdapterShape,
   exchanges: Exchange[],
 ): Promise<Adapter> {
   for (let index = 0; ; index++) {
     const adapter = trialAdapter(architecture, shape, at(STRENGTHS, index));
-    const adapted = await reference.adapted(adapter, exchanges);
+    const adapted = await scorer.adapted(adapter, exchanges);
     const clear = gap(adapted, logprobsOf(exchanges)) >= CLEAR_EFFECT;
     if (clear || index === STRENGTHS.length - 1) return adapter;
   }

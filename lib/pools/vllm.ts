@@ -30,7 +30,7 @@ const advice: Dialect["advice"] = {
     "Start it with VLLM_SERVER_DEV_MODE=1. It must be later than vLLM 0.26.0, which cannot say what weights it has.",
 };
 
-export function vllmRequest(served: Served, draw: Draw): object {
+function vllmRequest(served: Served, draw: Draw): object {
   return {
     ...completionRequest(draw),
     // The model's end tokens stop it only if they are among the job's.

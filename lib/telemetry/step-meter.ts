@@ -1,8 +1,11 @@
 /** What a step costs in time and arithmetic, and what a run costs in memory. */
 
-import { totalmem } from "node:os";
 import type { EngineUsage } from "../engine/engine.ts";
+import { totalMemory } from "../engine/memory/free.ts";
 import type { StepCost } from "./metrics.ts";
+
+/** Read once, since it takes a few files. */
+let memoryBytes: number | undefined;
 
 /** Runs from when it is made. */
 export class StepMeter {
@@ -22,10 +25,7 @@ export class StepMeter {
   stop(usage: EngineUsage): StepCost {
     const now = performance.now();
     const peak = peakMemoryBytes(usage);
-    const memory = Math.min(
-      totalmem(),
-      process.constrainedMemory() || Infinity,
-    );
+    memoryBytes ??= totalMemory();
     const sampleSeconds = (this.#sampled - this.#started) / 1000;
     return {
       seconds: (now - this.#started) / 1000,
@@ -35,7 +35,7 @@ export class StepMeter {
       compileSeconds: usage.compileSeconds - this.#usage.compileSeconds,
       usefulFlops: usage.usefulFlops - this.#usage.usefulFlops,
       peakMemoryBytes: peak,
-      memoryShare: peak / memory,
+      memoryShare: peak / memoryBytes,
     };
   }
 }

@@ -20,9 +20,9 @@ import type { RunState } from "../../lib/runs/state.ts";
 import { type OnEvent, STEP_TASKS } from "../../lib/telemetry/events.ts";
 import type { Group } from "../../lib/transport/messages.ts";
 import type { Collector } from "./collector.ts";
-import type { Settled } from "./dispatcher.ts";
 import { trainingOrders } from "./orders.ts";
 import type { Prompts } from "./prompts.ts";
+import type { Settled } from "./settled.ts";
 
 /** So many prompts failing in a row point at the job, not at the prompts. */
 export const FATAL_STREAK = 8;

@@ -5,16 +5,13 @@
 
 import { abortable } from "../../lib/abortable.ts";
 import { at } from "../../lib/arrays.ts";
-import {
-  Dispatcher,
-  type DispatcherParts,
-  type Order,
-  type Settled,
-} from "./dispatcher.ts";
+import { Dispatcher, type DispatcherParts } from "./dispatcher.ts";
+import type { Order } from "./orders.ts";
 import { RewardWatch } from "./reward-watch.ts";
+import type { Settled } from "./settled.ts";
 
 /** Requests whose results come back in order, whatever other lanes await. */
-export interface Lane {
+interface Lane {
   /** Requested, and not yet handed over. */
   readonly outstanding: number;
   /** Rows in `setAside`, which has an error by place, are not tried again. */

@@ -8,48 +8,18 @@
 
 import { setTimeout as sleep } from "node:timers/promises";
 import { OutageError } from "../../lib/errors.ts";
-import type { Job } from "../../lib/job/schema.ts";
 import type { OnEvent } from "../../lib/telemetry/events.ts";
 import {
-  type Group,
   type Outcome,
   type Policy,
-  type Rollout,
   ticketName,
 } from "../../lib/transport/messages.ts";
-import type { Channel, Whereabouts } from "../../lib/transport/transport.ts";
+import type { Channel } from "../../lib/transport/transport.ts";
 import { DelayNotices } from "./delay-notices.ts";
-
-/** What a rollout asks for, which is the same each time it is issued. */
-export type Order = Omit<
-  Rollout,
-  "issue" | "policy" | "alone" | "timeoutSeconds"
->;
-
-type Result = { group: Group; error: null } | { group: null; error: string };
-
-export type Settled = { order: Order; issues: number } & Result;
-
-/** Leaves out those that were set aside. */
-export function withGroups(settled: Settled[]): (Settled & { group: Group })[] {
-  return settled.filter((one) => one.group !== null);
-}
-
-export interface Patience extends Pick<Job["rollouts"], "maxTries"> {
-  timeoutSeconds: number | null;
-  /** A rollout counts as lost once two surveys in a row have missed it. */
-  surveyMs: number;
-  /** Outages for this long, with no group between, stop the dispatcher. */
-  outageMs: number;
-}
-
-/** Counts what the queues do, for the operator. */
-export interface QueueMeter {
-  dropped(reason: "stale" | "unawaited"): void;
-  reissued(): void;
-  /** After each survey. It is 0 if no rollout waits for a worker. */
-  oldestWaiting(seconds: number): void;
-}
+import type { QueueMeter } from "./meter.ts";
+import type { Order } from "./orders.ts";
+import { type Patience, Pending, type Setback } from "./pending.ts";
+import type { Result, Settled } from "./settled.ts";
 
 export interface DispatcherParts {
   channel: Channel;
@@ -59,22 +29,6 @@ export interface DispatcherParts {
   onEvent: OnEvent;
   meter?: QueueMeter;
 }
-
-interface Pending {
-  order: Order;
-  /** Its newest issue, and whether that has reached the queue. */
-  rollout: Rollout;
-  queued: boolean;
-  /** Where the last survey saw that issue, and since when. */
-  seen: { where: Whereabouts | "nowhere"; since: number } | null;
-  /** Why a worker could not start on that issue. */
-  outage: string | null;
-  failures: number;
-  settle(settled: Settled): void;
-}
-
-/** Most deaths are no prompt's fault, so one is not yet cause to split a batch. */
-const TRIES_IN_COMPANY = 2;
 
 export class Dispatcher {
   readonly #parts: DispatcherParts;
@@ -97,18 +51,14 @@ export class Dispatcher {
   }
 
   /** The promises never reject, and stay open if the dispatcher stops. */
-  issue(orders: Order[], issues = 0): Promise<Settled>[] {
-    const added: Pending[] = [];
-    const promises = orders.map(
-      (order) =>
-        new Promise<Settled>((settle) => {
-          const entry = { order, settle, ...this.#newIssue(order, issues, 0) };
-          this.#pending.set(order.id, entry);
-          added.push(entry);
-        }),
+  issue(orders: Order[], earlierIssues = 0): Promise<Settled>[] {
+    const { patience, policy } = this.#parts;
+    const added = orders.map(
+      (order) => new Pending(order, patience, earlierIssues + 1, policy()),
     );
+    for (const entry of added) this.#pending.set(entry.rollout.id, entry);
     this.#push(added);
-    return promises;
+    return added.map(({ settled }) => settled);
   }
 
   async #takeOutcomes(signal: AbortSignal): Promise<never> {
@@ -134,7 +84,9 @@ export class Dispatcher {
     }
     // A later issue has taken over from this one, or its failure came twice.
     if (outcome.issue !== entry.rollout.issue) return [];
-    if (outcome.cause === "rollout") return this.#fail(entry, outcome.message);
+    if (outcome.cause === "rollout") {
+      return this.#tryAgain(entry, { reason: outcome.message, isTry: true });
+    }
     const now = performance.now();
     this.#outagesSince ??= now;
     if (now - this.#outagesSince >= this.#parts.patience.outageMs) {
@@ -146,24 +98,22 @@ export class Dispatcher {
   }
 
   async #surveyQueue(signal: AbortSignal): Promise<never> {
-    const { channel, patience } = this.#parts;
+    const { channel, patience, meter } = this.#parts;
     for (;;) {
       await sleep(patience.surveyMs, null, { signal });
-      const expected = [...this.#pending.values()]
-        .filter(({ queued }) => queued)
-        .map((entry) => ({ entry, ticket: ticketName(entry.rollout) }));
+      const expected = [...this.#byTicket()].filter(([, one]) => one.queued);
       const found = await channel.survey();
       signal.throwIfAborted();
 
-      const live = this.#liveTickets();
-      this.#push(
-        expected
-          .filter(({ ticket }) => live.has(ticket))
-          .flatMap(({ entry, ticket }) =>
-            this.#review(entry, found.get(ticket) ?? "nowhere"),
-          ),
-      );
-      this.#parts.meter?.oldestWaiting(this.#longestWait());
+      const live = this.#byTicket();
+      const again = expected.flatMap(([ticket, entry]) => {
+        const where = found.get(ticket) ?? "nowhere";
+        const setback = live.has(ticket) && entry.seenAt(where);
+        return setback ? this.#tryAgain(entry, setback) : [];
+      });
+      this.#push(again);
+      const waits = [...this.#pending.values()].map((one) => one.waitedMs);
+      meter?.oldestWaiting(waits.reduce((a, b) => Math.max(a, b), 0) / 1000);
       this.#notices.surveyed([...found.values()]);
       this.#notices.flush();
       const spent = [...found.keys()].filter((ticket) => !live.has(ticket));
@@ -171,61 +121,15 @@ export class Dispatcher {
     }
   }
 
-  /** One sighting is no proof: the rollout's answer may be on its way. */
-  #review(entry: Pending, where: Whereabouts | "nowhere"): Pending[] {
-    const now = performance.now();
-    if (entry.seen?.where !== where) {
-      entry.seen = { where, since: now };
+  /** Gives the entry to push again, unless it has had all its tries. */
+  #tryAgain(entry: Pending, setback: Setback): Pending[] {
+    if (!entry.reissue(setback, this.#parts.policy())) {
+      this.#settle(entry, { group: null, error: setback.reason });
       return [];
     }
-    // A live worker gives up by itself, after that long to load and again to sample.
-    const seconds = 2 * (this.#parts.patience.timeoutSeconds ?? Infinity);
-    switch (where) {
-      case "waiting":
-        return [];
-      case "nowhere":
-        return this.#retry(entry, entry.outage ?? "The queue lost it.");
-      case "abandoned":
-        return this.#fail(entry, "Its worker died or fell silent.");
-      case "held":
-        return now - entry.seen.since > 1000 * seconds
-          ? this.#fail(entry, `Its worker has not answered in ${seconds} s.`)
-          : [];
-    }
-  }
-
-  #fail(entry: Pending, error: string): Pending[] {
-    if (++entry.failures < this.#parts.patience.maxTries) {
-      return this.#retry(entry, error);
-    }
-    this.#settle(entry, { group: null, error });
-    return [];
-  }
-
-  #retry(entry: Pending, reason: string): Pending[] {
-    const { order, rollout, failures } = entry;
-    this.#notices.reissued(order, reason);
+    this.#notices.reissued(entry.rollout, setback.reason);
     this.#parts.meter?.reissued();
-    return [
-      Object.assign(entry, this.#newIssue(order, rollout.issue, failures)),
-    ];
-  }
-
-  #newIssue(
-    order: Order,
-    issues: number,
-    failures: number,
-  ): Omit<Pending, "order" | "settle"> {
-    const { maxTries, timeoutSeconds } = this.#parts.patience;
-    const rollout = {
-      ...order,
-      issue: issues + 1,
-      policy: this.#parts.policy(),
-      // The last try is always alone, so no prompt is set aside for another's fault.
-      alone: failures >= Math.min(TRIES_IN_COMPANY, maxTries - 1),
-      timeoutSeconds,
-    };
-    return { rollout, failures, queued: false, seen: null, outage: null };
+    return [entry];
   }
 
   #push(entries: Pending[]): void {
@@ -239,23 +143,14 @@ export class Dispatcher {
     this.#inBackground(pushing);
   }
 
-  #settle({ order, rollout, settle }: Pending, result: Result): void {
-    this.#pending.delete(order.id);
-    settle({ order, issues: rollout.issue, ...result });
+  #settle(entry: Pending, result: Result): void {
+    this.#pending.delete(entry.rollout.id);
+    entry.settle(result);
   }
 
-  #longestWait(): number {
-    const now = performance.now();
-    let since = now;
-    for (const { seen } of this.#pending.values()) {
-      if (seen?.where === "waiting") since = Math.min(since, seen.since);
-    }
-    return (now - since) / 1000;
-  }
-
-  #liveTickets(): Set<string> {
+  #byTicket(): Map<string, Pending> {
     const entries = [...this.#pending.values()];
-    return new Set(entries.map(({ rollout }) => ticketName(rollout)));
+    return new Map(entries.map((one) => [ticketName(one.rollout), one]));
   }
 
   #inBackground(work: Promise<unknown>): void {

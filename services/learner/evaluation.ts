@@ -4,7 +4,7 @@ import {
   type EvalScores,
   estimate,
   scoresOf,
-  type Verdict,
+  type Vote,
 } from "../../lib/algorithms/evaluation.ts";
 import { at, range } from "../../lib/arrays.ts";
 import { CohortError } from "../../lib/errors.ts";
@@ -19,9 +19,9 @@ import { replyMetrics, sampleRecords } from "../../lib/telemetry/replies.ts";
 import type { Group } from "../../lib/transport/messages.ts";
 import { FATAL_STREAK } from "./batches.ts";
 import type { Collector } from "./collector.ts";
-import { type Settled, withGroups } from "./dispatcher.ts";
 import { type Drawing, evaluationOrder } from "./orders.ts";
 import type { Prompts } from "./prompts.ts";
+import { type Graded, type Settled, withGroups } from "./settled.ts";
 
 export interface EvaluationParts {
   job: Job;
@@ -66,7 +66,7 @@ export async function evaluate(
 
   const graded = await answer({ name: "eval", temperature, replies }, total);
   const groups = graded.map(({ group }) => group);
-  const scores = scoresOf(verdictsOf(groups), passesOf(settings));
+  const scores = scoresOf(votesOf(groups), passesOf(settings));
   if (greedy !== null) {
     const few = await answer(GREEDY, Math.min(greedy, total));
     scores.greedy = estimate(
@@ -89,8 +89,6 @@ export async function evaluate(
     ),
   };
 }
-
-type Graded = Settled & { group: Group };
 
 /** The groups of the first `count` prompts, less those that failed every try. */
 async function gradedGroups(
@@ -130,7 +128,7 @@ async function gradedGroups(
 }
 
 /** Replies vote with the answers that the reward read, or else with their text. */
-function verdictsOf(groups: Group[]): Verdict[][] {
+function votesOf(groups: Group[]): Vote[][] {
   const read = ({ grade }: Group["replies"][number]): string | null =>
     grade.answer ?? null;
   const answered = groups.some(({ replies }) =>

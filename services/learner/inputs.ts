@@ -21,8 +21,8 @@ import {
   progressTo,
   type Watch,
 } from "../../lib/telemetry/events.ts";
-import { type Examples, fitExamples } from "./examples.ts";
 import { checkPrompts, contextOf, noticesOf, type Prompts } from "./prompts.ts";
+import { fitSftRows, type SftRows } from "./sft-rows.ts";
 
 /** More than usual chat templates add, with a default system message. */
 const TEMPLATE_TOKENS = 128;
@@ -45,7 +45,7 @@ export interface Inputs {
 export interface Fitted {
   train: Prompts;
   eval: Prompts;
-  sft: Examples | null;
+  sft: SftRows | null;
 }
 
 interface Wanted {
@@ -165,6 +165,6 @@ export async function fitPrompts(
       data.eval.length > 0
         ? await checked(data.eval, "held-out", limit)
         : { ...train, rows: [], skipped: [] },
-    sft: await fitExamples(job, data.sft, tokenizer, context, onEvent),
+    sft: await fitSftRows(job, data.sft, tokenizer, context, onEvent, signal),
   };
 }

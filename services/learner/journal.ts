@@ -40,8 +40,8 @@ export class Journal {
   state: RunState;
   /** Something has been recorded since the last checkpoint. */
   unsaved = false;
-  /** False while the weights have had an update that is not yet recorded. */
-  inStep = true;
+  /** The weights have had an update that is not yet recorded. */
+  midUpdate = false;
   /** The state in the newest checkpoint. */
   saved: RunState | null;
   readonly #parts: JournalParts;
@@ -95,13 +95,14 @@ export class Journal {
    * Never while updates are failing: that would push out older, sound weights.
    */
   get checkpointDue(): boolean {
-    const { everySeconds, everySteps, every } = this.#parts.job.checkpoint;
+    const { everySeconds, every } = this.#parts.job.checkpoint;
     const { step, seconds, sft, nonFiniteStreak } = this.state;
     if (nonFiniteStreak > 0) return false;
     const stage = step === 0 && sft ? sft : { steps: step, seconds };
     const age = (performance.now() - this.#savedAt) / 1000;
     return (
-      (everySteps !== null && stage.steps % everySteps === 0) ||
+      // The clock stands still during SFT, whose steps count too.
+      (every?.steps !== undefined && stage.steps % every.steps === 0) ||
       crossed(every, this.#clock(this.saved ?? runState()), this.#clock()) ||
       age + stage.seconds / stage.steps >= everySeconds
     );
@@ -187,7 +188,7 @@ export class Journal {
       if (!applied) state.nonFiniteUpdates++;
     }
     this.unsaved = true;
-    this.inStep = true;
+    this.midUpdate = false;
     if (updates.every(({ applied }) => applied)) return;
     this.#notify(
       `${label}: the gradient was not finite, so that update was skipped (${state.nonFiniteUpdates} so far).`,

@@ -62,18 +62,9 @@ export async function trainLeasedJob(
     await withEngine(inputs, plan, learning, async ({ engine, prompts }) => {
       const { model } = inputs;
       const pinned = pinnedBy(inputs, engine);
-      const record = { job: submitted, pinned };
-      const run = new RunWriter(fence, record);
-      const own = {
-        jobId: id,
-        job,
-        model,
-        prompts,
-        engine,
-        run,
-        servers: parts.registry.servers,
-      };
+      const run = new RunWriter(fence, { job: submitted, pinned });
       const { servers = NO_SERVERS } = parts.registry;
+      const own = { jobId: id, job, model, prompts, engine, run, servers };
       const logging = { ...watch, job: submitted, fence, servers, name: id };
       await withLoggers(logging, (onEvent) =>
         whileAnswering(engine, watch.signal, (signal) =>

@@ -35,7 +35,7 @@ export function afterCrash(status: Status, error: string): StatusChange {
       };
 }
 
-export interface LeasesParts {
+interface LeasesParts {
   store: JobStore;
   /** This learner's id. */
   learner: string;

@@ -7,9 +7,15 @@ import { Counter, Gauge, type Registry } from "prom-client";
 import { tally } from "../../lib/monitoring/registry.ts";
 import type { OnEvent } from "../../lib/telemetry/events.ts";
 import type { StepMetrics } from "../../lib/telemetry/metrics.ts";
-import type { QueueMeter } from "./dispatcher.ts";
 import type { Ending } from "./endings.ts";
 import { JobGauges } from "./job-gauges.ts";
+
+export interface QueueMeter {
+  dropped(reason: "stale" | "unawaited"): void;
+  reissued(): void;
+  /** After each survey. It is 0 if no rollout waits for a worker. */
+  oldestWaiting(seconds: number): void;
+}
 
 export interface LearnerMeter extends QueueMeter {
   took(job: string): void;

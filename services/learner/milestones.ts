@@ -23,7 +23,7 @@ export async function evaluateIfDue(learner: Learner): Promise<void> {
 
 export async function checkpoint(learner: Learner): Promise<void> {
   const { engine, trained, journal } = learner;
-  if (!journal.unsaved || !journal.inStep) return;
+  if (!journal.unsaved || journal.midUpdate) return;
   const peak = peakMemoryBytes(await engine.usage());
   const best = isBest(learner);
   await journal.checkpoint(peak, (state) =>
@@ -42,7 +42,7 @@ export async function rescue(learner: Learner): Promise<void> {
     const message = `The weights of ${stepName(journal.state)} could not be saved: ${why}`;
     onEvent({ type: "notice", message });
   };
-  if (journal.unsaved && !journal.inStep) {
+  if (journal.unsaved && journal.midUpdate) {
     lost(`the next step had begun to change them. ${lastSave(learner)}`);
   }
   await checkpoint(learner).catch((failure) => {

@@ -11,8 +11,14 @@ import { requestSettings } from "../../lib/engine/requests.ts";
 import { rewardsAndEpisodes } from "../../lib/environments/orders.ts";
 import type { Job } from "../../lib/job/schema.ts";
 import { deriveSeed } from "../../lib/random.ts";
-import type { Order } from "./dispatcher.ts";
+import type { Rollout } from "../../lib/transport/messages.ts";
 import type { Prompts } from "./prompts.ts";
+
+/** What a rollout asks for, which is the same each time it is issued. */
+export type Order = Omit<
+  Rollout,
+  "issue" | "policy" | "alone" | "timeoutSeconds"
+>;
 
 /** How an evaluation answers each of its prompts. */
 export interface Drawing {

@@ -6,27 +6,25 @@ import { InputError } from "../../lib/errors.ts";
 import { type AdapterShape, adapterShape } from "../../lib/model/adapter.ts";
 import { loadTokenizer, type Tokenizer } from "../../lib/model/tokenizer.ts";
 import { Check } from "../../lib/pools/check.ts";
+import { checkLocal } from "../../lib/pools/local.ts";
 import type { Kinship } from "../../lib/pools/meaning.ts";
 import { newPrefix } from "../../lib/pools/names.ts";
-import { checkPool, locatePool } from "../../lib/pools/pool.ts";
-import { Reference } from "../../lib/pools/reference.ts";
-import { checkSupervised } from "../../lib/pools/supervised.ts";
+import {
+  checkPool,
+  locatePool,
+  type RemotePool,
+} from "../../lib/pools/pool.ts";
+import { Scorer } from "../../lib/pools/scorer.ts";
 import { Tenancy } from "../../lib/pools/tenancy.ts";
 import { NO_SERVERS } from "../../lib/servers/registry.ts";
 import type { PoolOrder } from "../../lib/transport/messages.ts";
 import type { LearnerParts } from "./learner.ts";
+import { namingPool, servingVersions } from "./pool-line.ts";
 import { checkPrompts } from "./prompts.ts";
 import { givenAdapter } from "./weight-kinds.ts";
 
-export interface OpenPool {
-  order: PoolOrder;
-  /** Of the servers' log-probs with the learner's. */
-  kinship: Kinship;
-  /** Null if the workers load each version themselves. */
-  tenancy: Pick<Tenancy, "publish" | "retireBefore"> | null;
-  /** False while a worker may be sampling there. */
-  idle: boolean;
-}
+/** Outside a cluster nobody else would take the job, and a server starts slowly. */
+const LONE_OUTAGE_MS = 600_000;
 
 const NOTICES: Record<Kinship, string | null> = {
   same: null,
@@ -44,71 +42,79 @@ export async function withPool<Result>(
   parts: LearnerParts,
   work: (parts: LearnerParts) => Promise<Result>,
 ): Promise<Result> {
-  const { job, model, run, servers = NO_SERVERS, signal, onEvent } = parts;
+  const { job, model, servers = NO_SERVERS, onEvent } = parts;
   if (job.rollouts.pool === null) return work(parts);
   const name = job.rollouts.pool;
   checkPool(job, servers);
   const pool = locatePool(name, servers);
   const tokenizer = loadTokenizer(model.folder, job.template);
-  const reference = new Reference(parts.engine);
+  const scorer = new Scorer(parts.engine);
   const check = new Check({
     job,
     pool,
     architecture: model.architecture,
     tokenizer,
-    reference,
+    scorer,
     shape: shapeOf(parts),
     overflow: (context) => overflow(parts, tokenizer, context),
   });
-  function opened(
+
+  function onChecked(
+    checked: LearnerParts,
     served: PoolOrder["served"],
-    tenancy: Tenancy | null,
-  ): OpenPool {
-    if (!job.lora) reference.detach();
+  ): Promise<Result> {
+    if (!job.lora) scorer.detach();
     const { kinship = "same" } = check;
     const message = `The log-probs of ${pool.label} ${NOTICES[kinship]}`;
     if (NOTICES[kinship]) onEvent({ type: "notice", message });
-    return {
-      order: { name, served },
-      kinship,
-      tenancy,
-      idle: true,
-    };
+    const queues = namingPool(checked.queues, { name, served });
+    return work({ ...checked, queues, kinship });
   }
 
-  if (pool.kind === "supervised") {
-    onEvent({ type: "progress", task: `Checking ${pool.label}` });
-    const {
-      precision,
-      model: { quantize },
-    } = job;
-    const { threads } = parts.engine.plan;
-    const form = { folder: model.folder, precision, quantize, threads };
-    await checkSupervised(pool, form, check, signal);
-    return work({ ...parts, pool: opened(null, null) });
-  }
+  if (pool.kind === "remote") return asTenant(parts, pool, check, onChecked);
+  onEvent({ type: "progress", task: `Checking ${pool.label}` });
+  const form = {
+    folder: model.folder,
+    precision: job.precision,
+    quantize: job.model.quantize,
+    threads: parts.engine.plan.threads,
+  };
+  await checkLocal(pool, form, check, parts.signal);
+  return onChecked(parts, null);
+}
+
+async function asTenant<Result>(
+  parts: LearnerParts,
+  pool: RemotePool,
+  check: Check,
+  work: (parts: LearnerParts, served: PoolOrder["served"]) => Promise<Result>,
+): Promise<Result> {
+  const { job, model, run, leaseMs, signal, onEvent } = parts;
   const prefix = newPrefix();
+  const owner = ownerOf(parts);
   const tenancy = await Tenancy.claim({
     pool,
-    claimant: {
-      prefix,
-      owner: ownerOf(parts),
-      epoch: run.epoch,
-      sole: !job.lora,
-    },
+    claimant: { prefix, owner, epoch: run.epoch, sole: !job.lora },
     check,
     model: { ...model, name: job.model.name },
     signal,
     onEvent,
   });
-  let open: OpenPool | undefined;
+  const { maxStaleness } = job.rollouts;
+  const { isIdle, ...ends } = servingVersions(parts, tenancy, maxStaleness);
   try {
     await tenancy.open();
-    open = opened({ type: job.lora ? "adapter" : "weights", prefix }, tenancy);
-    const either = AbortSignal.any([signal, tenancy.signal]);
-    return await work({ ...parts, pool: open, signal: either });
+    return await work(
+      {
+        ...parts,
+        ...ends,
+        outageMs: leaseMs === null ? LONE_OUTAGE_MS : undefined,
+        signal: AbortSignal.any([signal, tenancy.signal]),
+      },
+      { type: job.lora ? "adapter" : "weights", prefix },
+    );
   } finally {
-    await tenancy.close(open?.idle ?? true);
+    await tenancy.close(isIdle());
   }
 }
 

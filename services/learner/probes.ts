@@ -2,12 +2,11 @@
 
 import type { Row } from "../../lib/data/dataset.ts";
 import type { Job } from "../../lib/job/schema.ts";
-import type { Order } from "./dispatcher.ts";
 import type { EvaluationParts } from "./evaluation.ts";
-import { probeOrder } from "./orders.ts";
+import { type Order, probeOrder } from "./orders.ts";
 import type { Prompts } from "./prompts.ts";
 
-export interface Probe {
+interface Probe {
   prompt: string;
   /** Null if sampling it failed every try. */
   reply: string | null;

@@ -23,7 +23,7 @@ setInterval(() => {
 }, beatMs);
 `;
 
-export interface Pulse {
+interface Pulse {
   /** Names the file to keep fresh, or none. To be called at every beat. */
   keep(file: string | null): void;
   stop(): void;

@@ -19,7 +19,7 @@ import { type LeasedJobParts, trainLeasedJob } from "./leased-job.ts";
 import { Leases } from "./leases.ts";
 import { startPulse } from "./pulse.ts";
 
-export interface LearnerServiceParts extends LeasedJobParts {
+interface LearnerServiceParts extends LeasedJobParts {
   id: string;
   /** Tells the roster what this learner is training. */
   announce(line: Line | null): void;

@@ -4,7 +4,12 @@ import { setImmediate } from "node:timers/promises";
 import { abortable } from "../../lib/abortable.ts";
 import type { Engine, EnginePlan } from "../../lib/engine/engine.ts";
 import { startEngine } from "../../lib/engine/start.ts";
-import { CohortError, OutageError } from "../../lib/errors.ts";
+import {
+  CohortError,
+  CrashError,
+  InputError,
+  OutageError,
+} from "../../lib/errors.ts";
 import { loadTokenizer, type Tokenizer } from "../../lib/model/tokenizer.ts";
 import type { Pinned } from "../../lib/runs/record.ts";
 import { progressTo, type Watch } from "../../lib/telemetry/events.ts";
@@ -77,9 +82,11 @@ export async function withEngine<Result>(
 
 /** A failed start that is neither the job's fault nor a crash is this machine's. */
 function blameMachine(error: unknown): never {
-  const unexplained =
-    error instanceof CohortError && error.name === "CohortError";
-  throw unexplained ? new OutageError(error.message) : error;
+  const explained = [InputError, CrashError, OutageError].some(
+    (kind) => error instanceof kind,
+  );
+  if (explained || !(error instanceof CohortError)) throw error;
+  throw new OutageError(error.message);
 }
 
 export function pinnedBy({ model, data }: Inputs, { plan }: Engine): Pinned {

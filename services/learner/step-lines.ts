@@ -15,7 +15,7 @@ import type {
 import { replyMetrics, sampleRecords } from "../../lib/telemetry/replies.ts";
 import { recentReward, trendsAfter } from "../../lib/telemetry/trends.ts";
 import { type Place, trainedPlaces } from "./batches.ts";
-import { withGroups } from "./dispatcher.ts";
+import { withGroups } from "./settled.ts";
 import { groupFigures, groupMetrics, lossMetrics } from "./step-metrics.ts";
 import { type Update, whyUntrained } from "./updates.ts";
 
@@ -31,7 +31,7 @@ export interface StepOutcome {
   cost: StepCost;
 }
 
-export interface StepLines {
+interface StepLines {
   metrics: StepMetrics;
   groups: GroupRecord[];
   samples: SampleRecord[];

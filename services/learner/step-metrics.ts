@@ -11,8 +11,8 @@ import { replyMetrics } from "../../lib/telemetry/replies.ts";
 import { varietyOf } from "../../lib/telemetry/variety.ts";
 import type { Group } from "../../lib/transport/messages.ts";
 import { type Flatness, type Place, trainedPlaces } from "./batches.ts";
-import { withGroups } from "./dispatcher.ts";
 import type { Gradient } from "./gradient.ts";
+import { withGroups } from "./settled.ts";
 import type { Update } from "./updates.ts";
 
 type Share = Gradient["shares"][number];

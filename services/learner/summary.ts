@@ -1,8 +1,8 @@
 /** A finished run's results, from its state and its steps' lines. */
 
-import { open } from "node:fs/promises";
 import { join } from "node:path";
 import { at, sum } from "../../lib/arrays.ts";
+import { LogTail } from "../../lib/runs/log-tail.ts";
 import { logName } from "../../lib/runs/logs.ts";
 import type { RunState } from "../../lib/runs/state.ts";
 import type {
@@ -71,10 +71,11 @@ async function trainingOf(
   { updates, trends, filteredPrompts }: RunState,
 ): Promise<TrainingSummary | null> {
   const steps: Figures[] = [];
-  const log = await open(join(folder, logName("metrics")));
-  for await (const line of log.readLines()) {
-    const { seconds, tokensPerSecond, loss, reward } = JSON.parse(line);
-    steps.push({ seconds, tokensPerSecond, loss, reward });
+  const log = new LogTail<StepMetrics>(join(folder, logName("metrics")));
+  for (let lines = await log.next(); lines?.length; lines = await log.next()) {
+    for (const { seconds, tokensPerSecond, loss, reward } of lines) {
+      steps.push({ seconds, tokensPerSecond, loss, reward });
+    }
   }
   if (steps.length === 0) return null;
   const [first, last] = [at(steps, 0), at(steps, steps.length - 1)];

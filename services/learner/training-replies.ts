@@ -28,7 +28,7 @@ export interface TrainingReply {
 }
 
 /** One sequence of a reply, and where its tokens lie among the reply's. */
-export interface Piece {
+interface Piece {
   reply: number;
   sequence: Sequence;
   start: number;

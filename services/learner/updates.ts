@@ -86,12 +86,12 @@ async function scoreBeforehand(
 
 /** A server's log-probs may mean something else. One group then shows the gap. */
 async function scoreForGap(
-  { job, trainer, pool }: Learner,
+  { job, trainer, kinship = "same" }: Learner,
   replies: TrainingReply[],
 ): Promise<void> {
-  if (!pool || pool.kinship === "same") return;
+  if (kinship === "same") return;
   for (const reply of replies) reply.comparableLogprobs = null;
-  if (pool.kinship === "other") return;
+  if (kinship === "other") return;
   const passed = [...new Set(replies)].filter((one) => needsPass(job, one));
   const group = passed.filter((one) => one.group === passed[0]?.group);
   const untempered = { ...job, sampling: { ...job.sampling, temperature: 1 } };
@@ -120,7 +120,7 @@ async function takeUpdate(
       signal,
     );
     // From here until the step is recorded, there is nothing whole to save.
-    journal.inStep = false;
+    journal.midUpdate = true;
     const result = await trainer.update(job.optimizer, rateShare);
     return { ...gradient, ...result, learningRate, groups, dropped };
   }

@@ -4,7 +4,7 @@ import { abortable } from "../../lib/abortable.ts";
 import type { Engine } from "../../lib/engine/engine.ts";
 import { CrashError } from "../../lib/errors.ts";
 
-export interface WatchdogLimits {
+interface WatchdogLimits {
   /** An engine answers between micro-batches, so this is longer than any takes. */
   silenceMs: number;
   /** The same, once the learner has been asked to stop. */

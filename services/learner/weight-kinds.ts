@@ -35,12 +35,12 @@ export interface KindParts {
 }
 
 /** A version for the workers, and what frees it once it is withdrawn. */
-export interface Offer {
+interface Offer {
   weights: Weights;
   free?(): Promise<void>;
 }
 
-export interface WeightKind {
+interface WeightKind {
   trainer: Trainer;
   offer(version: number): Promise<Offer>;
   /** Into a folder that exists, in the form that PEFT or transformers loads. */

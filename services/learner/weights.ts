@@ -18,7 +18,7 @@ import {
   startAllWeights,
 } from "./weight-kinds.ts";
 
-export interface WeightParts extends KindParts {
+interface WeightParts extends KindParts {
   onEvent: OnEvent;
 }
 

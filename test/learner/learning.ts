@@ -13,9 +13,9 @@ import { claimEpoch } from "../../lib/runs/fence.ts";
 import { RunWriter } from "../../lib/runs/writer.ts";
 import { memoryCoordination } from "../../lib/transport/memory.ts";
 import { MemoryWeights } from "../../lib/transport/weights.ts";
-import { fitExamples } from "../../services/learner/examples.ts";
 import { runLearner } from "../../services/learner/learner.ts";
 import { checkPrompts } from "../../services/learner/prompts.ts";
+import { fitSftRows } from "../../services/learner/sft-rows.ts";
 import { oneModel, runWorker } from "../../services/rollout-worker/worker.ts";
 import { savedIn } from "../runs/saved.ts";
 import { row } from "../transport/messages.ts";
@@ -123,7 +123,7 @@ export async function learn({
     prompts: {
       train: await checkPrompts(train, job, tokenizer, 512),
       eval: await checkPrompts(heldOut, job, tokenizer, 512),
-      sft: await fitExamples(job, answered, tokenizer, 512, onEvent),
+      sft: await fitSftRows(job, answered, tokenizer, 512, onEvent),
     },
     model: { folder: model, revision: null, architecture },
     engine,

@@ -1,8 +1,10 @@
 /** Whole runs: SFT, several updates a step, the limits, the intervals and resumes. */
 
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, it } from "vitest";
 import { range, sum } from "../../lib/arrays.ts";
-import { fitExamples } from "../../services/learner/examples.ts";
+import { fitSftRows } from "../../services/learner/sft-rows.ts";
 import { answered, jobOf, learn, rows, tokenizer } from "./learning.ts";
 
 const SFT = { data: "rows.jsonl", batch: 2, optimizer: { learningRate: 0.03 } };
@@ -72,7 +74,7 @@ it("names an SFT row that is too long, or leaves it out and counts it", async ()
     place: "sft.jsonl, line 6",
   };
   const fitted = (more, all = [...answered, long]) =>
-    fitExamples(
+    fitSftRows(
       jobOf({ sft: { ...SFT, ...more } }),
       all,
       tokenizer,
@@ -198,7 +200,7 @@ it("resumes to the same bits and logs from any point of either stage", async () 
     lora: { rank: 2, dropout: 0.1 },
     optimizer: { learningRate: 0.01, schedule: "cosine", warmupShare: 0.2 },
     eval: { every: 2 },
-    checkpoint: { everySteps: 1 },
+    checkpoint: { every: 1 },
   });
   const reward = (index, { place }) =>
     place === rows[1].place ? 0 : index % 2;
@@ -238,4 +240,12 @@ it("resumes to the same bits and logs from any point of either stage", async () 
     column(lines("metrics"), "rewardEma"),
   ];
   expect(logs(resumed)).toEqual(logs(whole));
+});
+
+it("finishes although a line of its metrics has been damaged", async () => {
+  const { folder } = await learn({ job: jobOf({ steps: 2 }) });
+  const log = join(folder, "metrics.jsonl");
+  writeFileSync(log, readFileSync(log, "utf8").replace("{", "\0"));
+  const { summary, steps } = await learn({ folder });
+  expect(summary.training).toMatchObject({ lastLoss: steps[0].loss });
 });

@@ -16,8 +16,8 @@ import { toFloat32 } from "../../lib/model/floats.ts";
 import { openSafetensors } from "../../lib/model/safetensors.ts";
 import { accumulateGradient } from "../../services/learner/gradient.ts";
 import { Journal } from "../../services/learner/journal.ts";
+import { crossEntropy } from "../../services/learner/sft.ts";
 import { lossMetrics } from "../../services/learner/step-metrics.ts";
-import { crossEntropy } from "../../services/learner/supervise.ts";
 import {
   scoreReplies,
   trainingReplies,

@@ -22,8 +22,7 @@ export function flatCause({
   const quiet = history.quietGroups.has(job.rewards[0]?.name ?? "");
   const accuracy = recent.share("accuracy").value;
   if (quiet && recent.mean("score").value > 0 && accuracy < 1) return "reward";
-  // Older lines do not split the flat share.
-  if (Number.isNaN(easy) ? accuracy > 0.5 : easy > hard) return "easy";
+  if (easy > hard) return "easy";
   const cutOff = recent.share("cutOff").value;
   return cutOff > NEARLY_ALL && !job.sampling.ignoreStop ? "cap" : "hard";
 }
@@ -31,10 +30,7 @@ export function flatCause({
 function flatEvidence({ recent }: Look): string {
   const { value, count } = recent.share("flat");
   const [easy, hard] = [recent.share("easy").value, recent.share("hard").value];
-  const split = Number.isNaN(easy)
-    ? ""
-    : `: ${percent(easy)} too easy and always right, ${percent(hard)} too hard and never right`;
-  return `In ${recent.name}, ${percent(value)} of ${count} groups were flat${split}.`;
+  return `In ${recent.name}, ${percent(value)} of ${count} groups were flat: ${percent(easy)} too easy and always right, ${percent(hard)} too hard and never right.`;
 }
 
 /** Refills that fill the batch cost time, and nothing else. */

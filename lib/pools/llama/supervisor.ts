@@ -4,12 +4,13 @@
  */
 
 import { OutageError } from "../../errors.ts";
+import { Slots } from "../../slots.ts";
 import { type Launch, LlamaProcess } from "./process.ts";
 
 export class Supervisor {
   #process: LlamaProcess | null = null;
   readonly #working = new Set<Promise<unknown>>();
-  #turn: Promise<unknown> = Promise.resolve();
+  readonly #turn = new Slots(1);
   #closed = false;
 
   /** The server keeps these weights until `work` has ended. */
@@ -17,7 +18,7 @@ export class Supervisor {
     launch: Launch,
     work: (server: LlamaProcess) => Promise<T>,
   ): Promise<T> {
-    const { working } = await this.#inTurn(async () => {
+    const { working } = await this.#turn.use(async () => {
       const working = work(await this.#serving(launch));
       const ended = working.catch(() => {});
       this.#working.add(ended);
@@ -30,7 +31,7 @@ export class Supervisor {
 
   /** Stops the server once it is idle, if it was started with this file. */
   retire(file: string): Promise<void> {
-    return this.#inTurn(async () => {
+    return this.#turn.use(async () => {
       const { model, adapter } = this.#process?.launch ?? {};
       if (file === model || file === adapter) await this.#stopWhenIdle();
     });
@@ -44,12 +45,6 @@ export class Supervisor {
 
   checkOpen(): void {
     if (this.#closed) throw new OutageError("llama-server has been stopped.");
-  }
-
-  #inTurn<T>(act: () => Promise<T>): Promise<T> {
-    const acting = this.#turn.then(act);
-    this.#turn = acting.catch(() => {});
-    return acting;
   }
 
   async #serving(wanted: Launch): Promise<LlamaProcess> {

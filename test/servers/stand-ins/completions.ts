@@ -53,7 +53,7 @@ export function promptsOf(
   });
 }
 
-export interface Completion {
+interface Completion {
   request: z.output<typeof commonFields>;
   model: string;
   prompts: number[][];

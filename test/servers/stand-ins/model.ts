@@ -19,7 +19,7 @@ import { toFloat32 } from "../../../lib/model/floats.ts";
 import { openSafetensors } from "../../../lib/model/safetensors.ts";
 import { weightFiles } from "../../../lib/model/weights.ts";
 
-export interface Tensors {
+interface Tensors {
   folder: string;
   /** Tells apart two things that were read from one folder. */
   digest: string;

@@ -8,7 +8,7 @@ import { isBefore, type Life, Refusal } from "./server.ts";
 import type { VllmFlags } from "./vllm.ts";
 
 /** Requests hold on to one, so that unloading its name does not disturb them. */
-export interface Loaded {
+interface Loaded {
   path: string;
   lora: Lora;
 }

@@ -6,14 +6,14 @@ import { join } from "node:path";
 import { abortable } from "../abortable.ts";
 import type { Sample } from "../engine/engine.ts";
 import type { Check } from "./check.ts";
-import type { ModelForm, SupervisedPool } from "./pool.ts";
+import type { LocalPool, ModelForm } from "./pool.ts";
 import { writeTrialModel } from "./trial.ts";
 
 const TRIAL = "trial";
 
 /** Starts a server as a worker would, on the model in `folder`, and stops it. */
-export async function checkSupervised(
-  pool: SupervisedPool,
+export async function checkLocal(
+  pool: LocalPool,
   { folder, ...form }: ModelForm & { folder: string },
   check: Check,
   signal: AbortSignal,

@@ -20,7 +20,7 @@ const OPENINGS = [
 const REPLY_TOKENS = 6;
 
 /** Greedy, unless `settings` say otherwise. */
-export function probeRequests(
+export function checkRequests(
   tokenizer: Tokenizer,
   settings: Partial<SampleRequest> = {},
 ): SampleRequest[] {
@@ -54,7 +54,7 @@ export function gap(a: number[], b: (number | null)[]): number {
  * A job that trains all weights frees the base model. A server that comes later is
  * compared with what is remembered, as far as it says what an earlier one said.
  */
-export class Reference {
+export class Scorer {
   readonly #engine: Engine;
   readonly #remembered = new Map<string, number>();
   #live = true;

@@ -1,14 +1,14 @@
 /** The supervised stage's rows, all known to be usable before its first step. */
 
-import { setImmediate } from "node:timers/promises";
+import { forEachRow, Pace } from "../../lib/data/pace.ts";
 import { picked, type Row, type Rows } from "../../lib/data/rows.ts";
 import type { Sequence } from "../../lib/engine/engine.ts";
 import { InputError } from "../../lib/errors.ts";
 import type { Job } from "../../lib/job/schema.ts";
 import type { Tokenizer } from "../../lib/model/tokenizer.ts";
-import type { OnEvent } from "../../lib/telemetry/events.ts";
+import { type OnEvent, progressTo } from "../../lib/telemetry/events.ts";
 
-export interface Examples {
+export interface SftRows {
   /** The rows that fit. */
   rows: Rows;
   /** How many were too long. */
@@ -18,30 +18,29 @@ export interface Examples {
 
 type Encoder = Pick<Tokenizer, "encode" | "encodeSupervised">;
 
-/** Leases and signals get a turn this often. */
-const TURN_MS = 50;
 /** Nearly all text has fewer characters to a token than this. */
 const CHARACTERS = 6;
 /** More tokens than cutting a text short can add to it. */
 const CUT_TOKENS = 64;
 
 /** Null for a job without `sft`. */
-export async function fitExamples(
+export async function fitSftRows(
   { sft, data }: Job,
   rows: Rows,
   tokenizer: Encoder,
   context: number,
   onEvent: OnEvent,
-): Promise<Examples | null> {
+  signal?: AbortSignal,
+): Promise<SftRows | null> {
   if (!sft) return null;
   const limit = Math.min(sft.maxTokens ?? context, context);
   const maySkip = limit === sft.maxTokens || data.tooLong === "skip";
   const encode = (row: Row): Sequence => encodeRow(tokenizer, row, sft.loss);
 
   const fitting: number[] = [];
-  let index = 0;
-  let turnAt = performance.now();
-  for (const row of rows) {
+  const onProgress = progressTo(onEvent);
+  const pace = new Pace("Reading the SFT rows", { signal, onProgress });
+  await forEachRow(rows, pace, (row, index) => {
     const hopeless = maySkip && isFarOver(tokenizer, row, limit);
     const tokens = hopeless ? Infinity : encode(row).ids.length;
     if (tokens <= limit) {
@@ -51,13 +50,7 @@ export async function fitExamples(
         `${row.place}: the row has ${tokens} tokens, but the context is ${context}. Shorten it, or set sft.maxTokens to leave such rows out.`,
       );
     }
-    index++;
-    if (performance.now() - turnAt < TURN_MS) continue;
-    const task = "Reading the SFT rows";
-    onEvent({ type: "progress", task, done: index, total: rows.length });
-    await setImmediate();
-    turnAt = performance.now();
-  }
+  });
 
   if (fitting.length === 0) {
     throw new InputError(

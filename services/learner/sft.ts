@@ -8,25 +8,25 @@ import type { Sequence, Trainer } from "../../lib/engine/engine.ts";
 import { rateShareAt } from "../../lib/engine/optimizers/schedule.ts";
 import { deriveSeed } from "../../lib/random.ts";
 import { STEP_TASKS } from "../../lib/telemetry/events.ts";
-import type { Examples } from "./examples.ts";
 import type { Learner } from "./learner.ts";
 import { checkpointIfDue, requireFinite } from "./milestones.ts";
+import type { SftRows } from "./sft-rows.ts";
 
-export async function supervise(
+export async function trainSft(
   learner: Learner,
-  examples: Examples,
+  { rows, encode }: SftRows,
 ): Promise<void> {
   const { job, trainer, trained, journal, signal, onEvent } = learner;
   if (!job.sft) return;
   const { batch, passes, optimizer } = job.sft;
   const places = job.sft.steps
     ? job.sft.steps * batch
-    : placesIn(passes, examples.rows.length);
+    : placesIn(passes, rows.length);
   const steps = Math.ceil(places / batch);
   const taken = journal.state.sft?.steps ?? 0;
   if (taken === steps) return;
   const seed = deriveSeed(job.seed, "sft");
-  const rowAt = dataOrder(examples.rows, seed, job.data.shuffle);
+  const rowAt = dataOrder(rows, seed, job.data.shuffle);
 
   for (let step = taken; step < steps; step++) {
     const started = performance.now();
@@ -38,14 +38,14 @@ export async function supervise(
     });
     const first = step * batch;
     const sequences = range(Math.min(batch, places - first)).map((offset) =>
-      examples.encode(rowAt(first + offset)),
+      encode(rowAt(first + offset)),
     );
     const loss = await abortable(
       crossEntropy(trainer, sequences, deriveSeed(seed, "dropout", step)),
       signal,
     );
 
-    journal.inStep = false;
+    journal.midUpdate = true;
     const rateShare = rateShareAt(optimizer, step, steps);
     const update = await trainer.update(optimizer, rateShare);
     if (step + 1 === steps) await trainer.beginStage();
