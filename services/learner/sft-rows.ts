@@ -3,6 +3,11 @@
 import { forEachRow, Pace } from "../../lib/data/pace.ts";
 import { picked, type Row, type Rows } from "../../lib/data/rows.ts";
 import type { Sequence } from "../../lib/engine/engine.ts";
+import { demonstrationOf } from "../../lib/environments/tools/demonstration.ts";
+import {
+  type ToolFormat,
+  toolFormatOf,
+} from "../../lib/environments/tools/formats.ts";
 import { InputError } from "../../lib/errors.ts";
 import type { Job } from "../../lib/job/schema.ts";
 import type { Tokenizer } from "../../lib/model/tokenizer.ts";
@@ -16,7 +21,7 @@ export interface SftRows {
   encode(row: Row): Sequence;
 }
 
-type Encoder = Pick<Tokenizer, "encode" | "encodeSupervised">;
+type Encoder = Pick<Tokenizer, "encode" | "encodeSupervised" | "renderChat">;
 
 /** Nearly all text has fewer characters to a token than this. */
 const CHARACTERS = 6;
@@ -35,7 +40,9 @@ export async function fitSftRows(
   if (!sft) return null;
   const limit = Math.min(sft.maxTokens ?? context, context);
   const maySkip = limit === sft.maxTokens || data.tooLong === "skip";
-  const encode = (row: Row): Sequence => encodeRow(tokenizer, row, sft.loss);
+  const format = toolFormatOf(tokenizer);
+  const encode = (row: Row): Sequence =>
+    encodeRow(tokenizer, format, row, sft.loss);
 
   const fitting: number[] = [];
   const onProgress = progressTo(onEvent);
@@ -75,15 +82,17 @@ function isFarOver(tokenizer: Encoder, row: Row, limit: number): boolean {
 
 function encodeRow(
   tokenizer: Encoder,
-  { messages, place }: Row,
+  format: ToolFormat,
+  row: Row,
   on: "replies" | "text",
 ): Sequence {
   try {
-    const { ids, mask } = tokenizer.encodeSupervised(messages, on);
+    const { messages, tools } = demonstrationOf(row, format);
+    const { ids, mask } = tokenizer.encodeSupervised(messages, on, { tools });
     if (mask.includes(1)) return { ids, mask };
     throw new InputError("the row has no tokens to train on.");
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
-    throw new InputError(`${place}: ${error.message}`);
+    throw new InputError(`${row.place}: ${error.message}`);
   }
 }

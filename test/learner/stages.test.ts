@@ -71,6 +71,7 @@ it("names an SFT row that is too long, or leaves it out and counts it", async ()
       rows[0].messages[0],
       { role: "assistant", content: "x".repeat(9000) },
     ],
+    columns: {},
     place: "sft.jsonl, line 6",
   };
   const fitted = (more, all = [...answered, long]) =>
