@@ -1,6 +1,6 @@
 /** The package's public names. */
 
-export { type TrainOptions, train } from "./cli/local/train.ts";
+export { type TrainOptions, train } from "./cli/library.ts";
 export type { JobDetail, JobView } from "./lib/api/schemas.ts";
 export { ApiError } from "./lib/client/api-error.ts";
 export { type ClientOptions, CohortClient } from "./lib/client/client.ts";
@@ -10,13 +10,18 @@ export {
   type Action,
   defineEnvironment,
   type Environment,
+  type Episode,
   type EpisodeContext,
   type StepResult,
   type Tool,
 } from "./lib/environments/define.ts";
+export { CohortError, InputError } from "./lib/errors.ts";
 export type { Job, JobInput } from "./lib/job/schema.ts";
+export type { Message } from "./lib/model/tokenizer.ts";
 export {
   defineReward,
+  type GroupReward,
+  type ReplyReward,
   type Reward,
   type RewardInput,
   type Verdict,

@@ -1,6 +1,7 @@
 /** `cohort eval`: the evaluation of `cohort train`, for any model or adapter. */
 
 import { readPeftAdapter } from "../lib/model/peft.ts";
+import { requirePlatform } from "../lib/setup/platform.ts";
 import type { Watch } from "../lib/telemetry/events.ts";
 import type { SampleRecord } from "../lib/telemetry/metrics.ts";
 import { evaluate, type Measurement } from "../services/learner/evaluation.ts";
@@ -11,7 +12,6 @@ import {
   type Subject,
   subjectOf,
 } from "./local/evaluation-job.ts";
-import { scoreLines } from "./local/scores.ts";
 import { withServices } from "./local/services.ts";
 import {
   exampleLines,
@@ -20,6 +20,7 @@ import {
   printJson,
   shortPath,
 } from "./terminal/output.ts";
+import { scoreLines } from "./terminal/scores.ts";
 import { counted, percent, score } from "./terminal/text.ts";
 import { watched } from "./terminal/watch.ts";
 
@@ -29,6 +30,7 @@ export async function run(
   source: string | undefined,
   flags: EvalFlags & { samples?: number },
 ): Promise<void> {
+  requirePlatform();
   const { job, adapter, metrics, samples, skippedPrompts } = await watched(
     async (watch) => {
       const subject = subjectOf(source, flags, watch.onEvent);

@@ -1,6 +1,26 @@
-/** Readers for the values of flags. */
+/** The flags that several commands have, and readers for the values of flags. */
 
-import { InvalidArgumentError } from "commander";
+import { InvalidArgumentError, Option } from "commander";
+import { DEVICES } from "../lib/engine/options.ts";
+
+export function jsonOption(): Option {
+  return new Option("--json", "print the result as JSON");
+}
+
+export function presetOption(): Option {
+  return new Option("--preset <name>", "a preset of the recipe, such as small");
+}
+
+export function setOption(): Option {
+  return new Option(
+    "--set <key=value>",
+    "set an option of the job to a YAML value; may be repeated",
+  ).argParser(each);
+}
+
+export function deviceOption(description: string): Option {
+  return new Option("--device <kind>", description).choices(DEVICES);
+}
 
 export function each(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];

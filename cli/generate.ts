@@ -14,6 +14,7 @@ import { readPeftAdapter } from "../lib/model/peft.ts";
 import { upToStop } from "../lib/model/stops.ts";
 import { loadTokenizer, type Tokenizer } from "../lib/model/tokenizer.ts";
 import { deriveSeed } from "../lib/random.ts";
+import { requirePlatform } from "../lib/setup/platform.ts";
 import { progressTo, type Watch } from "../lib/telemetry/events.ts";
 import { openModel } from "../services/learner/inputs.ts";
 import {
@@ -45,6 +46,7 @@ interface Generation {
 const DEFAULT_MAX_TOKENS = 256;
 
 export async function run(flags: Flags): Promise<void> {
+  requirePlatform();
   const generation = await watched((watch) => generate(flags, watch));
   if (flags.json) return printJson(generation);
   const { replies } = generation;

@@ -1,20 +1,14 @@
 /** The commands that ready and check a machine. Each loads when it is run. */
 
 import { type Command, Option } from "commander";
-import { DEVICES } from "../lib/engine/options.ts";
-
-const JSON_RESULT = "print the result as JSON";
-
-export function deviceOption(description: string): Option {
-  return new Option("--device <kind>", description).choices(DEVICES);
-}
+import { deviceOption, jsonOption } from "./flags.ts";
 
 export function addMachineCommands(program: Command): void {
   program
     .command("setup")
     .description("install the engine's runtime now, and not at its first use")
     .addOption(deviceOption("whose runtime; gpu needs no GPU to be present"))
-    .option("--json", JSON_RESULT)
+    .addOption(jsonOption())
     .action(async (flags) => (await import("./setup.ts")).run(flags));
 
   const setting = (flags: string, description: string, name: string): Option =>
@@ -27,6 +21,6 @@ export function addMachineCommands(program: Command): void {
     .addOption(
       setting("--servers-file <file>", "servers to check", "SERVERS_FILE"),
     )
-    .option("--json", JSON_RESULT)
+    .addOption(jsonOption())
     .action(async (flags) => (await import("./doctor/doctor.ts")).run(flags));
 }

@@ -1,8 +1,16 @@
 /** The commands that sample without training. Each loads when it is run. */
 
 import { type Command, Option } from "commander";
-import { each, nonNegative, positive, wholeNumber } from "./flags.ts";
-import { deviceOption } from "./machine-commands.ts";
+import {
+  deviceOption,
+  each,
+  jsonOption,
+  nonNegative,
+  positive,
+  presetOption,
+  setOption,
+  wholeNumber,
+} from "./flags.ts";
 
 const MODEL = "a Hub id, or the folder of a model, a run or a PEFT adapter";
 
@@ -11,19 +19,19 @@ export function addSamplingCommands(program: Command): void {
     .command("eval")
     .description("measure a model on held-out prompts")
     .argument("[job]", "a job file, a recipe's name or a run folder")
-    .option("--preset <name>", "a preset of the recipe, such as small")
+    .addOption(presetOption())
     .option("--model <model>", MODEL)
     .option("--data <file>", "the prompts, in place of the job's own")
-    .option("--limit <count>", "only the first so many", wholeNumber(1))
-    .option("--replies <count>", "to each prompt", wholeNumber(1, 1024))
+    .option("--limit <count>", "only the first so many prompts", wholeNumber(1))
+    .option(
+      "--replies <count>",
+      "how many to sample for each prompt",
+      wholeNumber(1, 1024),
+    )
     .option("--temperature <number>", "0 is greedy", nonNegative)
     .option("--pass-at <k,...>", "each k of pass@k", wholeNumbers(1))
     .option("--samples <count>", "how many replies to show", wholeNumber(0))
-    .option(
-      "--set <key=value>",
-      "set an option of the job to a YAML value; may be repeated",
-      each,
-    );
+    .addOption(setOption());
   withSharedFlags(evaluate).action(async (job, flags) =>
     (await import("./eval.ts")).run(job, flags),
   );
@@ -36,7 +44,7 @@ export function addSamplingCommands(program: Command): void {
     .addOption(
       new Option("--system <text>", "a system message").conflicts("raw"),
     )
-    .option("--replies <count>", "how many", wholeNumber(1, 4096), 1)
+    .option("--replies <count>", "how many to sample", wholeNumber(1, 4096), 1)
     .option("--temperature <number>", "0 is greedy", nonNegative, 1);
   withSharedFlags(generate).action(async (flags) =>
     (await import("./generate.ts")).run(flags),
@@ -49,17 +57,39 @@ function withSharedFlags(command: Command): Command {
     .option("--adapter <folder>", "a run or PEFT adapter to put on the model")
     .option("--seed <number>", "seeds the sampling", wholeNumber(0))
     .option("--max-tokens <count>", "where a reply is cut off", wholeNumber(1))
-    .option("--top-k <count>", "keep the likeliest so many", wholeNumber(0))
-    .option("--top-p <share>", "keep this much probability", positive(1))
-    .option("--min-p <share>", "drop under this share of the top", nonNegative)
+    .option(
+      "--top-k <count>",
+      "draw from the likeliest so many tokens",
+      wholeNumber(0),
+    )
+    .option(
+      "--top-p <share>",
+      "draw from the likeliest tokens that hold this much probability",
+      positive(1),
+    )
+    .option(
+      "--min-p <share>",
+      "drop tokens under this share of the top one's probability",
+      nonNegative,
+    )
     .option("--repetition-penalty <number>", "1 is none", positive(100))
     .option("--stop <text>", "finishes a reply; may be repeated", each)
-    .option("--stop-ids <id,...>", "tokens that finish one", wholeNumbers(0))
-    .option("--stop-after-json", "finish as the first JSON object closes")
-    .option("--template <file>", "a Jinja chat template")
+    .option(
+      "--stop-ids <id,...>",
+      "tokens that finish a reply",
+      wholeNumbers(0),
+    )
+    .option(
+      "--stop-after-json",
+      "finish a reply as its first JSON object closes",
+    )
+    .option(
+      "--template <file>",
+      "a Jinja chat template, in place of the model's",
+    )
     .option(
       "--template-argument <name=value>",
-      "a YAML value, such as enable_thinking=false; may be repeated",
+      "a YAML value for the template, such as enable_thinking=false; may be repeated",
       each,
     )
     .addOption(
@@ -73,12 +103,12 @@ function withSharedFlags(command: Command): Command {
       ]),
     )
     .addOption(
-      new Option("--quantize <type>", "compress them as they load").choices([
-        "nf4",
-        "none",
-      ]),
+      new Option(
+        "--quantize <type>",
+        "compress the base weights as they load",
+      ).choices(["nf4", "none"]),
     )
-    .option("--json", "print the result as JSON");
+    .addOption(jsonOption());
 }
 
 function wholeNumbers(

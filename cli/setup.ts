@@ -1,9 +1,12 @@
 /** `cohort setup`: builds the runtime ahead of its first use, as for an image. */
 
 import { chooseDevice, deviceSetting } from "../lib/engine/device.ts";
-import type { Device, DeviceSetting, Kernels } from "../lib/engine/engine.ts";
-import { KERNEL_FEATURES } from "../lib/setup/processor.ts";
-import { ensureRuntime, runtimeFolder } from "../lib/setup/runtime.ts";
+import type { Device, DeviceSetting } from "../lib/engine/engine.ts";
+import {
+  ensureRuntime,
+  kernelsFor,
+  runtimeFolder,
+} from "../lib/setup/runtime.ts";
 import { progressTo, type Watch } from "../lib/telemetry/events.ts";
 import { print, printJson } from "./terminal/output.ts";
 import { watched } from "./terminal/watch.ts";
@@ -30,11 +33,7 @@ async function setUp(flags: Flags, { onEvent }: Watch): Promise<Device> {
     if (notice) onEvent({ type: "notice", message: notice });
     device = gpu ? "gpu" : "cpu";
   }
-  const cpuKernels =
-    process.arch === "x64" ? Object.keys(KERNEL_FEATURES) : ["none"];
-  for (const kernels of (device === "gpu"
-    ? ["gpu"]
-    : cpuKernels) as Kernels[]) {
+  for (const kernels of kernelsFor(device)) {
     await ensureRuntime({ device, kernels, onProgress: progressTo(onEvent) });
   }
   return device;

@@ -1,9 +1,12 @@
 /** `cohort train`. */
 
+import { join } from "node:path";
 import { stringify } from "yaml";
 import { CohortError, InputError } from "../lib/errors.ts";
 import { loadJob } from "../lib/job/load.ts";
+import { withPreset } from "../lib/job/recipes.ts";
 import type { Job } from "../lib/job/schema.ts";
+import { FINAL } from "../lib/runs/results.ts";
 import type { RunEvent } from "../lib/telemetry/events.ts";
 import { checkGrading, dryRun } from "./local/dry-run.ts";
 import { PROBE_GROUPS, probe } from "./local/probe.ts";
@@ -15,6 +18,7 @@ import { commandLine, counted } from "./terminal/text.ts";
 import { watched } from "./terminal/watch.ts";
 
 interface Flags {
+  preset?: string;
   set?: string[];
   out?: string;
   resume?: boolean;
@@ -34,7 +38,8 @@ interface Saved {
   point: string | null;
 }
 
-export async function run(source: string, flags: Flags): Promise<void> {
+export async function run(name: string, flags: Flags): Promise<void> {
+  const source = withPreset(name, flags.preset);
   const job = loadJob(source, flags.set);
   if (flags.checkRewards) {
     const results = await watched((watch) => checkGrading(job, watch));
@@ -85,7 +90,7 @@ export async function run(source: string, flags: Flags): Promise<void> {
     throw error;
   });
   const label = job.lora ? "Adapter" : "Model";
-  const weights = labelled(label, shortPath(summary.adapter));
+  const weights = labelled(label, shortPath(join(summary.folder, FINAL)));
   if (flags.json) printJson(summary);
   else print([...summaryLines(summary), weights]);
   await page?.stay();

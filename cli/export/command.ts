@@ -2,7 +2,7 @@
 
 import { type Command, Option } from "commander";
 import type { ExportOptions } from "../../lib/export/export.ts";
-import { positive } from "../flags.ts";
+import { jsonOption, positive } from "../flags.ts";
 
 export interface ExportFlags extends Omit<ExportOptions, "shardBytes"> {
   shardMegabytes?: number;
@@ -45,7 +45,7 @@ export function addExportCommand(program: Command): void {
     )
     .option("--adapter-only", "with gguf, leave the whole model out")
     .option("--model <model>", "the base model, if it has moved")
-    .option("--json", "print the result as JSON")
+    .addOption(jsonOption())
     .action(async (run, flags) =>
       (await import("./export.ts")).run(run, flags),
     );

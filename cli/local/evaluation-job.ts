@@ -45,6 +45,9 @@ export function subjectOf(
   onEvent: OnEvent,
 ): Subject {
   const isRun = source !== undefined && isRunFolder(source);
+  if (flags.preset !== undefined && (isRun || source === undefined)) {
+    throw new InputError("--preset goes with a recipe's name.");
+  }
   // A run stands for its job, and for its weights unless a flag names others.
   const model =
     flags.model ?? (isRun && flags.adapter === undefined ? source : undefined);

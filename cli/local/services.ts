@@ -22,10 +22,10 @@ import type { LineParts } from "../../services/learner/line.ts";
 import { type SetUp, withEngine } from "../../services/learner/set-up.ts";
 import { oneModel, runWorker } from "../../services/rollout-worker/worker.ts";
 
-export type LocalServices = SetUp & LineParts & { servers: Servers };
+type LocalServices = SetUp & LineParts & { servers: Servers };
 
 /** A caller that gives `weights` can read each version as it is published. */
-export type LocalWatch = Watch & { weights?: MemoryWeights };
+type LocalWatch = Watch & { weights?: MemoryWeights };
 
 /** Everything that it starts is stopped when `drive` ends, however it ends. */
 export async function withServices<Result>(

@@ -3,8 +3,8 @@
 import { basename, parse, resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { InputError } from "../../lib/errors.ts";
-import { loadJob, recipeNames, resolveJob } from "../../lib/job/load.ts";
-import type { Job, JobInput } from "../../lib/job/schema.ts";
+import { recipeNames } from "../../lib/job/recipes.ts";
+import type { Job } from "../../lib/job/schema.ts";
 import {
   catchUpLoggers,
   checkLoggers,
@@ -17,6 +17,7 @@ import { goesFurther } from "../../lib/runs/record.ts";
 import { isFinished, readSummary } from "../../lib/runs/results.ts";
 import { RunWriter } from "../../lib/runs/writer.ts";
 import { localServers } from "../../lib/servers/registry.ts";
+import { requirePlatform } from "../../lib/setup/platform.ts";
 import type { RunEvent, Watch } from "../../lib/telemetry/events.ts";
 import type { Summary } from "../../lib/telemetry/metrics.ts";
 import type { MemoryWeights } from "../../lib/transport/weights.ts";
@@ -24,31 +25,8 @@ import { inputsFor } from "../../services/learner/inputs.ts";
 import { runLearner } from "../../services/learner/learner.ts";
 import { pinnedBy } from "../../services/learner/set-up.ts";
 import { givenAdapter } from "../../services/learner/weight-kinds.ts";
+import type { TrainOptions } from "../library.ts";
 import { withServices } from "./services.ts";
-
-export interface TrainOptions {
-  /** The run folder. The default is `runs/NAME-TIMESTAMP`. */
-  out?: string;
-  /** Go on with the run in `out`, or else with the job's latest in `runs/`. */
-  resume?: boolean;
-  /** Aborting saves the last completed step; `train` rejects with the reason. */
-  signal?: AbortSignal;
-  /** By default, notices and findings become process warnings. */
-  onEvent?: (event: RunEvent) => void;
-}
-
-/**
- * Trains `job`: a job file's path, a recipe's name, or a job as an object, whose
- * relative paths start from the working directory.
- */
-export async function train(
-  job: string | JobInput,
-  options: TrainOptions = {},
-): Promise<Summary> {
-  return typeof job === "string"
-    ? trainJob(loadJob(job), job, options)
-    : trainJob(resolveJob(job, process.cwd()), "job", options);
-}
 
 /** `source` is the job's file or recipe, which a new run folder is named for. */
 export async function trainJob(
@@ -56,6 +34,7 @@ export async function trainJob(
   source: string,
   options: TrainOptions & { weights?: MemoryWeights },
 ): Promise<Summary> {
+  requirePlatform();
   const { weights, resume = false, onEvent = warnOfNotices } = options;
   const signal = options.signal ?? new AbortController().signal;
   const claim = claimFolder(folderFor(job, source, options), job, resume);

@@ -1,7 +1,7 @@
 /** The commands that talk to a cluster's API. Each loads when it is run. */
 
 import { type Command, Option } from "commander";
-import { each, wholeNumber } from "../flags.ts";
+import { jsonOption, presetOption, setOption, wholeNumber } from "../flags.ts";
 
 export interface RemoteFlags {
   url: string;
@@ -27,16 +27,12 @@ export function addRemoteCommands(program: Command): void {
         "--token-file <file>",
         "holds the token, in place of COHORT_TOKEN",
       )
-      .option("--json", "print the result as JSON");
+      .addOption(jsonOption());
 
   remote("submit", "send a job to a cluster, with its data files")
     .argument("<job>", "a job file, or a recipe's name such as quickstart")
-    .option("--preset <name>", "a preset of the recipe, such as small")
-    .option(
-      "--set <key=value>",
-      "set an option of the job to a YAML value; may be repeated",
-      each,
-    )
+    .addOption(presetOption())
+    .addOption(setOption())
     .option("--watch", "then follow the job to its end")
     .option("--idempotency-key <key>", "a repeat with this key adds no job")
     .action(async (job, flags) =>

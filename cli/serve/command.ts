@@ -3,8 +3,7 @@
 import { Argument, type Command, Option } from "commander";
 import type { DeviceSetting } from "../../lib/engine/options.ts";
 import { SERVICES } from "../../lib/transport/transport.ts";
-import { positive, wholeNumber } from "../flags.ts";
-import { deviceOption } from "../machine-commands.ts";
+import { deviceOption, positive, wholeNumber } from "../flags.ts";
 
 export interface ServeFlags {
   host: string;
@@ -42,7 +41,7 @@ export interface ServeFlags {
 
 const port = wholeNumber(0, 65_535);
 
-const SETTINGS = [
+const settings = (): Option[] => [
   new Option("--host <address>", "where to listen").default("127.0.0.1"),
   new Option(
     "--port <port>",
@@ -57,12 +56,17 @@ const SETTINGS = [
   new Option("--grpc-port <port>", "for a learner's or a grader's gRPC")
     .argParser(port)
     .default(0, "any"),
-  new Option("--advertise-host <host>", "where others reach that gRPC port"),
+  new Option(
+    "--advertise-host <host>",
+    "the host at which other services reach that gRPC port",
+  ),
   new Option(
     "--redis-url <url>",
     "redis://, rediss:// or redis+sentinel:// (default: redis://127.0.0.1:6379, and for `all` none)",
   ),
-  new Option("--redis-prefix <name>", "starts every key").default("cohort"),
+  new Option("--redis-prefix <name>", "starts every key in Redis").default(
+    "cohort",
+  ),
   new Option(
     "--data-dir <folder>",
     "the run store, which APIs and learners share",
@@ -97,7 +101,7 @@ const SETTINGS = [
   new Option("--tokens-file <file>", "the API's bearer tokens"),
   new Option("--grpc-token <token>", "the secret that all services share"),
   new Option("--grpc-tls-cert <file>", "a gRPC server's certificate"),
-  new Option("--grpc-tls-key <file>", "its private key"),
+  new Option("--grpc-tls-key <file>", "that certificate's private key"),
   new Option("--grpc-tls-ca <file>", "the authority that gRPC clients trust"),
   new Option("--lease-seconds <number>", "a service this silent counts as dead")
     .argParser(positive(3600))
@@ -116,18 +120,20 @@ const SETTINGS = [
   deviceOption("for tensor work, where a job does not say (default: auto)"),
   new Option(
     "--gpus <list>",
-    "for `all`: a process for each of these GPUs, such as 0,1,2,3",
+    "with `all`, a process for each of these GPUs, such as 0,1,2,3",
   ),
   new Option(
     "--learners <count>",
     "how many of --gpus learn; the rest sample (default: 1)",
   ).argParser(wholeNumber(1)),
-  new Option("--upload-megabytes <count>", "the largest data file").argParser(
-    wholeNumber(1),
-  ),
-  new Option("--requests-per-minute <count>", "for each token").argParser(
-    wholeNumber(1),
-  ),
+  new Option(
+    "--upload-megabytes <count>",
+    "the largest data file that the API takes (default: 512)",
+  ).argParser(wholeNumber(1)),
+  new Option(
+    "--requests-per-minute <count>",
+    "the API's limit for each token (default: 6000)",
+  ).argParser(wholeNumber(1)),
   new Option(
     "--chat-models <count>",
     "the most jobs' models that an API loads for chats, or 0 for no chat (default: 2)",
@@ -137,16 +143,27 @@ const SETTINGS = [
     .default("info"),
 ];
 
+/** `COHORT_DATA_DIR` for `dataDir`. */
+export function variableOf(key: string): string {
+  return `COHORT_${key.replace(/[A-Z]/g, "_$&").toUpperCase()}`;
+}
+
 export function addServeCommand(program: Command): void {
   const command = program
     .command("serve")
     .description("run one of a cluster's services, or all of them")
-    .addArgument(new Argument("<service>").choices([...SERVICES, "all"]))
-    .action(async (service, flags) =>
+    .addArgument(
+      new Argument("<service>", "the service to run").choices([
+        ...SERVICES,
+        "all",
+      ]),
+    )
+    .option("--json", "changes nothing, since the log is always lines of JSON")
+    .action(async (service, { json: _, ...flags }) =>
       (await import("../serve.ts")).run(service, flags),
     );
-  for (const option of SETTINGS) {
-    const name = `COHORT_${option.name().toUpperCase().replaceAll("-", "_")}`;
+  for (const option of settings()) {
+    const name = variableOf(option.attributeName());
     // A variable that a template left empty is one that was not set.
     if (process.env[name] === "") delete process.env[name];
     command.addOption(option.env(name));

@@ -18,12 +18,12 @@ import {
   listGpus,
 } from "../../lib/setup/nvidia.ts";
 import type { Service } from "../../lib/transport/transport.ts";
-import type { ServeFlags } from "./command.ts";
+import { type ServeFlags, variableOf } from "./command.ts";
 import { flagOf, type Settings } from "./settings.ts";
 import { type Running, startServices } from "./start.ts";
 import { type Child, endWithSupervisor, supervise } from "./supervisor.ts";
 
-export interface Role {
+interface Role {
   service: Service;
   gpu: Gpu;
 }
@@ -178,7 +178,7 @@ function childOf(
     threads: threads ?? Math.ceil(thisMachine("cpu").cores / roles.length),
   };
   const variables = Object.entries(own).map(([key, value]) => [
-    `COHORT_${key.replace(/[A-Z]/g, "_$&").toUpperCase()}`,
+    variableOf(key),
     String(value),
   ]);
   return {

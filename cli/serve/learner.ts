@@ -6,7 +6,7 @@ import type { Context } from "./start.ts";
 
 export function run(context: Context): Promise<void> {
   const { id, settings, links, membership, log, signal } = context;
-  const { registry, leaseMs, threads = thisMachine().cores } = settings;
+  const { registry, leaseMs, threads = thisMachine("cpu").cores } = settings;
   return serveLearner(
     {
       id,

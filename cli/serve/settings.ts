@@ -9,7 +9,7 @@ import { statOf } from "../../lib/job/layers.ts";
 import { registeredServers } from "../../lib/servers/registry.ts";
 import { isLoopback } from "../../lib/service/addresses.ts";
 import { SERVICES, type Service } from "../../lib/transport/transport.ts";
-import type { ServeFlags } from "./command.ts";
+import { type ServeFlags, variableOf } from "./command.ts";
 
 const API_PORT = 8080;
 const LOCAL_REDIS = "redis://127.0.0.1:6379";
@@ -130,6 +130,5 @@ function fileOf(
 
 /** As "--data-dir (COHORT_DATA_DIR)". */
 export function flagOf(key: keyof ServeFlags): string {
-  const words = key.split(/(?=[A-Z])/);
-  return `--${words.join("-").toLowerCase()} (COHORT_${words.join("_").toUpperCase()})`;
+  return `--${key.replace(/[A-Z]/g, "-$&").toLowerCase()} (${variableOf(key)})`;
 }

@@ -14,7 +14,7 @@ export interface Child {
   env: NodeJS.ProcessEnv;
 }
 
-export interface Patience {
+interface Patience {
   /** Before the first restart. It doubles while the child keeps failing. */
   restartMs: number;
   /** From SIGTERM to SIGKILL. */

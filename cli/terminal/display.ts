@@ -12,9 +12,9 @@ import type {
   SftMetrics,
   StepMetrics,
 } from "../../lib/telemetry/metrics.ts";
-import { scoreLines } from "../local/scores.ts";
 import { findingLines } from "./findings.ts";
 import { shortPath } from "./output.ts";
+import { scoreLines } from "./scores.ts";
 import { counted, duration, inert, percent, score, size } from "./text.ts";
 
 const REDRAW_MS = 250;

@@ -31,6 +31,9 @@ export async function watched<Result>(
     stop.abort();
   }
   onStopSignal({ first, second: exit });
+  // Node's own listener would write where the live line is redrawn.
+  process.removeAllListeners("warning");
+  process.on("warning", ({ message }) => display.say(`Warning: ${message}`));
 
   try {
     return await work({ signal: stop.signal, onEvent: display.show }, display);

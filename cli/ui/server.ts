@@ -10,7 +10,7 @@ import type { WeightSource } from "../../lib/transport/transport.ts";
 import { buildApi } from "../../services/api/app.ts";
 import { LocalRuns } from "./runs.ts";
 
-export interface Serving {
+interface Serving {
   /** The default is any that is free. */
   port?: number;
   /** The flag that sets the port, for a message. */

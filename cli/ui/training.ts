@@ -12,12 +12,13 @@ import { appendEvent } from "../../lib/store/events.ts";
 import type { JobState } from "../../lib/store/history.ts";
 import type { RunEvent, Watch } from "../../lib/telemetry/events.ts";
 import type { Summary } from "../../lib/telemetry/metrics.ts";
-import { folderFor, type TrainOptions, trainJob } from "../local/train.ts";
+import type { TrainOptions } from "../library.ts";
+import { folderFor, trainJob } from "../local/train.ts";
 import type { LocalRuns } from "./runs.ts";
 import { runsIn, serveRuns, untilStopped } from "./server.ts";
 import { OwnWeights } from "./weights.ts";
 
-export interface TrainingPage {
+interface TrainingPage {
   /** In place of `trainJob`. */
   train(
     job: Job,

@@ -15,6 +15,8 @@ import { cudaStage } from "./cuda.ts";
 import { requireSpace, type Store, writingTo } from "./disk.ts";
 import { withLock } from "./lock.ts";
 import { bindingStage, kernelStage } from "./native.ts";
+import { KERNEL_FEATURES } from "./processor.ts";
+import { markUsed, prune } from "./prune.ts";
 import type { Stage } from "./stage.ts";
 import { tensorflowStage } from "./tensorflow.ts";
 import { findTool } from "./tools.ts";
@@ -40,7 +42,6 @@ export function hasRuntime(): boolean {
   return existsSync(path) && existsSync(bindingStage(path).path);
 }
 
-/** The GPU's programs get the GPU's build of TensorFlow, also on the CPU. */
 export async function ensureRuntime({
   kernels,
   device = "cpu",
@@ -51,6 +52,35 @@ export async function ensureRuntime({
   onProgress?: OnProgress;
 }): Promise<Runtime> {
   const root = runtimeFolder();
+  const { runtime, stages } = piecesOf(root, kernels, device);
+  for (const { path } of stages) markUsed(path);
+  if (stages.every(({ path }) => existsSync(path))) return runtime;
+  await ensureStages(root, stages, onProgress);
+  // This release's other pieces stay however old they are, as in an image's layer.
+  const devices: Device[] = process.arch === "x64" ? ["cpu", "gpu"] : ["cpu"];
+  const ours = devices.flatMap((device) =>
+    kernelsFor(device).flatMap((one) => piecesOf(root, one, device).stages),
+  );
+  await prune(
+    root,
+    ours.map(({ path }) => path),
+  );
+  return runtime;
+}
+
+/** All that a machine of this architecture may need, whatever its processor. */
+export function kernelsFor(device: Device): Kernels[] {
+  if (device === "gpu") return ["gpu"];
+  if (process.arch !== "x64") return ["none"];
+  return Object.keys(KERNEL_FEATURES) as Kernels[];
+}
+
+/** The GPU's programs get the GPU's build of TensorFlow, also on the CPU. */
+function piecesOf(
+  root: string,
+  kernels: Kernels,
+  device: Device,
+): { runtime: Runtime; stages: Stage[] } {
   const tensorflow = tensorflowStage(root, kernels === "gpu" ? "gpu" : "cpu");
   const binding = bindingStage(tensorflow.path);
   const library =
@@ -58,12 +88,13 @@ export async function ensureRuntime({
       ? null
       : kernelStage(tensorflow.path, kernels);
   const cuda = device === "gpu" ? cudaStage(root) : null;
-  const stages = [tensorflow, binding, library, cuda].filter((one) => !!one);
-  await ensureStages(root, stages, onProgress);
   return {
-    folder: binding.path,
-    kernelLibrary: library?.path ?? null,
-    cuda: cuda?.path ?? null,
+    runtime: {
+      folder: binding.path,
+      kernelLibrary: library?.path ?? null,
+      cuda: cuda?.path ?? null,
+    },
+    stages: [tensorflow, binding, library, cuda].filter((one) => !!one),
   };
 }
 
@@ -74,7 +105,6 @@ export async function ensureStages(
   onProgress: OnProgress,
 ): Promise<void> {
   const missing = (): Stage[] => stages.filter(({ path }) => !existsSync(path));
-  if (missing().length === 0) return;
   const variable = process.env.COHORT_RUNTIME_DIR
     ? "COHORT_RUNTIME_DIR"
     : "COHORT_CACHE_DIR";

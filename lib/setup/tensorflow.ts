@@ -1,9 +1,9 @@
 /** TensorFlow's two libraries and its C headers, taken out of its wheel. */
 
-import { readFileSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { OutageError } from "../errors.ts";
+import { requirePlatform, warnIfUntried } from "./platform.ts";
 import { fingerprint, type Stage } from "./stage.ts";
 import { fetchWheel, unpackWheel, type Wheel } from "./wheel.ts";
 
@@ -14,14 +14,14 @@ export const LIBRARIES = [
 
 const VERSION = "2.22.0";
 
-const WHEELS: Record<string, Wheel> = {
-  "linux-x64": {
+const WHEELS: Record<"x64" | "arm64", Wheel> = {
+  x64: {
     project: "tensorflow-cpu",
     version: VERSION,
     platform: "manylinux_2_27_x86_64",
     sha256: "8650f30f7d78344c8d0169dd3f3e27dc918970c27f74fe6b73c71dd54fe3d73e",
   },
-  "linux-arm64": {
+  arm64: {
     project: "tensorflow",
     version: VERSION,
     platform: "manylinux_2_27_aarch64",
@@ -50,24 +50,20 @@ const KEPT = [
 const PEAK_BYTES = { cpu: 1.25e9, gpu: 2.2e9 };
 
 export function tensorflowStage(root: string, build: "cpu" | "gpu"): Stage {
-  const machine = `${process.platform}-${process.arch}`;
-  if (build === "gpu" && machine !== "linux-x64") {
+  const arch = requirePlatform();
+  if (build === "gpu" && arch !== "x64") {
     throw new OutageError(
-      `The GPU runtime is for Linux on x86-64, and this machine is ${machine}.`,
+      `The GPU runtime is for x86-64, and this machine is ${arch}.`,
     );
   }
-  const wheel = build === "gpu" ? GPU_WHEEL : WHEELS[machine];
-  if (!wheel) throw unsupported(machine);
+  const wheel = build === "gpu" ? GPU_WHEEL : WHEELS[arch];
   const name = build === "gpu" ? "tensorflow-gpu" : "tensorflow";
   return {
     path: join(root, `${name}-${VERSION}-${fingerprint([wheel, KEPT])}`),
     tools: ["pip"],
     bytes: PEAK_BYTES[build],
     async build(draft, workshop): Promise<void> {
-      if (usesMusl()) throw unsupported("Linux with musl");
-      if (process.arch === "arm64") {
-        workshop.onProgress({ task: "Setting up for Arm, which is untested" });
-      }
+      warnIfUntried(build);
       const downloads = join(root, "downloads");
       const file = await fetchWheel(wheel, downloads, workshop);
       workshop.onProgress({ task: `Unpacking TensorFlow ${VERSION}` });
@@ -80,14 +76,4 @@ export function tensorflowStage(root: string, build: "cpu" | "gpu"): Stage {
 function kept(inWheel: string): string | null {
   const path = inWheel.replace(/^tensorflow\//, "");
   return KEPT.some((prefix) => path.startsWith(prefix)) ? path : null;
-}
-
-function usesMusl(): boolean {
-  return readFileSync("/proc/self/maps", "utf8").includes("/ld-musl-");
-}
-
-function unsupported(machine: string): OutageError {
-  return new OutageError(
-    `Cohort's engine runs on Linux with glibc, on x86-64 or arm64, and this machine is ${machine}. Run it in a Debian or Ubuntu container, or on Windows under WSL 2.`,
-  );
 }

@@ -64,3 +64,8 @@ test("a model and a file need no job, and a model alone is not enough", () => {
     "Say what to evaluate",
   );
 });
+
+test("--preset is refused where there is no recipe for it", () => {
+  const flags = { model, data: "rows.jsonl", preset: "small" };
+  expect(() => subjectOf(undefined, flags, () => {})).toThrow("--preset goes");
+});

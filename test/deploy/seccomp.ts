@@ -3,7 +3,7 @@
 import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 
-export const GRADER_PROFILE = JSON.parse(
+const GRADER_PROFILE = JSON.parse(
   readFileSync("deploy/grader-seccomp.json", "utf8"),
 );
 

@@ -1,12 +1,27 @@
 import { spawnSync } from "node:child_process";
-import { existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
+import {
+  chmodSync,
+  existsSync,
+  lstatSync,
+  lutimesSync,
+  mkdirSync,
+  readdirSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { homedir } from "node:os";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { cacheFolder } from "../../lib/setup/cache.ts";
+import { cudaStage } from "../../lib/setup/cuda.ts";
 import { supportedKernels } from "../../lib/setup/processor.ts";
-import { ensureRuntime, ensureStages } from "../../lib/setup/runtime.ts";
+import {
+  ensureRuntime,
+  ensureStages,
+  runtimeFolder,
+} from "../../lib/setup/runtime.ts";
 import { fingerprint, type Stage } from "../../lib/setup/stage.ts";
+import { tensorflowStage } from "../../lib/setup/tensorflow.ts";
 import { findTool, run } from "../../lib/setup/tools.ts";
 import { scratch } from "./scratch.ts";
 
@@ -45,6 +60,43 @@ test.each([
 ] as const)("a missing %s says how to get it", (tool, advice) => {
   vi.stubEnv("PATH", scratch()).stubEnv("CXX", undefined);
   expect(() => findTool(tool)).toThrow(advice);
+});
+
+test("a set-up clears away other releases' pieces that have lain unused for a month", async () => {
+  const binding = (await ensureRuntime({ kernels: "none" })).folder;
+  const tensorflow = tensorflowStage(runtimeFolder(), "cpu").path;
+  const cuda = basename(cudaStage("").path);
+  const root = scratch({
+    "tfjs-000000000000/package.json": "",
+    "kernels-avx2-000000000000.node": "",
+    "kernels-avx2-111111111111.node": "",
+    "notes-000000000000": "",
+    [`${cuda}/library`]: "",
+    // It writes the file after -o, its last word.
+    "compiler.sh": '#!/bin/sh\nfor last; do :; done; [ $# = 1 ] || : >"$last"',
+  });
+  for (const piece of [binding, tensorflow]) {
+    symlinkSync(piece, join(root, basename(piece)));
+  }
+  for (const name of readdirSync(root)) {
+    const then = new Date(Date.now() - (/1{12}/.test(name) ? 29 : 31) * 864e5);
+    lutimesSync(join(root, name), then, then);
+  }
+  const before = readdirSync(root);
+  const gone = () => before.filter((name) => !existsSync(join(root, name)));
+  const compiler = join(root, "compiler.sh");
+  chmodSync(compiler, 0o755);
+  vi.stubEnv("COHORT_RUNTIME_DIR", root).stubEnv("CXX", compiler);
+
+  await ensureRuntime({ kernels: "none" });
+  expect(gone()).toEqual([]);
+  const { mtimeMs } = lstatSync(join(root, basename(binding)));
+  expect(Date.now() - mtimeMs).toBeLessThan(864e5);
+  await ensureRuntime({ kernels: "avx2" });
+  expect(gone()).toEqual([
+    "kernels-avx2-000000000000.node",
+    "tfjs-000000000000",
+  ]);
 });
 
 describe("a stage", () => {
