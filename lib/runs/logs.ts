@@ -10,12 +10,10 @@ import {
   copyFileSync,
   linkSync,
   openSync,
-  statSync,
   truncateSync,
   writeFileSync,
 } from "node:fs";
 import { join } from "node:path";
-import { readRange } from "../store/range.ts";
 import type {
   EvalMetrics,
   GroupRecord,
@@ -25,6 +23,13 @@ import type {
 } from "../telemetry/metrics.ts";
 import { flush, hasCode } from "./durable.ts";
 import type { Fence } from "./fence.ts";
+import {
+  lastLineEnd,
+  lineAt,
+  type OpenLog,
+  parseObject,
+  withFile,
+} from "./log-file.ts";
 
 export interface LogLines {
   metrics: StepMetrics;
@@ -45,8 +50,6 @@ export type LogLengths = Partial<Record<Log, number>>;
 /** In the order of writing: whoever sees a step's metrics finds its details. */
 export const LOGS: Log[] = ["samples", "groups", "evals", "sft", "metrics"];
 
-const SCAN_BYTES = 2 ** 16;
-
 export function logName(log: Log): string {
   return `${log}.jsonl`;
 }
@@ -63,14 +66,16 @@ export class LogWriter {
   constructor(
     fence: Fence,
     logs: Log[],
-    saved: LogLengths,
+    saved: { lengths: LogLengths; step: number },
     onLoss: (file: string) => void,
   ) {
     for (const log of logs) {
       const file = join(fence.folder, logName(log));
       const draft = fence.newPath();
-      const wanted = saved[log] ?? 0;
-      const length = copyWholeLines(file, draft, wanted);
+      const wanted = saved.lengths[log] ?? 0;
+      // SFT counts its steps apart.
+      const step = log === "sft" ? Infinity : saved.step;
+      const length = copyUpTo(file, draft, wanted, step);
       this.#lengths[log] = length;
       flush(draft);
       this.#files.set(log, linked(draft, fence.newPath()) ?? file);
@@ -121,8 +126,13 @@ export class LogWriter {
   }
 }
 
-/** Copies the whole lines among the first `limit` bytes. Gives their length. */
-function copyWholeLines(file: string, copy: string, limit: number): number {
+/** Copies the whole lines within `limit` bytes and up to `step`. Gives their length. */
+function copyUpTo(
+  file: string,
+  copy: string,
+  limit: number,
+  step: number,
+): number {
   try {
     copyFileSync(file, copy, constants.COPYFILE_FICLONE);
   } catch (error) {
@@ -130,14 +140,22 @@ function copyWholeLines(file: string, copy: string, limit: number): number {
     writeFileSync(copy, "");
   }
   // The copy's size, since an NFS client may have an old one of the log's.
-  let end = Math.min(statSync(copy).size, limit);
-  for (let newline = -1; end > 0 && newline < 0; ) {
-    const start = Math.max(0, end - SCAN_BYTES);
-    newline = readRange(copy, start, end - start).lastIndexOf("\n");
-    end = start + newline + 1;
-  }
+  const end = withFile(copy, (log) =>
+    withoutStepsAfter(step, log, lastLineEnd(log, limit)),
+  );
   truncateSync(copy, end);
   return end;
+}
+
+/** Where someone has removed a line, later steps have moved up within `end`. */
+function withoutStepsAfter(step: number, log: OpenLog, end: number): number {
+  for (let kept = end; kept > 0; ) {
+    const start = lastLineEnd(log, kept - 1);
+    const last = parseObject(lineAt(log, start)?.text ?? "");
+    if (typeof last?.step !== "number" || last.step <= step) return kept;
+    kept = start;
+  }
+  return 0;
 }
 
 /**

@@ -2,6 +2,9 @@
 
 import { isMapping } from "../data/values.ts";
 
+/** Far deeper than any line that a learner writes. */
+const MAX_DEPTH = 8;
+
 /**
  * A name is a path, such as `lossTerms/kl`. Leaves out text, lists, nulls, and the
  * counts of reasons, whose names are free text.
@@ -9,14 +12,17 @@ import { isMapping } from "../data/values.ts";
 export function eachScalar(
   line: object,
   visit: (name: string, value: number) => void,
-  prefix = "",
+  separator = "/",
 ): void {
-  for (const key in line) {
-    const value: unknown = Reflect.get(line, key);
-    if (typeof value === "number" || typeof value === "boolean") {
-      visit(prefix + key, Number(value));
-    } else if (isMapping(value) && prefix + key !== "rewardReasons") {
-      eachScalar(value, visit, `${prefix}${key}/`);
+  function walk(values: object, prefix: string, depth: number): void {
+    for (const key in values) {
+      const value: unknown = Reflect.get(values, key);
+      if (typeof value === "number" || typeof value === "boolean") {
+        visit(prefix + key, Number(value));
+      } else if (isMapping(value) && prefix + key !== "rewardReasons") {
+        if (depth < MAX_DEPTH) walk(value, prefix + key + separator, depth + 1);
+      }
     }
   }
+  walk(line, "", 1);
 }

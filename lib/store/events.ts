@@ -7,9 +7,14 @@ import {
   openSync,
   writeFileSync,
 } from "node:fs";
+import {
+  type LogLine,
+  linesFrom,
+  parseObject,
+  withFile,
+} from "../runs/log-file.ts";
 import type { RunEvent } from "../telemetry/events.ts";
 import { historyFile, type Status } from "./history.ts";
-import { readRange } from "./range.ts";
 
 /** `start` says from which step a learner goes on. Later steps come again. */
 export type LearnerEvent =
@@ -27,7 +32,6 @@ export interface EventCursor {
 export const BEFORE_EVENTS: EventCursor = { sequence: 1, offset: 0 };
 
 const MAX_NOTICE = 8000;
-const READ_BYTES = 2 ** 18;
 
 export function appendEvent(
   history: string,
@@ -56,38 +60,27 @@ export function readEvents(
 ): { event: JobEvent; cursor: EventCursor }[] {
   // Asked first, so that what is written before the next status is not missed.
   const superseded = existsSync(historyFile(history, sequence + 1));
-  // A full read that holds no whole event has met a long line.
-  for (let length = READ_BYTES; ; length *= 4) {
-    const bytes = readRange(historyFile(history, sequence), offset, length);
-    const events = eventsIn(bytes, { sequence, offset });
-    if (events.length > 0) return events;
-    if (bytes.length < length) break;
-  }
+  const events = withFile(historyFile(history, sequence), (log) => {
+    let lines = linesFrom(log, offset);
+    for (let last = lines.at(-1); last; last = lines.at(-1)) {
+      const found = lines.flatMap((line) => eventIn(line, sequence));
+      if (found.length > 0) return found;
+      lines = linesFrom(log, last.end);
+    }
+    return [];
+  });
+  if (events.length > 0) return events;
   return superseded
     ? readEvents(history, { sequence: sequence + 1, offset: 0 })
     : [];
 }
 
-function eventsIn(
-  bytes: Buffer,
-  { sequence, offset }: EventCursor,
+function eventIn(
+  { text, start, end }: LogLine,
+  sequence: number,
 ): ReturnType<typeof readEvents> {
-  const events: ReturnType<typeof readEvents> = [];
-  for (let start = 0; ; ) {
-    const end = bytes.indexOf("\n", start);
-    if (end < 0) return events;
-    const value = parseLine(bytes.toString("utf8", start, end));
-    const event = offset + start === 0 ? { type: "status", ...value } : value;
-    const cursor = { sequence, offset: offset + end + 1 };
-    if (value) events.push({ event: event as JobEvent, cursor });
-    start = end + 1;
-  }
-}
-
-function parseLine(line: string): object | null {
-  try {
-    return line.startsWith("{") ? JSON.parse(line) : null;
-  } catch {
-    return null;
-  }
+  const value = parseObject(text);
+  if (!value) return [];
+  const event = start === 0 ? { type: "status", ...value } : value;
+  return [{ event: event as JobEvent, cursor: { sequence, offset: end } }];
 }

@@ -1,4 +1,4 @@
-import { closeSync, openSync, readSync } from "node:fs";
+import { withFile } from "../runs/log-file.ts";
 
 /** Up to `length` bytes of a file, from `offset`. */
 export function readRange(
@@ -6,11 +6,5 @@ export function readRange(
   offset: number,
   length: number,
 ): Buffer {
-  const bytes = Buffer.allocUnsafe(length);
-  const descriptor = openSync(file, "r");
-  try {
-    return bytes.subarray(0, readSync(descriptor, bytes, 0, length, offset));
-  } finally {
-    closeSync(descriptor);
-  }
+  return withFile(file, ({ read }) => read(offset, length));
 }

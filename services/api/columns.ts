@@ -3,13 +3,11 @@
  * only its new lines are, unless a resume has wound it back.
  */
 
-import { isMapping } from "../../lib/data/values.ts";
 import { LogTail } from "../../lib/runs/log-tail.ts";
+import { eachScalar } from "../../lib/runs/scalars.ts";
 
 /** A reward may name new parts without end. */
 const MAX_COLUMNS = 256;
-/** Counts by free text, which make no curve. */
-const NOT_CURVES = ["rewardReasons"];
 /** Enough for a comparison of eight runs of 100,000 steps. */
 const CACHE_BYTES = 320 * 2 ** 20;
 
@@ -25,21 +23,14 @@ export class Columns {
 
   add(line: Record<string, unknown>): void {
     if (this.rows === this.#capacity) this.#grow();
-    this.#put(line, "");
+    eachScalar(line, this.#put, ".");
     this.rows++;
   }
 
-  #put(values: Record<string, unknown>, prefix: string): void {
-    for (const key in values) {
-      const value = values[key];
-      if (typeof value === "number" || typeof value === "boolean") {
-        const column = this.#column(prefix + key);
-        if (column) column[this.rows] = Number(value);
-      } else if (isMapping(value) && !NOT_CURVES.includes(prefix + key)) {
-        this.#put(value, `${prefix}${key}.`);
-      }
-    }
-  }
+  readonly #put = (path: string, value: number): void => {
+    const column = this.#column(path);
+    if (column) column[this.rows] = value;
+  };
 
   #column(path: string): Float32Array | undefined {
     const known = this.byPath.get(path);

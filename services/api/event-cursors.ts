@@ -1,11 +1,9 @@
 /** Where in a job's history an event stream starts. */
 
 import { statSync } from "node:fs";
-import { hasCode } from "../../lib/runs/durable.ts";
+import { lineAt, withLog } from "../../lib/runs/log-file.ts";
 import { BEFORE_EVENTS, type EventCursor } from "../../lib/store/events.ts";
 import { historyFile } from "../../lib/store/history.ts";
-import { readRange } from "../../lib/store/range.ts";
-import { lineAt, withLog } from "./log-file.ts";
 import { invalid } from "./refusals.ts";
 
 const RECENT_BYTES = 2 ** 18;
@@ -18,14 +16,9 @@ export function cursorOf(
   if (!id) return null;
   const parts = /^([1-9]\d{0,8})-([1-9]\d{0,14})$/.exec(id);
   const [sequence, offset] = [Number(parts?.[1]), Number(parts?.[2])];
-  try {
-    const file = historyFile(history, sequence);
-    if (parts && readRange(file, offset - 1, 1).toString() === "\n") {
-      return { sequence, offset };
-    }
-  } catch (error) {
-    if (!hasCode(error, "ENOENT")) throw error;
-  }
+  const file = historyFile(history, sequence);
+  const before = parts && withLog(file, ({ read }) => read(offset - 1, 1));
+  if (before?.toString() === "\n") return { sequence, offset };
   throw invalid(
     "last-event-id",
     "Last-Event-ID is not the id of one of this job's events. Leave it out to start from the first.",

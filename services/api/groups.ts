@@ -9,15 +9,14 @@ import type { GroupDigest, GroupsQuery } from "../../lib/api/exploring.ts";
 import { sampleSchema } from "../../lib/api/measures.ts";
 import type { LogPage } from "../../lib/api/schemas.ts";
 import {
-  cursorAt,
   type LogLine,
   lineAt,
   linesFrom,
   type OpenLog,
-  offsetOf,
-  parseLine,
   withLog,
-} from "./log-file.ts";
+} from "../../lib/runs/log-file.ts";
+import { cursorAt, offsetOf } from "./log-cursors.ts";
+import { parseLine } from "./log-pages.ts";
 
 /** A page ends with the group that passes this, even if it is short of its limit. */
 const PAGE_BYTES = 2 ** 23;

@@ -3,19 +3,18 @@
 import type { z } from "zod";
 import type { LogPage, PageQuery } from "../../lib/api/schemas.ts";
 import {
-  CHUNK_BYTES,
-  cursorAt,
   lineAt,
   linesFrom,
-  offsetOf,
-  parseLine,
+  parseObject,
   withLog,
-} from "./log-file.ts";
+} from "../../lib/runs/log-file.ts";
+import { cursorAt, offsetOf } from "./log-cursors.ts";
 
+const PAGE_BYTES = 2 ** 20;
 /** Several lines of `metrics.jsonl`, unless their steps made many updates. */
 const TAIL_BYTES = 2 ** 15;
 
-/** A page ends with its chunk, even if it is short of its limit. */
+/** A page ends at `PAGE_BYTES`, even if it is short of its limit. */
 export function readLogPage<Line>(
   file: string,
   schema: z.ZodType<Line>,
@@ -25,7 +24,7 @@ export function readLogPage<Line>(
     let offset = cursor === undefined ? 0 : offsetOf(cursor, log);
     const items: Line[] = [];
     let unreadable = 0;
-    for (const { text, end } of linesFrom(log, offset)) {
+    for (const { text, end } of linesFrom(log, offset, PAGE_BYTES)) {
       if (items.length + unreadable === limit) break;
       const line = parseLine(text, schema);
       if (line === null) unreadable++;
@@ -43,7 +42,7 @@ export function readLastLine<Line>(
   file: string,
   schema: z.ZodType<Line>,
 ): Line | null {
-  for (const length of [TAIL_BYTES, CHUNK_BYTES]) {
+  for (const length of [TAIL_BYTES, PAGE_BYTES]) {
     const tail = withLog(file, ({ size, read }) =>
       read(Math.max(0, size - length), Math.min(size, length)),
     );
@@ -53,4 +52,11 @@ export function readLastLine<Line>(
     }
   }
   return null;
+}
+
+export function parseLine<Line>(
+  text: string,
+  schema: z.ZodType<Line>,
+): Line | null {
+  return schema.safeParse(parseObject(text)).data ?? null;
 }
