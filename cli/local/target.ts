@@ -12,7 +12,7 @@ import {
 } from "../../lib/model/peft.ts";
 import { CHECKPOINTS } from "../../lib/runs/checkpoints.ts";
 import { isRunFolder, readRecord } from "../../lib/runs/record.ts";
-import { BEST, FINAL, newestAdapter } from "../../lib/runs/results.ts";
+import { BEST, FINAL, newestWeights } from "../../lib/runs/results.ts";
 import type { OnEvent } from "../../lib/telemetry/events.ts";
 
 export interface Target {
@@ -86,7 +86,7 @@ export function weightsIn(
   const run = [given, above].find(isRunFolder);
   const folder =
     run === given
-      ? newestAdapter(run, (message) => onEvent({ type: "notice", message }))
+      ? newestWeights(run, (message) => onEvent({ type: "notice", message }))
       : given;
   return {
     folder,

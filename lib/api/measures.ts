@@ -24,13 +24,6 @@ type ShapeOf<Type> = Record<keyof Type, z.ZodType>;
 const measure = z.number().nullable();
 const measures = z.record(z.string(), measure);
 
-/** Keys that the runs of earlier releases lack. */
-function newer<Shape extends z.ZodRawShape>(
-  shape: Shape,
-): { [Key in keyof Shape]: z.ZodOptional<Shape[Key]> } {
-  return z.object(shape).partial().shape;
-}
-
 const replyShape = {
   reward: measure,
   rewardParts: measures,
@@ -40,10 +33,8 @@ const replyShape = {
   unscored: z.int(),
   rewardErrors: z.int(),
   turns: measure.optional(),
-  ...newer({
-    replies: z.int(),
-    rewardReasons: z.record(z.string(), z.record(z.string(), z.int())),
-  }),
+  replies: z.int(),
+  rewardReasons: z.record(z.string(), z.record(z.string(), z.int())),
 } satisfies ShapeOf<ReplyMetrics>;
 
 const updateShape = {
@@ -51,12 +42,10 @@ const updateShape = {
   gradNorm: measure,
   applied: z.boolean(),
   kl: measure,
-  ...newer({
-    learningRate: z.number(),
-    ratioMean: measure,
-    clippedShare: measure,
-    microBatches: z.int(),
-  }),
+  learningRate: z.number(),
+  ratioMean: measure,
+  clippedShare: measure,
+  microBatches: z.int(),
 } satisfies ShapeOf<UpdateMetrics>;
 
 export const stepMetricsSchema = z.object({
@@ -80,29 +69,27 @@ export const stepMetricsSchema = z.object({
   compileSeconds: z.number(),
   tokensPerSecond: measure,
   usefulFlops: measure,
-  ...newer({
-    updates: z.int(),
-    passes: z.number(),
-    recentReward: measure,
-    rewardEma: measure,
-    groups: z.int(),
-    filtered: z.int(),
-    tooEasyShare: measure,
-    tooHardShare: measure,
-    identicalShare: measure,
-    variedShares: measures,
-    samplerEntropy: measure,
-    waitSeconds: measure,
-    advantages: measures,
-    lossTerms: measures,
-    offPolicyShare: measure,
-    peakMemoryBytes: z.number(),
-    memoryShare: z.number(),
-    repliesPerSecond: measure,
-    secondsEma: z.number(),
-    stepsLeft: z.int(),
-    secondsLeft: z.number(),
-  }),
+  updates: z.int(),
+  passes: z.number(),
+  recentReward: measure,
+  rewardEma: measure,
+  groups: z.int(),
+  filtered: z.int(),
+  tooEasyShare: measure,
+  tooHardShare: measure,
+  identicalShare: measure,
+  variedShares: measures,
+  samplerEntropy: measure,
+  waitSeconds: measure,
+  advantages: measures,
+  lossTerms: measures,
+  offPolicyShare: measure,
+  peakMemoryBytes: z.number(),
+  memoryShare: z.number(),
+  repliesPerSecond: measure,
+  secondsEma: z.number(),
+  stepsLeft: z.int(),
+  secondsLeft: z.number(),
 } satisfies ShapeOf<StepMetrics>);
 
 export const sftMetricsSchema = z.object({
@@ -188,26 +175,24 @@ export const summarySchema = z.object({
   examples: z.array(
     z.object({ before: sampleSchema.nullable(), after: sampleSchema }),
   ),
-  ...newer({
-    accuracyAfterSft: measure,
-    accuracyBest: measure,
-    cutOffShareAfterSft: measure,
-    rewardAfterSft: measure,
-    rewardPartsBefore: measures.nullable(),
-    rewardPartsAfterSft: measures.nullable(),
-    rewardPartsAfter: measures.nullable(),
-    evalTemperature: measure,
-    bestEvaluation: z
-      .object({ metric: z.string(), value: measure, step: z.int() })
-      .nullable(),
-    stoppedEarly: z.string().nullable(),
-    training: trainingSchema.nullable(),
-    sft: sftSchema.nullable(),
-    seconds: z.number(),
-    sampling: z.looseObject({}),
-    diagnosis: diagnosisSchema,
-    probes: z.array(
-      z.object({ prompt: z.string(), reply: z.string().nullable() }),
-    ),
-  }),
+  accuracyAfterSft: measure,
+  accuracyBest: measure,
+  cutOffShareAfterSft: measure,
+  rewardAfterSft: measure,
+  rewardPartsBefore: measures.nullable(),
+  rewardPartsAfterSft: measures.nullable(),
+  rewardPartsAfter: measures.nullable(),
+  evalTemperature: measure,
+  bestEvaluation: z
+    .object({ metric: z.string(), value: measure, step: z.int() })
+    .nullable(),
+  stoppedEarly: z.string().nullable(),
+  training: trainingSchema.nullable(),
+  sft: sftSchema.nullable(),
+  seconds: z.number(),
+  sampling: z.looseObject({}),
+  diagnosis: diagnosisSchema,
+  probes: z
+    .array(z.object({ prompt: z.string(), reply: z.string().nullable() }))
+    .optional(),
 } satisfies ShapeOf<Results>);

@@ -13,8 +13,7 @@ import {
   peftBaseModel,
   readPeftAdapter,
 } from "../model/peft.ts";
-import { readCheckpoint, STATE } from "../runs/checkpoints.ts";
-import { findDamage } from "../runs/checksums.ts";
+import { checkpointDamage, readCheckpoint } from "../runs/checkpoints.ts";
 import { readRecord } from "../runs/record.ts";
 import { BEST, FINAL, isFinished, readSummary } from "../runs/results.ts";
 import type { WholeModel } from "./model-tensors.ts";
@@ -106,7 +105,7 @@ function stepOf(
     const step = (name === BEST ? best?.step : undefined) ?? steps;
     return { step, sftSteps: sft?.steps };
   }
-  const damage = findDamage(weights, [STATE]);
+  const damage = checkpointDamage(weights);
   if (damage) {
     throw new InputError(
       `${weights} is damaged: ${damage}. Export another checkpoint.`,

@@ -4,8 +4,8 @@ import { constants } from "node:fs";
 import { copyFile } from "node:fs/promises";
 import { join } from "node:path";
 import { OPTIMIZER_FILE, REFERENCE_FILE } from "../engine/engine.ts";
-import { type Draft, STATE } from "./checkpoints.ts";
-import { findDamage, hashFiles } from "./checksums.ts";
+import { checkpointDamage, type Draft, STATE } from "./checkpoints.ts";
+import { hashFiles } from "./checksums.ts";
 import type { RunWriter } from "./writer.ts";
 
 const FOR_RESUMING = [STATE, OPTIMIZER_FILE, REFERENCE_FILE];
@@ -18,7 +18,7 @@ export async function draftBest(
   if (!run.best) return undefined;
   const source = join(run.folder, run.best.name);
   const checksums = await hashFiles(source).catch(() => null);
-  const damage = findDamage(source, [STATE], checksums ?? {});
+  const damage = checkpointDamage(source, checksums ?? {});
   if (damage !== null) {
     notify(`${source} had the best evaluation, but is damaged: ${damage}.`);
     return undefined;

@@ -7,20 +7,34 @@
  * and its earlier save goes only once that is in place.
  */
 
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { type Checksums, OPTIMIZER_FILE } from "../engine/engine.ts";
+import { z } from "zod";
+import type { Checksums } from "../engine/engine.ts";
 import { findDamage, hashFiles, writeChecksums } from "./checksums.ts";
 import type { Fence } from "./fence.ts";
 import type { LogLengths } from "./logs.ts";
 import { RUN_FORMAT } from "./record.ts";
 import type { RunState } from "./state.ts";
-
-export type { Evaluation, RunState } from "./state.ts";
+import { readStored } from "./stored.ts";
 
 export const CHECKPOINTS = "checkpoints";
 
 export const STATE = "state.json";
+
+const NAME = /^step-(\d+)(?:-(\d+))?$/;
+const count = z.int().min(0);
+
+const stateSchema = z.object({
+  /** The others. Without this, a list of checksums that lost a line would pass. */
+  files: z.array(z.string()),
+  epoch: count,
+  logs: z.record(z.string(), count),
+  best: z
+    .object({ name: z.string().regex(/^checkpoints\/[\w-]+$/), step: count })
+    .nullable(),
+  state: z.looseObject({ step: count }),
+});
 
 /** A filled folder in the learner's work folder. */
 export interface Draft {
@@ -59,7 +73,8 @@ export function commitCheckpoint(
   { folder, checksums }: Draft,
   contents: Omit<Checkpoint, "folder">,
 ): void {
-  const text = JSON.stringify({ format: RUN_FORMAT, ...contents });
+  const files = readdirSync(folder).sort();
+  const text = JSON.stringify({ format: RUN_FORMAT, files, ...contents });
   writeFileSync(join(folder, STATE), `${text}\n`);
   writeChecksums(folder, checksums);
   if (!hasCheckpoints(fence.folder))
@@ -68,9 +83,22 @@ export function commitCheckpoint(
 }
 
 export function readCheckpoint(folder: string): Checkpoint {
-  const text = readFileSync(join(folder, STATE), "utf8");
-  const { epoch, logs, state, best = null } = JSON.parse(text);
-  return { folder, state, epoch, logs, best };
+  const { epoch, logs, state, best } = readState(folder);
+  return { folder, state: state as unknown as RunState, epoch, logs, best };
+}
+
+/** Null if it is whole. One that is whole but of a later format is an error. */
+export function checkpointDamage(
+  folder: string,
+  known: Checksums = {},
+): string | null {
+  return findDamage(folder, known, (listed) =>
+    listed.includes(STATE) ? readState(folder).files : [STATE],
+  );
+}
+
+function readState(folder: string): z.output<typeof stateSchema> {
+  return readStored(join(folder, STATE), RUN_FORMAT, stateSchema);
 }
 
 /**
@@ -99,7 +127,7 @@ export function newestCheckpoint(
   for (const { name } of newestFirst(run)) {
     const folder = join(run, name);
     const known = hashed?.folder === folder ? hashed.checksums : {};
-    const damage = findDamage(folder, [STATE, OPTIMIZER_FILE], known);
+    const damage = checkpointDamage(folder, known);
     if (damage === null) return folder;
     onDamaged(folder, damage);
   }
@@ -127,7 +155,7 @@ function newestFirst(
 ): { name: string; step: number; save: number }[] {
   return (hasCheckpoints(run) ? readdirSync(join(run, CHECKPOINTS)) : [])
     .flatMap((entry) => {
-      const [, step, save = 1] = /^step-(\d+)(?:-(\d+))?$/.exec(entry) ?? [];
+      const [, step, save = 1] = NAME.exec(entry) ?? [];
       const name = join(CHECKPOINTS, entry);
       return step ? [{ name, step: Number(step), save: Number(save) }] : [];
     })

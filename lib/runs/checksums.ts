@@ -6,17 +6,18 @@ import {
   createReadStream,
   openSync,
   readdirSync,
-  readFileSync,
   readSync,
   writeFileSync,
 } from "node:fs";
 import { join } from "node:path";
 import type { Checksums } from "../engine/engine.ts";
-import { messageOf, OutageError } from "../errors.ts";
+import { isSystemError, messageOf, OutageError } from "../errors.ts";
 import { hasCode } from "./durable.ts";
+import { withFile } from "./log-file.ts";
 
 const SUMS = "SHA256SUMS";
 const CHUNK_BYTES = 2 ** 20;
+const LINE = /^([0-9a-f]{64}) {2}(\w[\w.-]{0,200})\n$/;
 
 /** Files that are `known` are not read. */
 export function writeChecksums(folder: string, known: Checksums = {}): void {
@@ -28,7 +29,7 @@ export function writeChecksums(folder: string, known: Checksums = {}): void {
 
 export async function hashFiles(folder: string): Promise<Checksums> {
   const checksums: Checksums = {};
-  for (const name of listed(folder).keys()) {
+  for (const name of listed(folder)?.keys() ?? []) {
     const hash = createHash("sha256");
     const file = createReadStream(join(folder, name), {
       highWaterMark: CHUNK_BYTES,
@@ -39,35 +40,45 @@ export async function hashFiles(folder: string): Promise<Checksums> {
   return checksums;
 }
 
-/** What is wrong with the listed and `required` files, or null if they are as written. */
+/**
+ * What is wrong, or null if all is as written. Once the listed files can be
+ * trusted, `required` says which must be among them.
+ */
 export function findDamage(
   folder: string,
-  required: string[],
-  known: Checksums = {},
+  known: Checksums,
+  required: (listed: string[]) => string[],
 ): string | null {
   try {
     const written = listed(folder);
-    const changed = [...new Set([...required, ...written.keys()])].find(
+    if (!written) return `${SUMS} is not a whole list of checksums`;
+    const names = [...written.keys()];
+    const changed = names.find(
       (name) => written.get(name) !== (known[name] ?? hashOf(folder, name)),
     );
-    return changed ? `${changed} does not match its checksum` : null;
+    if (changed) return `${changed} does not match its checksum`;
+    const lacking = required(names).find((name) => !written.has(name));
+    return lacking ? `${SUMS} does not list ${lacking}` : null;
   } catch (error) {
+    if (!isSystemError(error)) throw error;
     if (hasCode(error, "ENOENT", "ENOTDIR", "EISDIR")) return messageOf(error);
     // A file that cannot be read now may be whole, and must not be given up.
     throw new OutageError(`Cannot read ${folder} (${messageOf(error)}).`);
   }
 }
 
-/** A line that is not a checksum stands for a file that is not there. */
-function listed(folder: string): Map<string, string> {
-  const lines = readFileSync(join(folder, SUMS), "utf8").split("\n");
-  return new Map(
-    lines.filter(Boolean).map((line) => {
-      const [, checksum = "", name = "a-damaged-line"] =
-        /^(\w{64}) {2}([\w.-]+)$/.exec(line) ?? [];
-      return [name, checksum];
-    }),
+/** Null if any of it is not as `writeChecksums` writes it. */
+function listed(folder: string): Map<string, string> | null {
+  const list = withFile(join(folder, SUMS), ({ size, read }) =>
+    read(0, Math.min(size, CHUNK_BYTES)),
   );
+  const checksums = new Map<string, string>();
+  for (const line of list.toString().split(/(?<=\n)/)) {
+    const [, checksum, name] = LINE.exec(line) ?? [];
+    if (!checksum || !name || checksums.has(name)) return null;
+    checksums.set(name, checksum);
+  }
+  return checksums;
 }
 
 function hashOf(folder: string, name: string): string {

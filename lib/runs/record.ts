@@ -1,15 +1,14 @@
 /** `job.json`: the resolved job, and what its first start pinned down. */
 
 import { existsSync } from "node:fs";
-import { join } from "node:path";
+import { basename, isAbsolute, join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import { isMapping } from "../data/values.ts";
 import type { EnginePlan } from "../engine/engine.ts";
-import { InputError } from "../errors.ts";
 import { valueAt } from "../job/layers.ts";
 import { type Job, jobSchema } from "../job/schema.ts";
-import { checkJson, readJsonFile } from "../model/json-file.ts";
+import { checkStored, readStored } from "./stored.ts";
 
 /** The version of the run folder as a whole. */
 export const RUN_FORMAT = 1;
@@ -52,6 +51,9 @@ const FREE_KEYS = [
   /^(data\.(train|eval)|sft\.data)(\.sources\.\d+)?\.path$/,
 ];
 
+/** Paths whose contents are not checked, so only a move may change them. */
+const MOVABLE = /^(model\.name|lora\.from|(rewards\.\d+|environment)\.path)$/;
+
 /** What ends a run. A resumed run may raise these, where null is no limit. */
 const LIMITS = ["steps", "data.passes", "maxUpdates"];
 
@@ -61,17 +63,14 @@ export function isRunFolder(folder: string): boolean {
 
 export function readRecord(run: string): RunRecord {
   const file = join(run, RECORD);
-  const { format, pinned, ...job } = readJsonFile(file, z.looseObject({}));
-  if (format !== RUN_FORMAT) {
-    throw new InputError(
-      typeof format === "number"
-        ? `${run} is a run of format ${format}, and this version of Cohort reads format ${RUN_FORMAT}. Use the version that made it.`
-        : `${run} is not a run folder: its ${RECORD} has no format.`,
-    );
-  }
+  const { format, pinned, ...job } = readStored(
+    file,
+    RUN_FORMAT,
+    z.looseObject({}),
+  );
   return {
-    job: checkJson(file, job, jobSchema),
-    pinned: checkJson(`${file}, pinned`, pinned, pinnedSchema),
+    job: checkStored(file, job, jobSchema),
+    pinned: checkStored(`${file}, pinned`, pinned, pinnedSchema),
   };
 }
 
@@ -91,6 +90,7 @@ function differences(was: unknown, now: unknown, path: string[]): string[] {
   const key = path.join(".");
   if (FREE_KEYS.some((free) => free.test(key))) return [];
   if (isDeepStrictEqual(was, now)) return [];
+  if (MOVABLE.test(key) && hasMoved(was, now)) return [];
   if (LIMITS.includes(key) && Number(now ?? Infinity) > Number(was ?? Infinity))
     return [];
   if (Array.isArray(was) && Array.isArray(now) && was.length === now.length) {
@@ -103,4 +103,11 @@ function differences(was: unknown, now: unknown, path: string[]): string[] {
   }
   const show = (value: unknown): string => JSON.stringify(value) ?? "not set";
   return [`${key} was ${show(was)}, and is now ${show(now)}`];
+}
+
+/** It has its old name, and is gone from its old place. */
+function hasMoved(was: unknown, now: unknown): boolean {
+  if (typeof was !== "string" || typeof now !== "string") return false;
+  const paths = isAbsolute(was) && isAbsolute(now);
+  return paths && basename(was) === basename(now) && !existsSync(was);
 }

@@ -3,10 +3,12 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
+import { summarySchema } from "../api/measures.ts";
 import { InputError } from "../errors.ts";
-import { readJsonFile } from "../model/json-file.ts";
 import type { Summary } from "../telemetry/metrics.ts";
 import { newestCheckpoint } from "./checkpoints.ts";
+import { RUN_FORMAT } from "./record.ts";
+import { readStored } from "./stored.ts";
 
 export const FINAL = "final";
 /** The weights with the best evaluation, if the job keeps them. */
@@ -20,32 +22,35 @@ export const TENSORBOARD = "tensorboard";
 /** In a run from a cluster, its uploaded `data.eval`, with the upload's extension. */
 export const HELD_OUT = "held-out";
 
+const storedSummary = summarySchema.loose().extend({
+  best: z.object({ step: z.int() }).optional(),
+});
+
 export function isFinished(run: string): boolean {
   return existsSync(join(run, SUMMARY)) && existsSync(join(run, FINAL));
 }
 
 /** With the paths of today, since the folder may have moved. */
 export function readSummary(run: string): Summary {
-  return withPaths(run, readJsonFile(join(run, SUMMARY), z.custom<Summary>()));
+  const stored = readStored(join(run, SUMMARY), RUN_FORMAT, storedSummary);
+  return withPaths(run, stored as unknown as Summary);
 }
 
 export function withPaths(
   run: string,
-  summary: Omit<Summary, "folder" | "adapter">,
+  summary: Omit<Summary, "folder" | "weights">,
 ): Summary {
-  const { model, best } = summary;
-  const final = join(run, FINAL);
+  const { best } = summary;
   return {
     ...summary,
     folder: run,
-    adapter: final,
-    ...(model && { model: final }),
+    weights: join(run, FINAL),
     ...(best && { best: { ...best, folder: join(run, BEST) } }),
   };
 }
 
 /** The folder of the run's most trained weights: an adapter, or a whole model. */
-export function newestAdapter(
+export function newestWeights(
   run: string,
   notify: (message: string) => void,
 ): string {

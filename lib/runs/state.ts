@@ -46,11 +46,11 @@ export interface RunState {
   lastSamples: SampleRecord[];
 }
 
-/** Fills in what a new run, or a checkpoint of an earlier release, does not have. */
+/** A new run's state, under what was `saved`. A key that is added gets its value here. */
 export function runState(saved: Partial<RunState> = {}): RunState {
   return {
     step: 0,
-    updates: saved.step ?? 0,
+    updates: 0,
     position: 0,
     sft: null,
     seconds: 0,
@@ -68,7 +68,7 @@ export function runState(saved: Partial<RunState> = {}): RunState {
     lastEvaluation: null,
     evaluatedAt: { steps: 0, updates: 0, prompts: 0, passes: 0 },
     standing: null,
-    bestAccuracy: saved.lastEvaluation?.metrics.accuracy ?? null,
+    bestAccuracy: null,
     lastSamples: [],
     ...saved,
   };

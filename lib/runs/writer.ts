@@ -69,7 +69,8 @@ export class RunWriter {
         notify(`${this.folder} has no checkpoint, so the run starts again.`);
       }
       const logs = LOGS.filter((log) => log !== "sft" || job.sft);
-      this.#logs = new LogWriter(fence, logs, saved?.logs ?? {}, (file) =>
+      const end = { lengths: saved?.logs ?? {}, step: saved?.state.step ?? 0 };
+      this.#logs = new LogWriter(fence, logs, end, (file) =>
         notify(`${file} has lost lines since the checkpoint was saved.`),
       );
       this.#best = (job.checkpoint.best && saved?.best) || null;
@@ -138,21 +139,21 @@ export class RunWriter {
 
   finish(drafts: { final: Draft; best?: Draft }, results: Results): Summary {
     const fence = this.#fence;
-    const summary = withPaths(this.folder, {
+    const summary = {
       format: RUN_FORMAT,
       ...results,
-      ...(this.record.job.lora === null && { model: FINAL }),
       ...(drafts.best &&
         this.#best && { best: { step: this.#best.step, folder: BEST } }),
-    });
+    };
     fence.guard(() => {
       this.#drop(BEST);
       if (drafts.best) fence.putFolder(BEST, drafts.best.folder);
       this.#drop(FINAL);
       fence.putFolder(FINAL, drafts.final.folder);
-      fence.putJson(SUMMARY, summary);
+      // Relative, since the folder may move, and an API serves the file as it is.
+      fence.putJson(SUMMARY, withPaths(".", summary));
     });
-    return summary;
+    return withPaths(this.folder, summary);
   }
 
   /**

@@ -19,14 +19,14 @@ import { dirname, join, resolve } from "node:path";
 import { z } from "zod";
 import { show } from "../data/values.ts";
 import { InputError, isSystemError, OutageError } from "../errors.ts";
-import { readJsonFile } from "../model/json-file.ts";
 import { flush, PARTIAL, remove, writeJson } from "../runs/durable.ts";
+import { readStored } from "../runs/stored.ts";
 
 const DATASET_FORMAT = 1;
 
 /** A team's name is also a folder's. */
 export const TEAM = /^[A-Za-z0-9][\w.-]{0,63}$/;
-export const DATASET_ID = /^data-[0-9a-f]{20}$/;
+const DATASET_ID = /^data-[0-9a-f]{20}$/;
 
 /** Before an id, in a job's data path. */
 export const UPLOAD = "upload:";
@@ -41,10 +41,10 @@ const recordSchema = z.object({
   format: z.literal(DATASET_FORMAT),
   id: z.string(),
   team: z.string(),
-  name: z.string(),
+  name: z.string().refine(isFileName, "is not a file's name"),
   bytes: z.int(),
   sha256: z.string(),
-  createdAt: z.string(),
+  createdAt: z.iso.datetime(),
 });
 
 export type StoredDataset = z.output<typeof recordSchema>;
@@ -90,7 +90,8 @@ export class DatasetStore {
     const file = join(this.#folderOf(team), id, RECORD);
     if (!existsSync(file)) return null;
     try {
-      const stored = readJsonFile(file, recordSchema);
+      const schema = recordSchema.extend({ id: z.literal(id) });
+      const stored = readStored(file, DATASET_FORMAT, schema);
       // Some file systems give `Lab` and `lab` one folder.
       return stored.team === team ? stored : null;
     } catch (error) {
@@ -150,15 +151,16 @@ export class DatasetStore {
   }
 }
 
+function isFileName(name: string): boolean {
+  const odd = /^\.{0,2}$|[/\\\p{Cc}\p{Cs}\p{Bidi_Control}]/u.test(name);
+  return !odd && Buffer.byteLength(name) <= MAX_NAME_BYTES;
+}
+
 function checkName(name: string): void {
-  if (
-    /^\.{0,2}$|[/\\\p{Cc}\p{Cs}\p{Bidi_Control}]/u.test(name) ||
-    Buffer.byteLength(name) > MAX_NAME_BYTES
-  ) {
-    throw new InputError(
-      `${show(name)} is not a file's name. Give one such as problems.jsonl, with no folder or control character, of at most ${MAX_NAME_BYTES} bytes.`,
-    );
-  }
+  if (isFileName(name)) return;
+  throw new InputError(
+    `${show(name)} is not a file's name. Give one such as problems.jsonl, with no folder or control character, of at most ${MAX_NAME_BYTES} bytes.`,
+  );
 }
 
 async function save(

@@ -12,6 +12,7 @@ import { join } from "node:path";
 import { z } from "zod";
 import { InputError } from "../errors.ts";
 import { flush, hasCode, PARTIAL, remove } from "../runs/durable.ts";
+import { parseObject } from "../runs/log-file.ts";
 import { readRange } from "./range.ts";
 
 export const JOB_STATES = [
@@ -28,12 +29,12 @@ export type JobState = (typeof JOB_STATES)[number];
 const statusSchema = z.object({
   /** From 1. */
   sequence: z.int(),
-  at: z.string(),
+  at: z.iso.datetime(),
   state: z.enum(JOB_STATES),
   /** Why the job failed, or why its last learner let it go. */
   error: z.string().nullable(),
   /** Of the newest lease, or 0 before the first. */
-  epoch: z.int(),
+  epoch: z.int().min(0),
   /** The lease's holder. After a pause, it stays until the learner has saved. */
   learner: z.string().nullable(),
   /** Learners in a row that died on the job, with no checkpoint in between. */
@@ -53,14 +54,13 @@ export function historyFile(history: string, sequence: number): string {
 export function readStatus(history: string, sequence: number): Status {
   const file = historyFile(history, sequence);
   const head = readRange(file, 0, MAX_STATUS_BYTES);
-  try {
-    const line = head.toString("utf8", 0, head.indexOf("\n"));
-    return statusSchema.parse(JSON.parse(line));
-  } catch {
-    throw new InputError(
-      `${file} is damaged: its first line is not a status. Restore the file, or remove the job's folder.`,
-    );
-  }
+  const line = head.toString("utf8", 0, head.indexOf("\n"));
+  const status = statusSchema.safeParse(parseObject(line)).data;
+  // Under another number, no later status could ever take its place.
+  if (status?.sequence === sequence) return status;
+  throw new InputError(
+    `${file} is damaged: its first line is not status ${sequence}. Restore the file, or remove the job's folder.`,
+  );
 }
 
 /** Checked now, since a status that cannot be read back would lose the job. */

@@ -25,8 +25,8 @@ import {
   OutageError,
 } from "../errors.ts";
 import { jobSchema } from "../job/schema.ts";
-import { checkJson, readJsonFile } from "../model/json-file.ts";
 import { flush, hasCode, PARTIAL, remove, writeJson } from "../runs/durable.ts";
+import { readStored } from "../runs/stored.ts";
 import { addStatus, newestStatus, nextStatus, type Status } from "./history.ts";
 
 /** The version of a job's folder, apart from the run folder inside it. */
@@ -44,7 +44,7 @@ const submissionSchema = z.object({
   format: z.literal(STORE_FORMAT),
   id: z.string(),
   team: z.string(),
-  createdAt: z.string(),
+  createdAt: z.iso.datetime(),
   /** As it was admitted: its files are named as the operator registered them. */
   job: jobSchema,
 });
@@ -102,7 +102,7 @@ export class JobStore {
       // First, or a job that appears during the reading would pass for damaged.
       if (!existsSync(file)) return this.#forget(id);
       const known = this.#known.get(id);
-      const submission = known ?? readSubmission(file);
+      const submission = known ?? readSubmission(file, id);
       const status = newestStatus(this.historyFolder(id), known?.status);
       this.#known.set(id, { ...submission, status });
       return { ...submission, status };
@@ -203,14 +203,12 @@ export class JobStore {
   }
 }
 
-function readSubmission(file: string): Submission {
-  const stored = readJsonFile(file, z.looseObject({ format: z.number() }));
-  if (stored.format !== STORE_FORMAT) {
-    throw new InputError(
-      `${file} is of format ${stored.format}, and this version of Cohort reads format ${STORE_FORMAT}. Use the version that made it.`,
-    );
-  }
-  return checkJson(file, stored, submissionSchema);
+function readSubmission(file: string, id: string): Submission {
+  const submission = readStored(file, STORE_FORMAT, submissionSchema);
+  if (submission.id === id) return submission;
+  throw new InputError(
+    `${file} is another job's. Restore the file, or remove the job's folder.`,
+  );
 }
 
 function writing<T>(write: () => T): T {

@@ -1,4 +1,4 @@
-/** What a finished run reports. Summaries of older runs lack the optional keys. */
+/** What a finished run reports. */
 
 import type { Diagnosis } from "../diagnosis/findings.ts";
 import type { Job } from "../job/schema.ts";
@@ -42,60 +42,56 @@ export interface Summary {
   format: number;
   steps: number;
   accuracyBefore: number | null;
-  accuracyAfterSft?: number | null;
+  accuracyAfterSft: number | null;
   accuracyAfter: number | null;
-  accuracyBest?: number | null;
+  accuracyBest: number | null;
   cutOffShareBefore: number | null;
-  cutOffShareAfterSft?: number | null;
+  cutOffShareAfterSft: number | null;
   cutOffShareAfter: number | null;
   rewardBefore: number | null;
-  rewardAfterSft?: number | null;
+  rewardAfterSft: number | null;
   rewardAfter: number | null;
-  rewardPartsBefore?: Parts;
-  rewardPartsAfterSft?: Parts;
-  rewardPartsAfter?: Parts;
+  rewardPartsBefore: Parts;
+  rewardPartsAfterSft: Parts;
+  rewardPartsAfter: Parts;
   evalPrompts: number;
   /** 0 is greedy. */
-  evalTemperature?: number | null;
+  evalTemperature: number | null;
   /** The highest `eval.metric`, and the first step that reached it. */
-  bestEvaluation?: {
+  bestEvaluation: {
     metric: string;
     value: number | null;
     step: number;
   } | null;
   /** Why `eval.earlyStop` ended the run, if it did. */
-  stoppedEarly?: string | null;
+  stoppedEarly: string | null;
   /** Null for a stage that took no steps. */
-  training?: TrainingSummary | null;
-  sft?: SftSummary | null;
+  training: TrainingSummary | null;
+  sft: SftSummary | null;
   /** Of both stages and the evaluations, over all sittings, without set-up. */
-  seconds?: number;
+  seconds: number;
   /** The mean of the steps' `seconds`. */
   secondsPerStep: number;
   /** The main process's peak plus the engine's. */
   peakMemoryBytes: number;
-  sampling?: Job["sampling"];
+  sampling: Job["sampling"];
   /** Training and held-out prompts that did not fit the context. */
   skippedPrompts: number;
   /** Training prompts that failed every try. `groups.jsonl` has the reasons. */
   setAsidePrompts: number;
   nonFiniteUpdates: number;
   rewardErrors: number;
-  diagnosis?: Diagnosis;
+  diagnosis: Diagnosis;
   examples: Example[];
   /** The final weights' replies to `eval.probes`. */
   probes?: { prompt: string; reply: string | null }[];
+  /** The run's. In `summary.json`, this and the paths below start from it. */
   folder: string;
-  /** The folder of the final weights: a PEFT adapter, unless `model` is set. */
-  adapter: string;
-  /** The same folder, if it holds a whole model. */
-  model?: string;
+  /** The final weights' folder: a PEFT adapter or, with `lora: null`, a model. */
+  weights: string;
   /** With `checkpoint.best`. */
   best?: { step: number; folder: string };
 }
 
 /** What the learner knows of it, and an API sends: all but the files. */
-export type Results = Omit<
-  Summary,
-  "format" | "folder" | "adapter" | "model" | "best"
->;
+export type Results = Omit<Summary, "format" | "folder" | "weights" | "best">;

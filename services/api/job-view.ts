@@ -3,16 +3,14 @@
 import { join } from "node:path";
 import type { FastifyBaseLogger, FastifyRequest } from "fastify";
 import { z } from "zod";
-import { summarySchema } from "../../lib/api/measures.ts";
 import {
   isOver,
   type JobSummary,
   type JobView,
 } from "../../lib/api/schemas.ts";
 import { InputError, isSystemError, OutageError } from "../../lib/errors.ts";
-import { readJsonFile } from "../../lib/model/json-file.ts";
 import { logName } from "../../lib/runs/logs.ts";
-import { SUMMARY } from "../../lib/runs/results.ts";
+import { readSummary } from "../../lib/runs/results.ts";
 import { readStatus } from "../../lib/store/history.ts";
 import type { JobStore, StoredJob } from "../../lib/store/job-store.ts";
 import type { Context } from "./context.ts";
@@ -116,8 +114,7 @@ function startOf({ id, status }: StoredJob, store: JobStore): string | null {
 }
 
 function summaryOf(id: string, { store, registry }: Context): JobSummary {
-  const file = join(store.runFolder(id), SUMMARY);
-  const summary = readJsonFile(file, summarySchema);
+  const summary = readSummary(store.runFolder(id));
   const examples = summary.examples.map(({ before, after }) => ({
     before: before && withPlainError(before, registry),
     after: withPlainError(after, registry),

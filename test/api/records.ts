@@ -12,6 +12,8 @@ const REPLIES = {
   replyTokens: 4,
   unscored: 0,
   rewardErrors: 0,
+  replies: 8,
+  rewardReasons: {},
 };
 
 export const metricsOf = (step, epoch = 1) => ({
@@ -37,6 +39,31 @@ export const metricsOf = (step, epoch = 1) => ({
   compileSeconds: 0,
   tokensPerSecond: 100,
   usefulFlops: 1e9,
+  learningRate: 1e-4,
+  ratioMean: 1,
+  clippedShare: 0,
+  microBatches: 1,
+  updates: step,
+  passes: step / 10,
+  recentReward: 0.5,
+  rewardEma: 0.5,
+  groups: 2,
+  filtered: 0,
+  tooEasyShare: 0,
+  tooHardShare: 0,
+  identicalShare: 0,
+  variedShares: { number: 1 },
+  samplerEntropy: 1,
+  waitSeconds: null,
+  advantages: { mean: 0, deviation: 1, size: 1, min: -1, max: 1 },
+  lossTerms: { policy: 0.01, kl: 0, entropy: 0 },
+  offPolicyShare: null,
+  peakMemoryBytes: 1e9,
+  memoryShare: 0.1,
+  repliesPerSecond: 8,
+  secondsEma: 1,
+  stepsLeft: Math.max(0, 20 - step),
+  secondsLeft: Math.max(0, 20 - step),
 });
 
 export const sampleOf = (step, reply = "2") => ({
@@ -52,6 +79,43 @@ export const sampleOf = (step, reply = "2") => ({
   parts: { number: 1 },
   correct: true,
   advantage: 0.5,
+});
+
+export const summaryWith = (more = {}) => ({
+  format: 1,
+  steps: 2,
+  accuracyBefore: 0.25,
+  accuracyAfter: 0.75,
+  cutOffShareBefore: 0,
+  cutOffShareAfter: 0,
+  rewardBefore: 0.25,
+  rewardAfter: 0.75,
+  evalPrompts: 4,
+  secondsPerStep: 1,
+  peakMemoryBytes: 1e9,
+  skippedPrompts: 0,
+  setAsidePrompts: 0,
+  nonFiniteUpdates: 0,
+  rewardErrors: 0,
+  examples: [{ before: null, after: sampleOf(2) }],
+  accuracyAfterSft: null,
+  accuracyBest: 0.75,
+  cutOffShareAfterSft: null,
+  rewardAfterSft: null,
+  rewardPartsBefore: { number: 0.25 },
+  rewardPartsAfterSft: null,
+  rewardPartsAfter: { number: 0.75 },
+  evalTemperature: 0,
+  bestEvaluation: null,
+  stoppedEarly: null,
+  training: null,
+  sft: null,
+  seconds: 2,
+  sampling: {},
+  diagnosis: { step: 2, findings: [] },
+  folder: ".",
+  weights: "final",
+  ...more,
 });
 
 export const jsonLines = (lines) =>
@@ -79,27 +143,7 @@ export function learnerOf(store, id) {
   };
   const succeed = () => {
     write("final/adapter_config.json", "{}");
-    const summary = {
-      format: 1,
-      steps: 2,
-      accuracyBefore: 0.25,
-      accuracyAfter: 0.75,
-      cutOffShareBefore: 0,
-      cutOffShareAfter: 0,
-      rewardBefore: 0.25,
-      rewardAfter: 0.75,
-      evalPrompts: 4,
-      secondsPerStep: 1,
-      peakMemoryBytes: 1e9,
-      skippedPrompts: 0,
-      setAsidePrompts: 0,
-      nonFiniteUpdates: 0,
-      rewardErrors: 0,
-      examples: [{ before: null, after: sampleOf(2) }],
-      folder: run,
-      adapter: join(run, "final"),
-    };
-    write("summary.json", JSON.stringify(summary));
+    write("summary.json", JSON.stringify(summaryWith()));
     return set({ state: "succeeded", learner: null });
   };
   return { run, write, append, set, say, take, step, succeed };

@@ -80,7 +80,7 @@ describe("training a tiny model", () => {
     const { code, stderr } = await cohort("train", "job.json", "--out", "run");
     expect([code, stderr]).toEqual([2, expect.stringContaining("--resume")]);
     expect(await json("train", "job.json", "--out", "run", "--resume")).toEqual(
-      summary,
+      { ...summary, folder: path("run"), weights: path("run/final") },
     );
     expect([read("run/metrics.jsonl"), weights("run")]).toEqual(before);
   });
@@ -94,7 +94,7 @@ describe("training a tiny model", () => {
          out: "library",
          onEvent: (event) => event.type === "step" && steps.push(event.metrics.step),
        });
-       console.log(JSON.stringify([summary.adapter, steps.length]));`,
+       console.log(JSON.stringify([summary.weights, steps.length]));`,
     );
     const { code, stdout, stderr } = await startNode("use.mjs").ended;
     expect([code, stderr]).toEqual([0, ""]);

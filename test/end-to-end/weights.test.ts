@@ -20,10 +20,10 @@ it("trains all weights into a model that loads, the same after a kill", async ()
   const summary = await json("train", "all.json", "--out", "whole");
   expect(summary.rewardAfter).toBeGreaterThan(summary.rewardBefore + 0.2);
   expect(summary).toMatchObject({
-    model: path("whole/final"),
+    weights: path("whole/final"),
     best: { folder: path("whole/best") },
   });
-  expect(readdirSync(path("whole/best"))).toEqual(readdirSync(summary.model));
+  expect(readdirSync(path("whole/best"))).toEqual(readdirSync(summary.weights));
 
   const args = ["train", "all.json", "--out", "killed", "--resume"];
   const run = start(...args);

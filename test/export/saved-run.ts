@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { resolveJob } from "../../lib/job/load.ts";
 import { RUN_FORMAT } from "../../lib/runs/record.ts";
 import { MODELS_FOLDER, ORACLE_FOLDER } from "../oracle/reference.ts";
+import { summaryWith } from "../api/records.ts";
 
 const PLAN = {
   threads: 1,
@@ -37,7 +38,8 @@ export function begunRun(run: string, model: string, options: object = {}) {
 export function savedRun(run: string, model: string, options: object = {}) {
   begunRun(run, model, options);
   const summary = join(run, "summary.json");
-  if (!existsSync(summary)) writeFileSync(summary, '{"steps": 2}');
+  if (!existsSync(summary))
+    writeFileSync(summary, JSON.stringify(summaryWith()));
   const adapter = join(ORACLE_FOLDER, model.replace("-nf4", ""), "adapter");
   cpSync(adapter, join(run, "final"), { recursive: true });
 }

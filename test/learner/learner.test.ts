@@ -89,7 +89,7 @@ it("takes AdamW's step with a zero gradient when every group is flat", async () 
   expect(checkpoint.optimizer.updates).toBe(3);
   // Only the weight decay acts.
   const [start] = initialAdapter(architecture, JOB.lora, JOB.seed).layers;
-  const [end] = readPeftAdapter(summary.adapter, architecture).layers;
+  const [end] = readPeftAdapter(summary.weights, architecture).layers;
   expect(end[0] / start[0]).toBeCloseTo((1 - 0.01 * 0.1) ** 3, 6);
   expect(findings).toMatchObject([
     { code: "reward-constant", severity: "critical" },

@@ -3,6 +3,7 @@
 import fs from "node:fs";
 import { join } from "node:path";
 import { range } from "../../lib/arrays.ts";
+import { summaryWith } from "../api/records.ts";
 import { jobWith, pinned } from "../runs/run.ts";
 
 export function stepLine(step, more = {}) {
@@ -39,7 +40,10 @@ export function writeRun(folder, { job, summary, ...logs }) {
   const write = (name, text) => fs.writeFileSync(join(folder, name), text);
   fs.mkdirSync(folder, { recursive: true });
   write("job.json", JSON.stringify({ format: 1, ...jobWith(job), pinned }));
-  if (summary) write("summary.json", JSON.stringify(summary));
+  if (summary) {
+    const { sampling } = jobWith(job);
+    write("summary.json", JSON.stringify(summaryWith({ sampling, ...summary })));
+  }
   for (const [log, lines] of Object.entries(logs)) {
     write(
       `${log}.jsonl`,

@@ -9,10 +9,11 @@ import {
   hashNewestCheckpoint,
   newestCheckpoint,
 } from "../../lib/runs/checkpoints.ts";
+import { writeChecksums } from "../../lib/runs/checksums.ts";
 import { claimFolder } from "../../lib/runs/claim.ts";
 import { claimEpoch } from "../../lib/runs/fence.ts";
 import { latestRunFolder, newRunFolder } from "../../lib/runs/naming.ts";
-import { newestAdapter } from "../../lib/runs/results.ts";
+import { newestWeights } from "../../lib/runs/results.ts";
 import * as runs from "./run.ts";
 import { jobWith, pinned, snapshotAt } from "./run.ts";
 
@@ -104,6 +105,31 @@ describe("claiming a folder", () => {
     expect(() => claimFolder(folder, job, true).release()).not.toThrow();
   });
 
+  it("allows a model and a reward that moved, but no others in their place", () => {
+    const at = (place, name = "mine.ts") =>
+      jobWith({
+        model: join(process.cwd(), place, "model"),
+        rewards: [join(process.cwd(), place, name)],
+      });
+    const resume = (job) => () => claimFolder(folder, job, true).release();
+    begin(at("old"));
+    expect(resume(at("new"))).not.toThrow();
+    expect(resume(at("new", "other.ts"))).toThrow("rewards.0.path was");
+    fs.mkdirSync("old/model", { recursive: true });
+    expect(resume(at("new"))).toThrow("model.name was");
+  });
+
+  it("refuses an option that it does not know, as a later version's", () => {
+    begin();
+    const file = join(folder, "job.json");
+    const record = JSON.parse(fs.readFileSync(file, "utf8"));
+    record.batch.later = 1;
+    fs.writeFileSync(file, JSON.stringify(record));
+    expect(() => claimFolder(folder, jobWith(), true)).toThrow(
+      /batch\.later.*If a later version made it/,
+    );
+  });
+
   it("refuses a format that it does not know", () => {
     fs.mkdirSync(folder);
     fs.writeFileSync(join(folder, "job.json"), '{"format": 2}');
@@ -138,6 +164,13 @@ describe("resuming", () => {
     expect(metrics()).toBe('{"step":1}\n');
   });
 
+  it("logs no step twice after a line was removed by hand", () => {
+    trainTo(2).append({ metrics: [{ step: 3 }] });
+    fs.writeFileSync(join(folder, "metrics.jsonl"), '{"step":2}\n{"step":3}\n');
+    expect(begin().notices.join()).toContain("metrics.jsonl has lost lines");
+    expect(metrics()).toBe('{"step":2}\n');
+  });
+
   it("starts again without a checkpoint", () => {
     begin().run.append({ metrics: [{ step: 1 }] });
     const { snapshot, notices } = begin();
@@ -163,6 +196,51 @@ describe("resuming", () => {
     expect(snapshot).toMatchObject(snapshotAt(1));
     expect(notices[0]).toContain("step-000002 is damaged");
     expect(metrics()).toBe('{"step":1}\n');
+  });
+
+  it("finds any byte of any file changed, and any file cut short anywhere", () => {
+    trainTo(2);
+    const missed = [];
+    for (const name of fs.readdirSync(saved(2))) {
+      const whole = fs.readFileSync(saved(2, name));
+      // A checksum treats all bytes alike. Its own list is what must be parsed.
+      const stride = name === "SHA256SUMS" ? 1 : 211;
+      for (let at = whole.length - 1; at >= 0; at -= stride) {
+        const changed = [1, 0x20, 0x80].map((bit) =>
+          whole.with(at, whole[at] ^ bit),
+        );
+        for (const bytes of [whole.subarray(0, at), ...changed]) {
+          fs.writeFileSync(saved(2, name), bytes);
+          if (newestCheckpoint(folder, () => {}) !== saved(1))
+            missed.push([name, at]);
+        }
+      }
+      fs.writeFileSync(saved(2, name), whole);
+    }
+    expect(missed).toEqual([]);
+    expect(newestCheckpoint(folder, null)).toBe(saved(2));
+  });
+
+  it("finds any line gone from the list of checksums", () => {
+    trainTo(2);
+    const list = saved(2, "SHA256SUMS");
+    const lines = fs.readFileSync(list, "utf8").split(/(?<=\n)/);
+    expect(lines).toHaveLength(4);
+    for (const line of lines) {
+      fs.writeFileSync(list, lines.filter((one) => one !== line).join(""));
+      const said = [];
+      newestCheckpoint(folder, (_, damage) => said.push(damage));
+      expect(said).toEqual([`SHA256SUMS does not list ${line.slice(66, -1)}`]);
+    }
+  });
+
+  it("refuses a whole checkpoint of a later format, and leaves it", () => {
+    trainTo(2);
+    fs.writeFileSync(saved(2, "state.json"), '{"format": 2}');
+    fs.rmSync(saved(2, "SHA256SUMS"));
+    writeChecksums(saved(2));
+    expect(() => begin()).toThrow("state.json is of format 2");
+    expect(fs.existsSync(saved(2))).toBe(true);
   });
 
   it("takes the last save of a step, and keeps only that one", () => {
@@ -266,7 +344,7 @@ describe("large checkpoints", () => {
 it("offers a run's final adapter, or else its newest checkpoint's", () => {
   const run = trainTo(2);
   const notices = [];
-  const newest = () => newestAdapter(folder, (text) => notices.push(text));
+  const newest = () => newestWeights(folder, (text) => notices.push(text));
   expect(newest()).toBe(saved(2));
   run.finishAt(2);
   expect(newest()).toBe(join(folder, "final"));

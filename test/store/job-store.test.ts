@@ -124,3 +124,18 @@ test("a store that cannot be written to is an outage", () => {
   const file = join(scratch({ file: "" }), "file");
   expect(() => new JobStore(file)).toThrow(OutageError);
 });
+
+test("a status under another's number is damage, which no change could get past", () => {
+  const { store, other, id } = setUp();
+  store.change(id, () => ({ state: "paused" }));
+  const file = (sequence) => join(store.historyFolder(id), `${sequence}.jsonl`);
+  fs.copyFileSync(file(1), file(2));
+  expect(() => other.get(id)).toThrow("its first line is not status 2");
+});
+
+test("a job's folder that was copied to another id does not pass for that job", () => {
+  const { jobs, other, id } = setUp();
+  const copy = `job-${"0".repeat(20)}`;
+  fs.cpSync(join(jobs, id), join(jobs, copy), { recursive: true });
+  expect(() => other.get(copy)).toThrow("is another job's");
+});
