@@ -38,6 +38,24 @@ test.each([
   expect(packer.bytes().toString("hex")).toBe(hex);
 });
 
+test.each([
+  { mask: [1] },
+  { mask: [2, 0] },
+  { logprobs: [-1] },
+  { actions: [1] },
+  { segments: [1, 2] },
+])("a group is dropped if a reply of two tokens has %j", (change) => {
+  const group = groupFor(rollout("a"), [1]);
+  Object.assign(group.replies[0], change);
+  expect(decodeOutcome(encodeOutcome(group))).toBeNull();
+});
+
+test("no bytes are unpacked twice", () => {
+  const unpack = unpacker(Buffer.alloc(8));
+  unpack(["u8", 0, 8]);
+  expect(() => unpack(["u8", 0, 8])).toThrow("overlap");
+});
+
 test("a damaged outcome is null, never an error", () => {
   const group = groupFor(rollout("a"), [1]);
   const { data, numbers } = encodeOutcome(group);

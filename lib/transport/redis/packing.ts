@@ -42,12 +42,18 @@ export class Packer {
   }
 }
 
-/** The function throws for a slot that is not within the bytes. */
+/**
+ * The function takes slots in the order of packing, and throws for one that is not
+ * within the bytes that are left. So no bytes are unpacked twice.
+ */
 export function unpacker(bytes: Uint8Array): (slot: Slot) => number[] {
   // A copy, since a Buffer need not start at a multiple of any type's width.
   const { buffer } = new Uint8Array(bytes);
+  let end = 0;
   return ([type, offset, length]) => {
+    if (offset < end) throw new RangeError("Two lists overlap.");
     const array = new ARRAYS[type](buffer, offset, length);
+    end = offset + array.byteLength;
     return type[0] === "u" ? wholeNumbers(array) : fractions(array);
   };
 }

@@ -5,7 +5,8 @@
  */
 
 import { z } from "zod";
-import type { Outcome, Rollout } from "../messages.ts";
+import { sum } from "../../arrays.ts";
+import type { GradedReply, Group, Outcome, Rollout } from "../messages.ts";
 import { type Member, SERVICES } from "../transport.ts";
 import { Packer, TYPES, unpacker } from "./packing.ts";
 
@@ -15,7 +16,9 @@ export interface EncodedOutcome {
 }
 
 const numbers = z.array(z.number());
+const counts = z.array(z.int().min(0));
 const packed = z.tuple([z.enum(TYPES), z.int(), z.int()]);
+const packedWhole = z.tuple([z.enum(["u8", "u32"]), z.int(), z.int()]);
 const line = z.looseObject({ job: z.string(), epoch: z.int() });
 const ticket = {
   id: z.string(),
@@ -32,15 +35,21 @@ const rollout = z.looseObject({
 });
 
 const reply = z.looseObject({
-  ids: packed,
-  mask: packed,
+  ids: packedWhole,
+  mask: packedWhole,
   logprobs: packed,
+  actions: counts.optional(),
+  segments: counts.optional(),
   finished: z.boolean(),
   text: z.string(),
+  transcript: z.array(z.looseObject({ role: z.string() })).optional(),
   grade: z.looseObject({
     reward: z.number().nullable(),
     parts: z.record(z.string(), z.number().nullable()),
     correct: z.boolean(),
+    reasons: z.record(z.string(), z.string()).optional(),
+    answer: z.string().optional(),
+    error: z.string().optional(),
   }),
 });
 
@@ -48,7 +57,7 @@ const outcome = z.discriminatedUnion("type", [
   z.looseObject({
     ...ticket,
     type: z.literal("group"),
-    promptIds: packed,
+    promptIds: packedWhole,
     replies: z.array(reply),
   }),
   z.looseObject({
@@ -83,9 +92,9 @@ export function decodeOutcome({
 }: EncodedOutcome): Outcome | null {
   return orNull(() => {
     const message = outcome.parse(JSON.parse(data));
-    return message.type === "group"
-      ? withLists(message, unpacker(numbers))
-      : message;
+    if (message.type !== "group") return message;
+    const group = withLists(message, unpacker(numbers)) as Group;
+    return group.replies.every(addsUp) ? group : null;
   }) as Outcome | null;
 }
 
@@ -95,6 +104,19 @@ export function decodeRollout(text: string): Rollout | null {
 
 export function decodeMember(text: string): Member | null {
   return orNull(() => member.parse(JSON.parse(text))) as Member | null;
+}
+
+/** Lists that disagree would put a log-prob on another token. */
+function addsUp(graded: GradedReply): boolean {
+  const { ids, mask, logprobs, actions, segments } = graded;
+  const chosen = logprobs.length;
+  return (
+    mask.length === ids.length &&
+    mask.every((bit) => bit <= 1) &&
+    sum(mask) === chosen &&
+    sum(actions ?? [chosen]) === chosen &&
+    sum(segments ?? [ids.length]) === ids.length
+  );
 }
 
 /** A group with each of its long lists of numbers converted. */
