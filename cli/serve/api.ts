@@ -1,25 +1,23 @@
 import type { AddressInfo } from "node:net";
-import type { Logger } from "pino";
-import type { Registry } from "prom-client";
 import { JobStore } from "../../lib/store/job-store.ts";
 import { buildApi } from "../../services/api/app.ts";
 import { meterCluster, meterRequests } from "../../services/api/meter.ts";
 import { readTokens } from "../../services/api/tokens.ts";
-import type { Links } from "./links.ts";
-import type { Settings } from "./settings.ts";
+import type { Context } from "./start.ts";
 
 export async function start(
-  settings: Settings,
-  { coordination, weights }: Links,
-  metrics: Registry,
-  log: Logger,
+  context: Pick<Context, "settings" | "links" | "metrics" | "log">,
+  doubtsStore: () => boolean,
 ): Promise<{ port: number; close(): Promise<void> }> {
+  const { settings, links, metrics, log } = context;
+  const { coordination, weights } = links;
   const { host, port, registry, tokensFile } = settings;
   const { uploadMegabytes, requestsPerMinute } = settings;
   const store = new JobStore(registry.dataFolder);
   const app = await buildApi({
     tokens: tokensFile === undefined ? null : readTokens(tokensFile),
     store,
+    doubtsStore,
     registry,
     coordination,
     limits: {

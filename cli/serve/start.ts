@@ -51,9 +51,17 @@ export async function startServices(
   const metrics = createRegistry();
   const links = await openLinks(settings, metrics, log);
   const { coordination, grpc } = links;
+  let storeDoubt: string | null = null;
+  const onDoubt = (message: string | null): void => {
+    storeDoubt = message;
+  };
+  const doubtsStore = (): boolean => storeDoubt !== null;
   const api = services.includes("api")
     ? await listening(
-        (await import("./api.ts")).start(settings, links, metrics, log),
+        (await import("./api.ts")).start(
+          { settings, links, metrics, log },
+          doubtsStore,
+        ),
         settings,
         "port",
       )
@@ -62,7 +70,10 @@ export async function startServices(
   const health = await listening(
     startHealthServer(
       { host, port: settings[key] },
-      () => (signal.aborted ? "It is draining." : coordination.trouble()),
+      () =>
+        signal.aborted
+          ? "It is draining."
+          : (storeDoubt ?? coordination.trouble()),
       metrics,
     ),
     settings,
@@ -87,7 +98,7 @@ export async function startServices(
     };
     const { roster } = coordination;
     await withUpkeep(
-      { service, dataFolder, retentionDays, roster, leaseMs, ...own },
+      { service, dataFolder, retentionDays, roster, leaseMs, onDoubt, ...own },
       (LOOPS[service] ?? untilDraining)({ settings, links, signal, ...own }),
     ).finally(() => membership.leave());
   });

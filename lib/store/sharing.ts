@@ -23,7 +23,8 @@ export interface SharingParts {
   id: string;
   roster: Roster;
   leaseMs: number;
-  onDoubt(message: string): void;
+  /** Hears when the stores seem to differ, and null if that passes. */
+  onDoubt(message: string | null): void;
 }
 
 export function usesStore(service: Service): boolean {
@@ -72,7 +73,7 @@ async function compare(
       (other) => listed.includes(other) && isMissing(join(folder, other)),
     );
     const [other] = unseen;
-    if (other === undefined) return;
+    if (other === undefined) return doubted ? onDoubt(null) : undefined;
     const message = `${other} uses the same Redis, but not this run store, ${resolve(dataFolder)}. Mount one shared folder as the --data-dir of every API and learner, or give each cluster its own --redis-prefix.`;
     // Of two that start together, the younger gives up first.
     const leases = listed.indexOf(other) < listed.indexOf(id) ? 1.5 : 3;

@@ -16,6 +16,8 @@ export interface UpkeepParts {
   retentionDays?: number;
   roster: Roster;
   leaseMs: number;
+  /** Until a doubt passes or ends the service, nothing should be stored. */
+  onDoubt(message: string | null): void;
   log: Logger;
 }
 
@@ -43,10 +45,11 @@ export async function withUpkeep(
 
 async function keep(parts: UpkeepParts, signal: AbortSignal): Promise<void> {
   const { service, dataFolder, retentionDays: days, log } = parts;
-  const sharing = shareStore(
-    { ...parts, onDoubt: (message) => log.warn(message) },
-    signal,
-  );
+  function onDoubt(message: string | null): void {
+    if (message) log.warn(message);
+    parts.onDoubt(message);
+  }
+  const sharing = shareStore({ ...parts, onDoubt }, signal);
   if (service !== "api" || days === undefined) return sharing;
   const retention = enforceRetention(
     {

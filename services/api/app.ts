@@ -48,6 +48,8 @@ export type { Limits };
 
 export interface ApiOptions {
   store: JobStore;
+  /** True while the rest of the cluster seems to have another store. */
+  doubtsStore?(): boolean;
   registry: Registry;
   coordination: Coordination;
   /** With null, everyone is the team `default`, so listen on loopback only. */
@@ -75,6 +77,13 @@ export async function buildApi(options: ApiOptions): Promise<FastifyInstance> {
   // A not-found handler would come after the body, whose faults would hide this.
   app.addHook("onRequest", async (request) => {
     if (request.is404) throw unrouted(app, request);
+    const isLiveness = request.routeOptions.url === "/healthz";
+    if (options.doubtsStore?.() && !isLiveness) {
+      throw new Refusal(
+        "unavailable",
+        "This API does not seem to share its run store with the rest of the cluster. Its log has the cause, for the operator.",
+      );
+    }
   });
   if (local) refuseClusterWork(app, local);
   await describeApi(app);

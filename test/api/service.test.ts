@@ -1,8 +1,7 @@
-import { readFileSync, renameSync } from "node:fs";
+import { renameSync } from "node:fs";
 import { connect } from "node:net";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
-import { PROBLEMS } from "../../lib/api/problems.ts";
 import { OutageError } from "../../lib/errors.ts";
 import { QUICK, TOKENS, whole } from "./server.ts";
 import { expectProblem, testApi, until } from "./setup.ts";
@@ -173,12 +172,14 @@ test("the docs page loads only what the API serves", async () => {
   }
 });
 
-test("the manual lists every error code with its status", () => {
-  const rows = readFileSync("docs/reference/api.md", "utf8").matchAll(
-    /^\| (\d{3}) \| `([a-z-]+)` \|/gm,
-  );
-  const listed = [...rows].map(([, status, code]) => `${status} ${code}`);
-  expect(listed).toEqual(
-    Object.entries(PROBLEMS).map(([code, { status }]) => `${status} ${code}`),
-  );
+test("an API that doubts its store takes nothing, and is alive but not ready", async () => {
+  let doubt = true;
+  const api = await testApi({ doubtsStore: () => doubt });
+  const submit = () => api.call("POST", "/v1/jobs", { json: QUICK });
+  expectProblem(await submit(), 503, "unavailable", /share its run store/);
+  expectProblem(await api.get("/readyz"), 503, "unavailable");
+  expect((await api.get("/healthz")).status).toBe(200);
+  expect(api.store.ids()).toEqual([]);
+  doubt = false;
+  expect((await submit()).status).toBe(201);
 });

@@ -83,7 +83,8 @@ function cluster() {
       finish = resolve;
     });
     const parts = { id, service, dataFolder, retentionDays, roster, log };
-    const ended = withUpkeep({ ...parts, leaseMs: LEASE_MS }, work)
+    const onDoubt = vi.fn();
+    const ended = withUpkeep({ ...parts, leaseMs: LEASE_MS, onDoubt }, work)
       .catch((error) => error)
       .finally(leave);
     const stop = () => {
@@ -91,7 +92,7 @@ function cluster() {
       return ended;
     };
     onTestFinished(stop);
-    return { log, ended, stop };
+    return { log, onDoubt, ended, stop };
   }
   return { list, start, looks };
 }
@@ -127,6 +128,21 @@ describe("the check that the store is shared", () => {
       `api-1 uses the same Redis, but not this run store, ${copy}.`,
     );
     expect(learner.log.warn.mock.calls).toEqual([[error.message]]);
+    expect(learner.onDoubt.mock.calls).toEqual([[error.message]]);
+    expect(api.onDoubt).not.toHaveBeenCalled();
+    expect(await api.stop()).toBeUndefined();
+  });
+
+  test("takes a doubt back once the other's file is seen", async () => {
+    const { list, start } = cluster();
+    const store = newFolder();
+    const { id } = await list("learner");
+    const api = await start("api", store);
+    api.onDoubt.mockImplementationOnce(() =>
+      fs.writeFileSync(join(store, "members", id), ""),
+    );
+    await vi.waitUntil(() => api.onDoubt.mock.calls.length === 2, 60_000);
+    expect(api.onDoubt.mock.calls).toEqual([[expect.any(String)], [null]]);
     expect(await api.stop()).toBeUndefined();
   });
 
