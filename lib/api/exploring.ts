@@ -1,10 +1,6 @@
 /**
  * The routes that look into a run of any length without reading all of it, as the
  * web page does.
- *
- *     GET /v1/jobs/:id/series       SeriesQuery   Series
- *     GET /v1/jobs/:id/groups       GroupsQuery   LogPage<GroupDigest>
- *     GET /v1/jobs/:id/evaluations  PageQuery     LogPage<Evaluation>
  */
 
 import { z } from "zod";
@@ -15,7 +11,10 @@ const step = z.coerce.number().int().min(0);
 const values = z.array(z.number().nullable());
 
 export const seriesQuerySchema = z.strictObject({
-  log: z.enum(["metrics", "evals", "sft"]).default("metrics"),
+  log: z
+    .enum(["metrics", "evals", "sft"])
+    .default("metrics")
+    .describe("Which of the run's logs."),
   fields: z
     .string()
     .optional()
@@ -24,7 +23,13 @@ export const seriesQuerySchema = z.strictObject({
     ),
   from: step.optional().describe("The first step."),
   to: step.optional().describe("The last step."),
-  points: z.coerce.number().int().min(2).max(2000).default(500),
+  points: z.coerce
+    .number()
+    .int()
+    .min(2)
+    .max(2000)
+    .default(500)
+    .describe("The most points."),
 });
 
 export const seriesSchema = z.object({
@@ -44,8 +49,11 @@ export const seriesSchema = z.object({
 });
 
 export const groupsQuerySchema = pageQuerySchema.extend({
-  step: step.default(1),
-  split: z.enum(["train", "eval"]).default("train"),
+  step: step.default(1).describe("Whose groups are listed."),
+  split: z
+    .enum(["train", "eval"])
+    .default("train")
+    .describe("`eval` lists those of the step's evaluation."),
 });
 
 const groupDigestSchema = z.object({

@@ -10,9 +10,12 @@ export const PROBLEMS = {
     status: 400,
     title: "The URL, a parameter or a header is not valid",
   },
-  "malformed-body": { status: 400, title: "The body cannot be read" },
+  "malformed-body": {
+    status: 400,
+    title: "The body is empty, cut short or cannot be read",
+  },
   unauthorized: { status: 401, title: "The token is missing or unknown" },
-  "read-only": { status: 403, title: "The token may only read" },
+  "read-only": { status: 403, title: "The token, or this API, may only read" },
   "foreign-origin": {
     status: 403,
     title: "Without tokens, only this machine is served",
@@ -89,7 +92,7 @@ export const problemSchema = z.object({
   title: z.string(),
   status: z.int(),
   // Not an enum, so that a client can read the codes of a later server.
-  code: z.string().describe(`One of: ${Object.keys(PROBLEMS).join(", ")}.`),
+  code: z.string().describe("Stable. Each route lists its own, by status."),
   detail: z.string().describe("What was wrong and what to do, for people."),
   errors: z.array(faultSchema).describe("The fields at fault, if any are."),
 });

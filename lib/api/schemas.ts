@@ -2,29 +2,6 @@
  * Every request and reply of the REST API. The server, its OpenAPI document and
  * the client all take their types from here. Errors are in `problems.ts`, and the
  * routes for curves and groups in `exploring.ts`.
- *
- *     POST   /v1/jobs                      JobInput   201 JobView (200 for a repeat)
- *     POST   /v1/jobs/check                JobInput   CheckedJob
- *     GET    /v1/jobs                      JobsQuery  Page<JobView>, newest first
- *     GET    /v1/jobs/:id                             JobDetail
- *     DELETE /v1/jobs/:id                             204
- *     POST   /v1/jobs/:id/pause|resume|cancel         JobView
- *     GET    /v1/jobs/:id/metrics|samples  PageQuery  LogPage<MetricsLine | Sample>
- *     GET    /v1/jobs/:id/diagnosis                   Diagnosis
- *     GET    /v1/jobs/:id/events           Last-Event-ID   a stream of ApiEvent
- *     GET    /v1/jobs/:id/artifacts                   { items: Artifact[] }
- *     GET    /v1/jobs/:id/artifacts/PATH   Range, If-Range   the file; HEAD too
- *     GET    /v1/jobs/:id/archive?folder=FOLDER       a ZIP file
- *     POST   /v1/datasets?name=FILE        its bytes  201 Dataset (200 for a repeat)
- *     GET    /v1/datasets                  PageQuery  Page<Dataset>, newest first
- *     GET    /v1/datasets/:id                         Dataset
- *     DELETE /v1/datasets/:id                         204
- *     GET    /v1/recipes                              { items: Recipe[] }
- *     GET    /v1/cluster                              Cluster
- *     GET    /v1/caller                               Caller
- *
- * Requests carry `Authorization: Bearer TOKEN`, and a submission may carry an
- * `Idempotency-Key`. A 429 or 503 has `Retry-After`, in seconds.
  */
 
 import { z } from "zod";
@@ -44,7 +21,13 @@ const time = z.string().meta({ format: "date-time" });
 const state = z.enum(JOB_STATES);
 
 export const pageQuerySchema = z.strictObject({
-  limit: z.coerce.number().int().min(1).max(1000).default(100),
+  limit: z.coerce
+    .number()
+    .int()
+    .min(1)
+    .max(1000)
+    .default(100)
+    .describe("The most items."),
   cursor: z.string().optional().describe("The `next` of the page before."),
 });
 
@@ -86,7 +69,7 @@ export const archiveQuerySchema = z.strictObject({
     .string()
     .default("final")
     .describe(
-      "`final`, `best` or a checkpoint, such as `checkpoints/step-10`.",
+      "`final`, `best` or a checkpoint, such as `checkpoints/step-000010`.",
     ),
 });
 
@@ -169,7 +152,7 @@ export const datasetSchema = z.object({
   createdAt: time,
 });
 
-export const recipeSchema = z.object({
+const recipeSchema = z.object({
   name: z.string().describe("What a job gives as `extends`."),
   description: z.string(),
   job: jobSchema,
@@ -235,7 +218,6 @@ export const artifactListSchema = z.object({ items: z.array(artifactSchema) });
 export const recipeListSchema = z.object({ items: z.array(recipeSchema) });
 
 export type PageQuery = Partial<z.output<typeof pageQuerySchema>>;
-export type JobsQuery = Partial<z.output<typeof jobsQuerySchema>>;
 export type Page<Item> = { items: Item[]; next: string | null };
 export type LogPage<Item> = Page<Item> & { unreadable: number };
 export type JobView = z.output<typeof jobViewSchema>;

@@ -9,11 +9,11 @@ import type { FastifyRequest } from "fastify";
 import type { Api } from "./context.ts";
 import type { Limits } from "./limits.ts";
 import { Refusal } from "./refusals.ts";
-import type { Caller, Tokens } from "./tokens.ts";
+import type { Bearer, Tokens } from "./tokens.ts";
 
 type Limiter = ReturnType<Api["createRateLimit"]>;
 
-const ANYONE: Caller = { id: "anyone", team: "default", role: "write" };
+const ANYONE: Bearer = { id: "anyone", team: "default", role: "write" };
 const LOOPBACK = /^(localhost|127(\.\d{1,3}){3}|\[::1\])(:\d+)?$/i;
 const MAX_REMEMBERED = 10_000;
 
@@ -58,7 +58,7 @@ function logins(
   app: Api,
   tokens: Tokens,
   { failedLoginsPerMinute: max }: Limits,
-): (request: FastifyRequest) => Promise<Caller> {
+): (request: FastifyRequest) => Promise<Bearer> {
   const failures = app.createRateLimit({ max, keyGenerator: addressOf });
   const seen = new Set<string>();
   return async (request) => {

@@ -29,7 +29,7 @@ export function diagnosisRoute(app: Api, context: Context): void {
       const final = viewOf(stored, context, request.log).summary?.diagnosis;
       if (final) return final;
       const { id, job } = stored;
-      // An id comes again if its job is deleted and its idempotency key is reused.
+      // A local run's id comes again if its folder is made anew.
       const key = `${id} ${stored.createdAt}`;
       const follower =
         followers.get(key) ?? new RunFollower(job, store.runFolder(id));

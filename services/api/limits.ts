@@ -15,7 +15,7 @@ export interface Limits {
   heartbeatSeconds: number;
 }
 
-export const DEFAULT_LIMITS: Limits = {
+const DEFAULT_LIMITS: Limits = {
   uploadBytes: 2 ** 29,
   requestsPerMinute: 6000,
   failedLoginsPerMinute: 30,

@@ -16,7 +16,10 @@ import {
   problemSchema,
 } from "../../lib/api/problems.ts";
 import * as schemas from "../../lib/api/schemas.ts";
-import { diagnosisSchema } from "../../lib/diagnosis/findings.ts";
+import {
+  diagnosisSchema,
+  findingSchema,
+} from "../../lib/diagnosis/findings.ts";
 import { jobSchema } from "../../lib/job/schema.ts";
 import { CHAT_COMPONENTS } from "./chat/document.ts";
 import type { Api } from "./context.ts";
@@ -31,6 +34,7 @@ const COMPONENTS: Record<string, z.ZodType> = {
   Summary: measures.summarySchema,
   StepMetrics: measures.stepMetricsSchema,
   EvalMetrics: measures.evalMetricsSchema,
+  SftMetrics: measures.sftMetricsSchema,
   MetricsPage: schemas.metricsPageSchema,
   Sample: measures.sampleSchema,
   SamplePage: schemas.samplePageSchema,
@@ -38,6 +42,7 @@ const COMPONENTS: Record<string, z.ZodType> = {
   GroupPage: exploring.groupPageSchema,
   Series: exploring.seriesSchema,
   Diagnosis: diagnosisSchema,
+  Finding: findingSchema,
   Event: schemas.eventSchema,
   Artifact: schemas.artifactSchema,
   ArtifactList: schemas.artifactListSchema,
@@ -62,7 +67,7 @@ export async function describeApi(app: Api): Promise<void> {
         title: "Cohort",
         version: "1",
         description:
-          "Submit GRPO training jobs, follow them and download their results. Every error is `application/problem+json` with a stable `code`, except that the chat routes put it in OpenAI's shape.",
+          "Submit GRPO training jobs, follow them and download their results. Every error is `application/problem+json` with a stable `code`, except that the chat routes put it in OpenAI's shape. Within /v1, a release only adds: routes, parameters, fields, kinds of event and codes. A client should pass over what it does not know.",
       },
       tags: ["Jobs", "Results", "Chat", "Datasets", "Cluster"].map((name) => ({
         name,
@@ -109,8 +114,11 @@ function componentSchemas(): object {
   }
   const made = z.toJSONSchema(registry, {
     uri: (id) => reference(id).$ref,
-    // Every integer has this bound, which the page would show as its example.
     override: ({ jsonSchema }) => {
+      // A later release may add fields, which a generated client must not refuse.
+      if (jsonSchema.additionalProperties === false)
+        delete jsonSchema.additionalProperties;
+      // Every integer has this bound, which the page would show as its example.
       if (jsonSchema.minimum === Number.MIN_SAFE_INTEGER)
         delete jsonSchema.minimum;
       if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER)

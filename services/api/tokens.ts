@@ -13,7 +13,7 @@ import { InputError } from "../../lib/errors.ts";
 import { firstProblem, plainCause } from "../../lib/job/yaml.ts";
 import { TEAM } from "../../lib/store/datasets.ts";
 
-export interface Caller {
+export interface Bearer {
   /** Tells one token from the others, and is no secret. */
   id: string;
   team: string;
@@ -22,7 +22,7 @@ export interface Caller {
 
 export interface Tokens {
   /** Null if the token is unknown. */
-  find(token: string): Caller | null;
+  find(token: string): Bearer | null;
 }
 
 const MIN_LENGTH = 16;
@@ -31,7 +31,7 @@ const LAYOUT =
   'The file is a list of entries such as "- { team: research, role: write, token: TOKEN }".';
 
 export function readTokens(file: string): Tokens {
-  const callers = new Map<string, Caller>();
+  const callers = new Map<string, Bearer>();
   for (const [index, { place, value }] of readEntries(file).entries()) {
     const { hash, ...grant } = checked(value, place);
     if (callers.has(hash)) {
@@ -98,7 +98,7 @@ function readText(file: string): string {
 function checked(
   entry: unknown,
   place: string,
-): Omit<Caller, "id"> & { hash: string } {
+): Omit<Bearer, "id"> & { hash: string } {
   const fault = (cause: string): InputError =>
     new InputError(`${place}: ${cause}`);
   if (!isMapping(entry)) throw fault(`this is not an entry. ${LAYOUT}`);
