@@ -2,9 +2,9 @@
 
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
 import { CohortError } from "../../lib/errors.ts";
+import { pause } from "../../lib/service/pause.ts";
 
 export interface Child {
   /** For messages, such as "learner on GPU 0". */
@@ -45,9 +45,7 @@ export async function supervise(
       );
     }
     log.warn({ child: child.name, ending }, "Restarting a process");
-    await sleep(restartMs * 2 ** (failures - 1), null, { signal }).catch(
-      () => {},
-    );
+    await pause(restartMs * 2 ** (failures - 1), signal);
   }
 }
 

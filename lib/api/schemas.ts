@@ -231,9 +231,3 @@ export type Dataset = z.output<typeof datasetSchema>;
 export type Recipe = z.output<typeof recipeSchema>;
 export type Caller = z.output<typeof callerSchema>;
 export type Cluster = z.output<typeof clusterSchema>;
-
-/** No learner holds the job or will take it up, unless it failed and is resumed. */
-export function isOver(job: Pick<JobView, "state" | "learner">): boolean {
-  const ended = ["succeeded", "failed", "cancelled"].includes(job.state);
-  return ended && job.learner === null;
-}

@@ -18,9 +18,10 @@ import { open } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import { z } from "zod";
 import { show } from "../data/values.ts";
-import { InputError, isSystemError, OutageError } from "../errors.ts";
+import { InputError, OutageError } from "../errors.ts";
 import { flush, PARTIAL, remove, writeJson } from "../runs/durable.ts";
 import { readStored } from "../runs/stored.ts";
+import { asOutage } from "./outage.ts";
 
 const DATASET_FORMAT = 1;
 
@@ -182,10 +183,4 @@ async function save(
   }
   flush(dirname(file));
   return { bytes, sha256: hash.digest("hex") };
-}
-
-function asOutage(error: unknown): unknown {
-  if (!isSystemError(error)) return error;
-  const { code } = error;
-  return new OutageError(`The run store cannot be written to (${code}).`);
 }

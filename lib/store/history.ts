@@ -43,6 +43,12 @@ const statusSchema = z.object({
 
 export type Status = z.output<typeof statusSchema>;
 
+/** No learner holds the job or will take it up, unless it failed and is resumed. */
+export function isOver(status: Pick<Status, "state" | "learner">): boolean {
+  const ended = ["succeeded", "failed", "cancelled"].includes(status.state);
+  return ended && status.learner === null;
+}
+
 /** With this cap on its error, a status fits in one read. */
 const MAX_ERROR = 4000;
 const MAX_STATUS_BYTES = 2 ** 15;

@@ -20,14 +20,13 @@ import { join, resolve } from "node:path";
 import { z } from "zod";
 import {
   InputError,
-  isSystemError,
-  messageOf,
   OutageError,
 } from "../errors.ts";
 import { jobSchema } from "../job/schema.ts";
 import { flush, hasCode, PARTIAL, remove, writeJson } from "../runs/durable.ts";
 import { readStored } from "../runs/stored.ts";
 import { addStatus, newestStatus, nextStatus, type Status } from "./history.ts";
+import { asOutage } from "./outage.ts";
 
 /** The version of a job's folder, apart from the run folder inside it. */
 const STORE_FORMAT = 1;
@@ -215,9 +214,6 @@ function writing<T>(write: () => T): T {
   try {
     return write();
   } catch (error) {
-    if (!isSystemError(error)) throw error;
-    throw new OutageError(
-      `The run store cannot be written to (${messageOf(error)}).`,
-    );
+    throw asOutage(error);
   }
 }

@@ -2,13 +2,11 @@
 
 import { setImmediate } from "node:timers/promises";
 import { pause } from "../service/pause.ts";
-import type { JobState, Status } from "./history.ts";
+import { isOver, type Status } from "./history.ts";
 import type { JobStore, StoredJob } from "./job-store.ts";
 
 const DAY_MS = 24 * 3600 * 1000;
 const SWEEP_MS = 3600 * 1000;
-/** A paused job has not ended: someone means to come back to it. */
-const ENDED: JobState[] = ["succeeded", "failed", "cancelled"];
 
 export interface RetentionParts {
   store: JobStore;
@@ -57,7 +55,7 @@ function cancel(store: JobStore, { id, status }: StoredJob): boolean {
   return changed?.status.state === "cancelled";
 }
 
-function isExpired({ state, learner, at }: Status, days: number): boolean {
-  const age = Date.now() - Date.parse(at);
-  return ENDED.includes(state) && learner === null && age > days * DAY_MS;
+/** A paused job is not over: someone means to come back to it. */
+function isExpired(status: Status, days: number): boolean {
+  return isOver(status) && Date.now() - Date.parse(status.at) > days * DAY_MS;
 }

@@ -6,6 +6,7 @@
 
 import { FencedError, OutageError } from "../errors.ts";
 import type { BaseModel } from "../model/peft.ts";
+import { Bell } from "./bell.ts";
 import { type Line, lineName, type Policy, policyName } from "./messages.ts";
 import type {
   ModelFiles,
@@ -24,8 +25,8 @@ interface OpenLine {
   base: BaseModel & ModelFiles;
   versions: Map<number, Weights>;
   newest: number | null;
-  /** Called at each new version, and when the line ends. */
-  watchers: Set<() => void>;
+  /** Rings at each new version, and when the line ends. */
+  changes: Bell;
 }
 
 export class MemoryWeights implements WeightSink, WeightSource {
@@ -42,9 +43,9 @@ export class MemoryWeights implements WeightSink, WeightSource {
       base,
       versions: new Map(),
       newest: null,
-      watchers: new Set(),
+      changes: new Bell(),
     });
-    notify(earlier);
+    earlier?.changes.ring();
   }
 
   async publish(policy: Policy, weights: Weights): Promise<void> {
@@ -57,7 +58,7 @@ export class MemoryWeights implements WeightSink, WeightSource {
     }
     open.versions.set(policy.version, weights);
     open.newest = Math.max(open.newest ?? 0, policy.version);
-    notify(open);
+    open.changes.ring();
   }
 
   async withdrawBefore(policy: Policy): Promise<void> {
@@ -70,7 +71,7 @@ export class MemoryWeights implements WeightSink, WeightSource {
   async end(line: Line): Promise<void> {
     const open = this.#find(line);
     if (open) this.#byJob.delete(line.job);
-    notify(open);
+    open?.changes.ring();
   }
 
   async base(line: Line): Promise<string> {
@@ -103,25 +104,14 @@ export class MemoryWeights implements WeightSink, WeightSource {
    */
   async *watch(line: Line, signal: AbortSignal): AsyncGenerator<number | null> {
     const open = this.#require(line);
-    let wake = (): void => {};
-    const watcher = (): void => wake();
-    open.watchers.add(watcher);
-    signal.addEventListener("abort", watcher);
-    try {
-      let told: number | null | undefined;
-      while (!signal.aborted && this.#find(line) === open) {
-        if (open.newest === told) {
-          await new Promise<void>((resolve) => {
-            wake = resolve;
-          });
-        } else {
-          told = open.newest;
-          yield told;
-        }
+    let told: number | null | undefined;
+    while (!signal.aborted && this.#find(line) === open) {
+      if (open.newest === told) {
+        await open.changes.next(signal).catch(() => {});
+      } else {
+        told = open.newest;
+        yield told;
       }
-    } finally {
-      open.watchers.delete(watcher);
-      signal.removeEventListener("abort", watcher);
     }
   }
 
@@ -140,10 +130,6 @@ export class MemoryWeights implements WeightSink, WeightSource {
 }
 
 const TAKEN_OVER = "another learner has taken the job over.";
-
-function notify(line: OpenLine | undefined): void {
-  for (const watcher of line?.watchers ?? []) watcher();
-}
 
 export function unpublished(policy: Policy): OutageError {
   return new OutageError(`No weights are published as ${policyName(policy)}.`);

@@ -32,7 +32,7 @@ import { jobRoutes } from "./jobs.ts";
 import { type Limits, withDefaults } from "./limits.ts";
 import { refuseClusterWork } from "./local.ts";
 import { logRoutes } from "./logs.ts";
-import { describeApi } from "./openapi.ts";
+import { describeApi } from "./openapi/document.ts";
 import {
   invalidParameters,
   Refusal,
@@ -40,9 +40,9 @@ import {
   sendProblem,
 } from "./refusals.ts";
 import { withoutPaths } from "./server-paths.ts";
-import { submissionRoute } from "./submission.ts";
+import { submissionRoutes } from "./submission.ts";
 import type { Tokens } from "./tokens.ts";
-import { pageRoutes } from "./web-page.ts";
+import { webPageRoutes } from "./web-page.ts";
 
 export type { Limits };
 
@@ -98,7 +98,7 @@ export async function buildApi(options: ApiOptions): Promise<FastifyInstance> {
     local,
     closing,
   };
-  submissionRoute(app, context);
+  submissionRoutes(app, context);
   jobRoutes(app, context);
   logRoutes(app, context);
   diagnosisRoute(app, context);
@@ -109,7 +109,7 @@ export async function buildApi(options: ApiOptions): Promise<FastifyInstance> {
   datasetRoutes(app, context);
   chatRoutes(app, context, options.chat);
   clusterRoutes(app, context);
-  pageRoutes(app);
+  webPageRoutes(app);
   return app;
 }
 

@@ -7,7 +7,7 @@ import { ZipFile } from "yazl";
 import { archiveQuerySchema } from "../../lib/api/schemas.ts";
 import { openArtifact } from "./artifacts.ts";
 import type { Api, Context } from "./context.ts";
-import { findJob, jobParamsSchema } from "./job-view.ts";
+import { findJob, jobParamsSchema } from "./team-jobs.ts";
 import { Refusal } from "./refusals.ts";
 import { artifactFile, listArtifacts } from "./run-files.ts";
 

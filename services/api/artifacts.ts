@@ -11,11 +11,11 @@ import {
 } from "../../lib/api/schemas.ts";
 import { hasCode } from "../../lib/runs/durable.ts";
 import type { Api, Context } from "./context.ts";
-import { findJob, jobParamsSchema } from "./job-view.ts";
+import { findJob, jobParamsSchema } from "./team-jobs.ts";
 import { Refusal } from "./refusals.ts";
 import {
   artifactFile,
-  describe,
+  artifactOf,
   heldOutUpload,
   listArtifacts,
 } from "./run-files.ts";
@@ -88,7 +88,7 @@ export function artifactRoutes(app: Api, { store, datasets }: Context): void {
       if (reply.raw.destroyed) close();
       reply.raw.once("close", close);
 
-      const file = describe(path, await handle.stat({ bigint: true }));
+      const file = artifactOf(path, await handle.stat({ bigint: true }));
       const range = rangeOf(request.headers, file);
       const { start, end } = range ?? { start: 0, end: file.bytes };
       if (range) {

@@ -16,7 +16,7 @@ import {
   recipeNames,
 } from "../../lib/job/recipes.ts";
 import type { Api, Context } from "./context.ts";
-import { jobIds } from "./job-view.ts";
+import { jobIds } from "./team-jobs.ts";
 import { Refusal } from "./refusals.ts";
 
 const tags = ["Cluster"];

@@ -5,6 +5,7 @@
 
 import { LogTail } from "../../lib/runs/log-tail.ts";
 import { eachScalar } from "../../lib/runs/scalars.ts";
+import { Slots } from "../../lib/slots.ts";
 
 /** A reward may name new parts without end. */
 const MAX_COLUMNS = 256;
@@ -54,7 +55,7 @@ class FollowedLog {
   columns = new Columns();
   readonly #file: string;
   #tail: LogTail<{ step: number }>;
-  #turn: Promise<unknown> = Promise.resolve();
+  readonly #turn = new Slots(1);
 
   constructor(file: string) {
     this.#file = file;
@@ -63,9 +64,7 @@ class FollowedLog {
 
   /** Requests take turns, so that no line is added twice. */
   catchUp(): Promise<Columns> {
-    const done = this.#turn.then(() => this.#readOn());
-    this.#turn = done.catch(() => {});
-    return done;
+    return this.#turn.use(() => this.#readOn());
   }
 
   async #readOn(): Promise<Columns> {

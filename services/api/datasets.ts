@@ -13,10 +13,10 @@ import { fileOf, sourcesOf } from "../../lib/data/job-sources.ts";
 import { InputError, messageOf } from "../../lib/errors.ts";
 import { type StoredDataset, UPLOAD } from "../../lib/store/datasets.ts";
 import type { Api, Context } from "./context.ts";
-import { jobsOf } from "./job-view.ts";
+import { jobsOf } from "./team-jobs.ts";
 import { newestFirst } from "./pages.ts";
 import { invalid, Refusal } from "./refusals.ts";
-import { plainBodyType } from "./submission.ts";
+import { plainBodyType } from "./body-type.ts";
 
 const tags = ["Datasets"];
 const params = z.object({ id: z.string() });

@@ -3,7 +3,8 @@
 import { diagnosisSchema } from "../../lib/diagnosis/findings.ts";
 import { RunFollower } from "../../lib/diagnosis/run.ts";
 import type { Api, Context } from "./context.ts";
-import { findJob, jobParamsSchema as params, viewOf } from "./job-view.ts";
+import { viewOf } from "./job-view.ts";
+import { findJob, jobParamsSchema as params } from "./team-jobs.ts";
 
 /** So many jobs are followed at once. Another has its logs read again. */
 const FOLLOWED = 64;

@@ -11,7 +11,6 @@ import {
   eventSchema,
   eventsHeadersSchema,
   eventsQuerySchema,
-  isOver,
 } from "../../lib/api/schemas.ts";
 import { hasCode } from "../../lib/runs/durable.ts";
 import {
@@ -20,12 +19,13 @@ import {
   type JobEvent,
   readEvents,
 } from "../../lib/store/events.ts";
-import { readStatus } from "../../lib/store/history.ts";
+import { isOver, readStatus } from "../../lib/store/history.ts";
 import type { Api, Context } from "./context.ts";
 import { cursorOf, recentCursor } from "./event-cursors.ts";
-import { findJob, jobParamsSchema } from "./job-view.ts";
+import { findJob, jobParamsSchema } from "./team-jobs.ts";
 import { Refusal } from "./refusals.ts";
 import { withoutPaths } from "./server-paths.ts";
+import { TeamQuota } from "./team-quota.ts";
 
 const POLL_MS = 100;
 
@@ -45,10 +45,7 @@ const FRAME = {
 
 export function eventsRoute(app: Api, context: Context): void {
   const { store, limits, closing } = context;
-  const openStreams = new Map<string, number>();
-  const count = (team: string, change: number): void => {
-    openStreams.set(team, (openStreams.get(team) ?? 0) + change);
-  };
+  const streams = new TeamQuota(limits.streamsPerTeam);
 
   app.get(
     "/v1/jobs/:id/events",
@@ -84,7 +81,7 @@ export function eventsRoute(app: Api, context: Context): void {
         (query.from === "recent"
           ? recentCursor(history, status.sequence)
           : BEFORE_EVENTS);
-      if ((openStreams.get(team) ?? 0) >= limits.streamsPerTeam) {
+      if (streams.isSpent(team)) {
         throw new Refusal(
           "too-many-streams",
           `A team may have ${limits.streamsPerTeam} event streams open. Close one first.`,
@@ -92,7 +89,7 @@ export function eventsRoute(app: Api, context: Context): void {
       }
       const going = (): boolean => !closing.aborted && !reply.raw.destroyed;
       async function* stream(): AsyncGenerator<string> {
-        count(team, 1);
+        const giveBack = streams.take(team);
         try {
           yield* frames(history, cursor, context, going);
         } catch (error) {
@@ -100,7 +97,7 @@ export function eventsRoute(app: Api, context: Context): void {
           if (hasCode(error, "ENOENT")) return;
           log.error({ err: error }, "An event stream failed");
         } finally {
-          count(team, -1);
+          giveBack();
         }
       }
       // The next events are read only when the client has taken these.

@@ -18,8 +18,8 @@ import {
   jobsOf,
   noSuchJob,
   jobParamsSchema as params,
-  viewOf,
-} from "./job-view.ts";
+} from "./team-jobs.ts";
+import { viewOf } from "./job-view.ts";
 import { newestFirst } from "./pages.ts";
 import { Refusal } from "./refusals.ts";
 

@@ -22,7 +22,7 @@ import { type Log, logName } from "../../lib/runs/logs.ts";
 import { ColumnCache } from "./columns.ts";
 import type { Api, Context } from "./context.ts";
 import { readGroups } from "./groups.ts";
-import { findJob, jobParamsSchema as params } from "./job-view.ts";
+import { findJob, jobParamsSchema as params } from "./team-jobs.ts";
 import { readLogPage } from "./log-pages.ts";
 import { withPlainError } from "./server-paths.ts";
 import { thinned } from "./thinning.ts";

@@ -34,7 +34,7 @@ export function listArtifacts(run: string): Artifact[] {
   return [...TOP_FILES, ...folders.flatMap(within)].sort().flatMap((path) => {
     const file = artifactFile(run, path);
     const stats = file && ifThere(() => statSync(file, { bigint: true }));
-    return stats ? [describe(path, stats)] : [];
+    return stats ? [artifactOf(path, stats)] : [];
   });
 }
 
@@ -60,10 +60,10 @@ export function heldOutUpload(
   const file = datasets.file(upload);
   const [extension = ""] = /^\.\w{1,16}$/.exec(extname(upload.name)) ?? [];
   const stats = ifThere(() => statSync(file, { bigint: true }));
-  return stats && { file, artifact: describe(HELD_OUT + extension, stats) };
+  return stats && { file, artifact: artifactOf(HELD_OUT + extension, stats) };
 }
 
-export function describe(path: string, stats: BigIntStats): Artifact {
+export function artifactOf(path: string, stats: BigIntStats): Artifact {
   const marks = [stats.ino, stats.size, stats.mtimeNs];
   return {
     path,

@@ -13,6 +13,7 @@ import { AdmissionError, admitJob } from "../../lib/job/admission.ts";
 import type { Layer } from "../../lib/job/layers.ts";
 import type { Job } from "../../lib/job/schema.ts";
 import { textLayer } from "../../lib/job/yaml.ts";
+import { plainBodyType } from "./body-type.ts";
 import type { Api, Context } from "./context.ts";
 import { viewOf } from "./job-view.ts";
 import { Refusal } from "./refusals.ts";
@@ -36,7 +37,7 @@ const JOB_BODY = {
   content: { "application/json": JOB_INPUT, "application/yaml": JOB_INPUT },
 };
 
-export function submissionRoute(app: Api, context: Context): void {
+export function submissionRoutes(app: Api, context: Context): void {
   const { store } = context;
   app.post(
     "/v1/jobs",
@@ -108,24 +109,6 @@ function admitted(request: FastifyRequest, { registry }: Context): Job {
 /** Of a place in the body, or of a message that starts with one. */
 function lineIn(text: string): number | undefined {
   return Number(/^The body, line (\d+)/.exec(text)?.[1]) || undefined;
-}
-
-/** The body's media type. A form or a compressed body is refused. */
-export function plainBodyType({ headers }: FastifyRequest): string | undefined {
-  const type = headers["content-type"]?.split(";")[0]?.trim().toLowerCase();
-  if (type?.startsWith("multipart/")) {
-    throw new Refusal(
-      "unsupported-media-type",
-      "Send the file itself as the body, not a form: curl --data-binary @FILE.",
-    );
-  }
-  if ((headers["content-encoding"] ?? "identity") !== "identity") {
-    throw new Refusal(
-      "unsupported-media-type",
-      "Send the body as it is, with no Content-Encoding.",
-    );
-  }
-  return type;
 }
 
 /** JSON is YAML too, so one reader takes both, whichever type is named. */

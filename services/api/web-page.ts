@@ -39,7 +39,7 @@ interface Asset {
   etag: string;
 }
 
-export function pageRoutes(app: Api): void {
+export function webPageRoutes(app: Api): void {
   for (const [name, type] of Object.entries(FILES)) {
     let asset: Asset | undefined;
     app.get(

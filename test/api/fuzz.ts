@@ -9,7 +9,7 @@ import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pino } from "pino";
 import { runProcess } from "../../bench/process.ts";
-import { isOver } from "../../lib/api/schemas.ts";
+import { isOver } from "../../lib/store/history.ts";
 import { range } from "../../lib/arrays.ts";
 import { admitJob } from "../../lib/job/admission.ts";
 import { cacheFolder } from "../../lib/setup/cache.ts";

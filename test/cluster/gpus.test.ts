@@ -5,7 +5,7 @@ import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { pino } from "pino";
 import { afterAll, expect, test, vi } from "vitest";
-import { rolesOf } from "../../cli/serve/gpus.ts";
+import { rolesOf } from "../../cli/serve/gpu-roles.ts";
 import { supervise } from "../../cli/serve/supervisor.ts";
 import { CohortClient } from "../../index.ts";
 import { allGone } from "../end-to-end/workspace.ts";

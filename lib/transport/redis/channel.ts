@@ -11,7 +11,7 @@ import {
 } from "../messages.ts";
 import type { Channel, Whereabouts } from "../transport.ts";
 import type { Context } from "./context.ts";
-import { LineQueues, type Message } from "./line-queues.ts";
+import { LineQueues, type Payload } from "./line-queues.ts";
 import { decodeOutcome } from "./wire.ts";
 
 export class RedisChannel implements Channel {
@@ -40,8 +40,8 @@ export class RedisChannel implements Channel {
 
   async push(rollouts: Rollout[]): Promise<void> {
     if (rollouts.length === 0) return;
-    const front = rollouts.filter(({ issue }) => issue > 1).map(toMessage);
-    const back = rollouts.filter(({ issue }) => issue <= 1).map(toMessage);
+    const front = rollouts.filter(({ issue }) => issue > 1).map(toPayload);
+    const back = rollouts.filter(({ issue }) => issue <= 1).map(toPayload);
     await this.#whileOpen(async () => {
       await this.#queues.addRollouts(front, back);
       // A close may have overtaken the transaction, which lists the line again.
@@ -104,6 +104,6 @@ export class RedisChannel implements Channel {
   }
 }
 
-function toMessage(rollout: Rollout): Message {
+function toPayload(rollout: Rollout): Payload {
   return { name: ticketName(rollout), data: JSON.stringify(rollout) };
 }

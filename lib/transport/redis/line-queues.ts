@@ -16,13 +16,13 @@ import type { EncodedOutcome } from "./wire.ts";
 
 export const ROLLOUTS_DOORBELL = "rollouts";
 
-export interface Message {
+export interface Payload {
   /** Its `ticketName`. */
   name: string;
   data: string;
 }
 
-export type Answer = Message & EncodedOutcome;
+export type Answer = Payload & EncodedOutcome;
 
 export interface Holds {
   waiting: string[];
@@ -60,7 +60,7 @@ export class LineQueues {
     return this.#keyspace.run("closeLine", ...this.#line);
   }
 
-  addRollouts(front: Message[], back: Message[]): Promise<void> {
+  addRollouts(front: Payload[], back: Payload[]): Promise<void> {
     const keyspace = this.#keyspace;
     return keyspace.transact(async (multi) => {
       keyspace.runIn(multi, "keepLine", ...this.#line, keyspace.link.leaseMs);
@@ -73,7 +73,7 @@ export class LineQueues {
     });
   }
 
-  async lockRollout(token: string): Promise<Message | null> {
+  async lockRollout(token: string): Promise<Payload | null> {
     const [job, id] = await this.#rollouts.moveToActive(token);
     return job ? { name: fromKeyPart(id), data: job.data } : null;
   }
@@ -170,7 +170,7 @@ export class LineQueues {
 async function add(
   multi: IRedisTransaction,
   queue: RedisQueueBackend,
-  { name, data }: Message,
+  { name, data }: Payload,
   lifo = false,
 ): Promise<void> {
   const id = toKeyPart(name);

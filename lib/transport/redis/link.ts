@@ -9,7 +9,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { Redis } from "ioredis";
 import { messageOf, OutageError } from "../../errors.ts";
 import { Bell } from "../bell.ts";
-import { examine, explain } from "./diagnosis.ts";
+import { examine, explain } from "./troubles.ts";
 import type { RedisAddress } from "./url.ts";
 
 export interface LinkListener {

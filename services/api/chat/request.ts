@@ -8,7 +8,7 @@ import type { ChatOrder } from "../../../lib/chat/protocol.ts";
 import { isMapping } from "../../../lib/data/values.ts";
 import { deriveSeed } from "../../../lib/random.ts";
 import { invalidParameters, Refusal } from "../refusals.ts";
-import { plainBodyType } from "../submission.ts";
+import { plainBodyType } from "../body-type.ts";
 
 /** Below it a chat is greedy, since logits divided by far less would overflow. */
 const COLDEST = 1e-5;

@@ -16,6 +16,7 @@ import type { Api, Context } from "../context.ts";
 import { readLastLine } from "../log-pages.ts";
 import { Refusal } from "../refusals.ts";
 import { withoutPaths } from "../server-paths.ts";
+import { TeamQuota } from "../team-quota.ts";
 import { CHAT_ROUTE } from "./document.ts";
 import { findModel, modelRoutes } from "./models.ts";
 import { chunksOf, joined } from "./replies.ts";
@@ -47,10 +48,7 @@ export function chatRoutes(
   const on = options.models !== 0;
   const processes = new ChatProcesses(options);
   app.addHook("preClose", () => processes.close());
-  const openChats = new Map<string, number>();
-  const count = (team: string, change: number): void => {
-    openChats.set(team, (openChats.get(team) ?? 0) + change);
-  };
+  const chats = new TeamQuota(limits.chatsPerTeam);
   const plain = (text: string): string => withoutPaths(text, registry);
 
   const liveOf = (job: string): LiveParts => ({
@@ -81,7 +79,7 @@ export function chatRoutes(
     const body = readChatRequest(request);
     const { stored, variant } = findModel(store, team, body.model);
     request.log = request.log.child({ job: stored.id });
-    if ((openChats.get(team) ?? 0) >= limits.chatsPerTeam) {
+    if (chats.isSpent(team)) {
       throw new Refusal(
         "too-many-chats",
         `A team may have ${limits.chatsPerTeam} chats at once. Let one end first.`,
@@ -89,7 +87,7 @@ export function chatRoutes(
     }
     // Loading a model, or a long reply, may be silent for longer than a client may.
     request.raw.socket.setTimeout?.(0);
-    count(team, 1);
+    const giveBack = chats.take(team);
     try {
       const run = store.runFolder(stored.id);
       const chat = await processes
@@ -111,7 +109,7 @@ export function chatRoutes(
       await sendStream(reply, chunks, withUsage, plain).finally(chat.end);
       return reply;
     } finally {
-      count(team, -1);
+      giveBack();
     }
   });
 }

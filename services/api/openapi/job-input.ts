@@ -4,8 +4,8 @@
  */
 
 import { z } from "zod";
-import { recipeNames } from "../../lib/job/recipes.ts";
-import { jobSchema } from "../../lib/job/schema.ts";
+import { recipeNames } from "../../../lib/job/recipes.ts";
+import { jobSchema } from "../../../lib/job/schema.ts";
 
 type Schema = z.core.JSONSchema.JSONSchema;
 

@@ -42,7 +42,7 @@ export function explain(address: RedisAddress, error: unknown): string {
   return `${address.name} ${what} (${said.trim()}).`;
 }
 
-export interface Findings {
+interface Fitness {
   /** Why the server cannot be used. */
   fault: string | null;
   /** What is wrong with one that can. */
@@ -50,7 +50,7 @@ export interface Findings {
 }
 
 /** Reads the reply to `INFO`. */
-export function examine({ name }: RedisAddress, info: string): Findings {
+export function examine({ name }: RedisAddress, info: string): Fitness {
   const field = (key: string): string | undefined =>
     new RegExp(`^${key}:(.*?)\r?$`, "m").exec(info)?.[1];
   const version = field("redis_version") ?? OLDEST_VERSION;
