@@ -18,10 +18,7 @@ import {
 } from "node:fs";
 import { join, resolve } from "node:path";
 import { z } from "zod";
-import {
-  InputError,
-  OutageError,
-} from "../errors.ts";
+import { InputError, OutageError } from "../errors.ts";
 import { jobSchema } from "../job/schema.ts";
 import { flush, hasCode, PARTIAL, remove, writeJson } from "../runs/durable.ts";
 import { readStored } from "../runs/stored.ts";

@@ -7,9 +7,9 @@ import { ZipFile } from "yazl";
 import { archiveQuerySchema } from "../../lib/api/schemas.ts";
 import { openArtifact } from "./artifacts.ts";
 import type { Api, Context } from "./context.ts";
-import { findJob, jobParamsSchema } from "./team-jobs.ts";
 import { Refusal } from "./refusals.ts";
 import { artifactFile, listArtifacts } from "./run-files.ts";
+import { findJob, jobParamsSchema } from "./team-jobs.ts";
 
 const ZIP = "application/zip";
 

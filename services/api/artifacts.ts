@@ -11,7 +11,6 @@ import {
 } from "../../lib/api/schemas.ts";
 import { hasCode } from "../../lib/runs/durable.ts";
 import type { Api, Context } from "./context.ts";
-import { findJob, jobParamsSchema } from "./team-jobs.ts";
 import { Refusal } from "./refusals.ts";
 import {
   artifactFile,
@@ -19,6 +18,7 @@ import {
   heldOutUpload,
   listArtifacts,
 } from "./run-files.ts";
+import { findJob, jobParamsSchema } from "./team-jobs.ts";
 
 /** `end` is one past the last byte. */
 interface Span {

@@ -16,8 +16,8 @@ import {
   recipeNames,
 } from "../../lib/job/recipes.ts";
 import type { Api, Context } from "./context.ts";
-import { jobIds } from "./team-jobs.ts";
 import { Refusal } from "./refusals.ts";
+import { jobIds } from "./team-jobs.ts";
 
 const tags = ["Cluster"];
 

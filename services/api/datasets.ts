@@ -12,11 +12,11 @@ import {
 import { fileOf, sourcesOf } from "../../lib/data/job-sources.ts";
 import { InputError, messageOf } from "../../lib/errors.ts";
 import { type StoredDataset, UPLOAD } from "../../lib/store/datasets.ts";
+import { plainBodyType } from "./body-type.ts";
 import type { Api, Context } from "./context.ts";
-import { jobsOf } from "./team-jobs.ts";
 import { newestFirst } from "./pages.ts";
 import { invalid, Refusal } from "./refusals.ts";
-import { plainBodyType } from "./body-type.ts";
+import { jobsOf } from "./team-jobs.ts";
 
 const tags = ["Datasets"];
 const params = z.object({ id: z.string() });

@@ -22,9 +22,9 @@ import {
 import { isOver, readStatus } from "../../lib/store/history.ts";
 import type { Api, Context } from "./context.ts";
 import { cursorOf, recentCursor } from "./event-cursors.ts";
-import { findJob, jobParamsSchema } from "./team-jobs.ts";
 import { Refusal } from "./refusals.ts";
 import { withoutPaths } from "./server-paths.ts";
+import { findJob, jobParamsSchema } from "./team-jobs.ts";
 import { TeamQuota } from "./team-quota.ts";
 
 const POLL_MS = 100;

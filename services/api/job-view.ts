@@ -3,10 +3,7 @@
 import { join } from "node:path";
 import type { FastifyBaseLogger } from "fastify";
 import { z } from "zod";
-import {
-  type JobSummary,
-  type JobView,
-} from "../../lib/api/schemas.ts";
+import type { JobSummary, JobView } from "../../lib/api/schemas.ts";
 import { logName } from "../../lib/runs/logs.ts";
 import { readSummary } from "../../lib/runs/results.ts";
 import { isOver, readStatus } from "../../lib/store/history.ts";

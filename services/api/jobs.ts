@@ -13,15 +13,15 @@ import {
 import type { JobState } from "../../lib/store/history.ts";
 import type { StatusChange } from "../../lib/store/job-store.ts";
 import type { Api, Context } from "./context.ts";
+import { viewOf } from "./job-view.ts";
+import { newestFirst } from "./pages.ts";
+import { Refusal } from "./refusals.ts";
 import {
   findJob,
   jobsOf,
   noSuchJob,
   jobParamsSchema as params,
 } from "./team-jobs.ts";
-import { viewOf } from "./job-view.ts";
-import { newestFirst } from "./pages.ts";
-import { Refusal } from "./refusals.ts";
 
 interface Action {
   summary: string;

@@ -22,9 +22,9 @@ import { type Log, logName } from "../../lib/runs/logs.ts";
 import { ColumnCache } from "./columns.ts";
 import type { Api, Context } from "./context.ts";
 import { readGroups } from "./groups.ts";
-import { findJob, jobParamsSchema as params } from "./team-jobs.ts";
 import { readLogPage } from "./log-pages.ts";
 import { withPlainError } from "./server-paths.ts";
+import { findJob, jobParamsSchema as params } from "./team-jobs.ts";
 import { thinned } from "./thinning.ts";
 
 export function logRoutes(app: Api, { store, registry }: Context): void {

@@ -133,7 +133,7 @@ test("a full disk is an outage, and leaves nothing", async () => {
   const { sending, response } = await beginUpload(api);
   const handle = await open(import.meta.filename);
   await handle.close();
-  const full = Object.assign(new Error("no space"), {
+  const full = Object.assign(new Error("ENOSPC: no space left on device"), {
     code: "ENOSPC",
     syscall: "write",
   });

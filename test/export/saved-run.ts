@@ -4,8 +4,8 @@ import { cpSync, existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { resolveJob } from "../../lib/job/load.ts";
 import { RUN_FORMAT } from "../../lib/runs/record.ts";
-import { MODELS_FOLDER, ORACLE_FOLDER } from "../oracle/reference.ts";
 import { summaryWith } from "../api/records.ts";
+import { MODELS_FOLDER, ORACLE_FOLDER } from "../oracle/reference.ts";
 
 const PLAN = {
   threads: 1,

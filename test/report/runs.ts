@@ -42,7 +42,10 @@ export function writeRun(folder, { job, summary, ...logs }) {
   write("job.json", JSON.stringify({ format: 1, ...jobWith(job), pinned }));
   if (summary) {
     const { sampling } = jobWith(job);
-    write("summary.json", JSON.stringify(summaryWith({ sampling, ...summary })));
+    write(
+      "summary.json",
+      JSON.stringify(summaryWith({ sampling, ...summary })),
+    );
   }
   for (const [log, lines] of Object.entries(logs)) {
     write(

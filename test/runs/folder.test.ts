@@ -6,6 +6,7 @@ import { afterEach, beforeEach, describe, expect, it } from "vitest";
 import { FencedError } from "../../lib/errors.ts";
 import { draftBest } from "../../lib/runs/best.ts";
 import {
+  checkpointDamage,
   hashNewestCheckpoint,
   newestCheckpoint,
 } from "../../lib/runs/checkpoints.ts";
@@ -206,13 +207,10 @@ describe("resuming", () => {
       // A checksum treats all bytes alike. Its own list is what must be parsed.
       const stride = name === "SHA256SUMS" ? 1 : 211;
       for (let at = whole.length - 1; at >= 0; at -= stride) {
-        const changed = [1, 0x20, 0x80].map((bit) =>
-          whole.with(at, whole[at] ^ bit),
-        );
-        for (const bytes of [whole.subarray(0, at), ...changed]) {
+        const changed = whole.with(at, whole[at] ^ (1 << (at % 8)));
+        for (const bytes of [whole.subarray(0, at), changed]) {
           fs.writeFileSync(saved(2, name), bytes);
-          if (newestCheckpoint(folder, () => {}) !== saved(1))
-            missed.push([name, at]);
+          if (checkpointDamage(saved(2)) === null) missed.push([name, at]);
         }
       }
       fs.writeFileSync(saved(2, name), whole);

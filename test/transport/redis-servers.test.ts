@@ -3,8 +3,8 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { InputError } from "../../lib/errors.ts";
-import { examine } from "../../lib/transport/redis/troubles.ts";
 import { Link } from "../../lib/transport/redis/link.ts";
+import { examine } from "../../lib/transport/redis/troubles.ts";
 import { parseRedisUrl } from "../../lib/transport/redis/url.ts";
 import { LINE, member, rollout } from "./messages.ts";
 import { connect, redisServer, roundTrip } from "./rig.ts";

@@ -6,8 +6,8 @@ import type { ChatOrder } from "../../../lib/chat/protocol.ts";
 import { isRunFolder } from "../../../lib/runs/record.ts";
 import type { JobStore, StoredJob } from "../../../lib/store/job-store.ts";
 import type { Api, Context } from "../context.ts";
-import { findJob, jobsOf } from "../team-jobs.ts";
 import { Refusal } from "../refusals.ts";
+import { findJob, jobsOf } from "../team-jobs.ts";
 import { CHAT_TAGS } from "./document.ts";
 
 type Variant = ChatOrder["variant"];

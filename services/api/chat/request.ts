@@ -7,8 +7,8 @@ import { range } from "../../../lib/arrays.ts";
 import type { ChatOrder } from "../../../lib/chat/protocol.ts";
 import { isMapping } from "../../../lib/data/values.ts";
 import { deriveSeed } from "../../../lib/random.ts";
-import { invalidParameters, Refusal } from "../refusals.ts";
 import { plainBodyType } from "../body-type.ts";
+import { invalidParameters, Refusal } from "../refusals.ts";
 
 /** Below it a chat is greedy, since logits divided by far less would overflow. */
 const COLDEST = 1e-5;

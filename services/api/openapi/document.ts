@@ -5,8 +5,8 @@
 
 import swagger from "@fastify/swagger";
 import swaggerUi from "@fastify/swagger-ui";
-import { componentSchemas } from "./components.ts";
 import type { Api } from "../context.ts";
+import { componentSchemas } from "./components.ts";
 import { describeRoute } from "./route.ts";
 
 const POLICY =

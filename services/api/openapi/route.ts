@@ -3,7 +3,11 @@
 import { STATUS_CODES } from "node:http";
 import type { SwaggerTransform } from "@fastify/swagger";
 import { z } from "zod";
-import { PROBLEM_TYPE, PROBLEMS, type ProblemCode } from "../../../lib/api/problems.ts";
+import {
+  PROBLEM_TYPE,
+  PROBLEMS,
+  type ProblemCode,
+} from "../../../lib/api/problems.ts";
 import { COMPONENTS, reference } from "./components.ts";
 
 export const describeRoute: SwaggerTransform = ({ schema, url, route }) => {
