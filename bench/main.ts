@@ -1,31 +1,40 @@
 /**
- * `npm run bench`: Cohort and TRL in turn, on the same work and all the cores.
- * Exits with 1 if a target is missed.
+ * `npm run bench`: Cohort and its peers in turn, on the same work and all the
+ * cores. Exits with 1 if a target is missed.
  */
 
-import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { Command, Option } from "commander";
-import { measureMatrixProduct } from "../lib/engine/peak.ts";
+import { thisMachine } from "../lib/engine/plan.ts";
 import { CohortError, InputError } from "../lib/errors.ts";
 import { packageRoot } from "../lib/package.ts";
-import { runCohort } from "./cohort.ts";
-import { findFastestTrl } from "./fastest-trl.ts";
-import { compare, figuresOf, trlFigures } from "./figures.ts";
-import { runProcess } from "./process.ts";
-import { ensurePython, type Python } from "./python.ts";
-import { formatReport, type Report, type WorkloadResult } from "./report.ts";
-import { describeMachine, savedMeasurement } from "./saved.ts";
-import { runTrl } from "./trl.ts";
-import {
-  prepareWorkload,
-  WORKLOAD_NAMES,
-  type Workload,
-  type WorkloadName,
-} from "./workloads.ts";
+import { decoding } from "./decoding.ts";
+import { fourBits } from "./four-bits.ts";
+import { measureProducts } from "./matrix-product.ts";
+import { isMet, type Part, type Result } from "./part.ts";
+import { ensurePython } from "./python.ts";
+import { targetTable } from "./report.ts";
+import { describeMachine } from "./saved.ts";
+import { startUp } from "./start-up.ts";
+import { againstTrl } from "./training/part.ts";
+
+const PARTS = {
+  quickstart: againstTrl("quickstart"),
+  gsm8k: againstTrl("gsm8k"),
+  "long-prompts": againstTrl("long-prompts"),
+  "all-weights": againstTrl("all-weights"),
+  decoding,
+  "four-bits": fourBits,
+  "start-up": startUp,
+} satisfies Record<string, Part>;
+
+type PartName = keyof typeof PARTS;
+const PART_NAMES = Object.keys(PARTS) as PartName[];
+
+const DEFAULT_GSM8K = join(packageRoot, "../shared/data/gsm8k/train.jsonl");
 
 interface Options {
-  only?: WorkloadName;
+  only?: PartName[];
   gsm8k?: string;
   trials?: boolean;
   reusePeer?: boolean;
@@ -33,85 +42,58 @@ interface Options {
   json?: boolean;
 }
 
-const DEFAULT_GSM8K = join(packageRoot, "../shared/data/gsm8k/train.jsonl");
-
 async function benchmark(options: Options): Promise<void> {
-  const workloads: Workload[] = [];
-  for (const name of options.only ? [options.only] : WORKLOAD_NAMES) {
-    workloads.push(await prepareWorkload(name, options.gsm8k ?? DEFAULT_GSM8K));
-  }
-  const python = options.cohortOnly ? null : await ensurePython();
-  const report: Report = {
-    version: 1,
-    machine: describeMachine(),
-    packages: python?.versions ?? {},
-    // This also builds the runtime, so a first install is not timed as a run.
-    matrixProducts: await measureProducts(python),
-    workloads: [],
+  const { only = PART_NAMES, trials = false, reusePeer = false } = options;
+  const gsm8kFile = options.gsm8k ?? DEFAULT_GSM8K;
+  const print = (text: string): void => {
+    if (!options.json) console.log(`${text}\n`);
   };
-  for (const workload of workloads) {
-    report.workloads.push(await measureWorkload(workload, python, options));
+  const python = options.cohortOnly ? null : await ensurePython();
+  const packages = python?.versions ?? {};
+  const machine = `${describeMachine()}, ${thisMachine("cpu").kernels[0]} kernels`;
+  print([machine, ...listed(packages, String)].join(", "));
+
+  // This also builds the runtime, so a first install is not timed as a run.
+  const products = await measureProducts(python);
+  const rates = listed(products, (rate) => (rate / 1e9).toFixed(0));
+  print(`Matrix products, in GFLOP/s: ${rates.join(", ")}`);
+  const bestProduct = Math.max(...Object.values(products));
+
+  const setting = { python, reusePeer, trials, gsm8kFile, bestProduct };
+  const parts: Partial<Record<PartName, Result>> = {};
+  for (const name of only) {
+    parts[name] = await PARTS[name](setting);
+    print(parts[name].text);
   }
-  console.log(options.json ? JSON.stringify(report) : formatReport(report));
-  const missed = ({ peer }: WorkloadResult): boolean =>
-    !!peer && !(peer.comparison.fastEnough && peer.comparison.smallEnough);
-  if (report.workloads.some(missed)) process.exitCode = 1;
+  const targets = Object.values(parts).flatMap((part) => part.targets);
+  print(targetTable(targets));
+  if (options.json) {
+    const report = { version: 1, machine, packages, products, parts };
+    console.log(JSON.stringify(report));
+  }
+  if (!targets.every(isMet)) process.exitCode = 1;
 }
 
-async function measureProducts(
-  python: Python | null,
-): Promise<Record<string, number>> {
-  const ours = { Cohort: await measureMatrixProduct() };
-  if (!python) return ours;
-  const { stdout } = await runProcess(python.program, [
-    join(packageRoot, "bench", "python", "matrix_product.py"),
-    String(availableParallelism()),
-  ]);
-  return { ...ours, ...JSON.parse(stdout) };
-}
-
-async function measureWorkload(
-  workload: Workload,
-  python: Python | null,
-  { trials = false, reusePeer = false }: Options,
-): Promise<WorkloadResult> {
-  const { name, job, rows, targetSpeedup } = workload;
-  console.error(`Running Cohort on ${name}`);
-  const cohort = figuresOf(await runCohort(job));
-  const steps = rows.length / job.batch.prompts;
-  if (!python) return { name, steps, cohort, peer: null };
-
-  const tuning = await findFastestTrl(python, workload, !trials);
-  // The data and rewards are keyed by what they are, not by their paths.
-  const work = { ...job, data: rows, rewards: workload.reward };
-  const key = [python.versions, work, tuning.fastest];
-  const { run, measuredAt } = await savedMeasurement(
-    { name: `${name}-trl`, key, reuse: reusePeer },
-    async () => {
-      console.error(`Running TRL on ${name}`);
-      const run = await runTrl(python, workload, tuning.fastest);
-      return { run, measuredAt: new Date().toISOString() };
-    },
+function listed<T>(
+  values: Record<string, T>,
+  format: (value: T) => string,
+): string[] {
+  return Object.entries(values).map(
+    ([key, value]) => `${key} ${format(value)}`,
   );
-  const trl = trlFigures(workload, run);
-  const comparison = compare(cohort, trl, targetSpeedup);
-  const peer = { trl, measuredAt, tuning, comparison };
-  return { name, steps, cohort, peer };
 }
 
 try {
   await new Command("npm run bench --")
-    .description("Compare Cohort's speed and memory with TRL's.")
+    .description("Compare Cohort with TRL, llama.cpp and transformers.")
     .addOption(
-      new Option("--only <workload>", "run one workload").choices(
-        WORKLOAD_NAMES,
-      ),
+      new Option("--only <parts...>", "run these parts").choices(PART_NAMES),
     )
     .option("--gsm8k <file>", "GSM8K's train.jsonl")
     .option("--trials", "search again for TRL's fastest settings")
-    .option("--reuse-peer", "take TRL's figures from its last run of this work")
+    .option("--reuse-peer", "take a peer's figures from its last run")
     .addOption(
-      new Option("--cohort-only", "leave out TRL and Python").conflicts([
+      new Option("--cohort-only", "leave out the peers and Python").conflicts([
         "trials",
         "reusePeer",
       ]),

@@ -137,6 +137,15 @@ def load_model(folder: str, settings: dict) -> PreTrainedModel:
     )
 
 
+def adapter_config(lora: dict) -> LoraConfig:
+    return LoraConfig(
+        r=lora["rank"],
+        lora_alpha=lora["alpha"],
+        target_modules="all-linear",
+        task_type="CAUSAL_LM",
+    )
+
+
 def train(request: dict, output_folder: str) -> list[dict]:
     job, settings = request["job"], request["settings"]
     torch.set_num_threads(request["threads"])
@@ -163,12 +172,7 @@ def train(request: dict, output_folder: str) -> list[dict]:
         ),
         train_dataset=Dataset.from_list(request["rows"]),
         reward_funcs=rewards[request["reward"]],
-        peft_config=LoraConfig(
-            r=job["lora"]["rank"],
-            lora_alpha=job["lora"]["alpha"],
-            target_modules="all-linear",
-            task_type="CAUSAL_LM",
-        ),
+        peft_config=adapter_config(job["lora"]) if job["lora"] else None,
     )
     if ignore_stop:
         trainer.eos_token_ids = never

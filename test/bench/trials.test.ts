@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { OverLimitError } from "../../bench/process.ts";
-import { type RunStep, tuneTrl } from "../../bench/trials.ts";
-import type { TrlSettings } from "../../bench/trl.ts";
+import { type RunStep, tuneTrl } from "../../bench/training/trials.ts";
+import type { TrlSettings } from "../../bench/training/trl.ts";
 
 /** Tunes a stand-in that samples in 10 s, and updates in `updateSeconds`. */
 function tune(updateSeconds: (settings: TrlSettings) => number) {

@@ -3,17 +3,22 @@
 import { readFile, writeFile } from "node:fs/promises";
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
-import { at } from "../lib/arrays.ts";
-import { CohortError } from "../lib/errors.ts";
-import { packageRoot } from "../lib/package.ts";
-import type { Usage } from "./gauge.ts";
-import { type Limits, runProcess } from "./process.ts";
-import type { Python } from "./python.ts";
-import { withScratchFolder } from "./scratch.ts";
+import { at } from "../../lib/arrays.ts";
+import { CohortError } from "../../lib/errors.ts";
+import { packageRoot } from "../../lib/package.ts";
+import type { Usage } from "../gauge.ts";
+import { type Limits, runProcess } from "../process.ts";
+import type { Python } from "../python.ts";
+import { withScratchFolder } from "../scratch.ts";
 import type { Workload } from "./workloads.ts";
 
 const SCRIPT = join(packageRoot, "bench", "python", "train.py");
 const MEMORY_LIMIT_BYTES = 12 * 2 ** 30;
+const TUNED_MALLOC = [
+  "glibc.malloc.hugetlb=1",
+  `glibc.malloc.mmap_threshold=${2 ** 25}`,
+  `glibc.malloc.trim_threshold=${2 ** 32}`,
+].join(":");
 
 /** The choices that change TRL's speed and not its work. */
 export interface TrlSettings {
@@ -21,6 +26,8 @@ export interface TrlSettings {
   /** Replies in one forward and backward pass. */
   microBatch: number;
   checkpointing: boolean;
+  /** malloc keeps what is freed, in huge pages, as it does for Cohort's engine. */
+  tunedMalloc?: boolean;
 }
 
 export interface TrlStep {
@@ -58,9 +65,10 @@ export function runTrl(
         replay,
       }),
     );
+    const tunables = settings.tunedMalloc ? TUNED_MALLOC : "";
     const { usage } = await runProcess(
-      python.program,
-      [SCRIPT, request, result],
+      "env",
+      [`GLIBC_TUNABLES=${tunables}`, python.program, SCRIPT, request, result],
       { memoryBytes: MEMORY_LIMIT_BYTES, ...limits },
     );
     const steps: TrlStep[] = JSON.parse(await readFile(result, "utf8"));

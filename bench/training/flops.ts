@@ -4,10 +4,13 @@
  * credited for flat groups, which it trains on and Cohort skips.
  */
 
-import { at } from "../lib/arrays.ts";
-import { usefulFlops } from "../lib/engine/flops.ts";
-import { adapterLayout } from "../lib/model/adapter.ts";
-import { type Architecture, PROJECTIONS } from "../lib/model/architecture.ts";
+import { at } from "../../lib/arrays.ts";
+import { usefulFlops } from "../../lib/engine/flops.ts";
+import { adapterLayout } from "../../lib/model/adapter.ts";
+import {
+  type Architecture,
+  PROJECTIONS,
+} from "../../lib/model/architecture.ts";
 import type { TrlStep } from "./trl.ts";
 
 interface TreeNode {
@@ -15,9 +18,14 @@ interface TreeNode {
   position: number;
 }
 
+interface Trained {
+  lora: { rank: number; alpha: number } | null;
+  loss: { beta: number };
+}
+
 export function stepFlops(
   architecture: Architecture,
-  lora: { rank: number; alpha: number },
+  { lora, loss }: Trained,
   { promptIds, replyIds }: Pick<TrlStep, "promptIds" | "replyIds">,
 ): number {
   const root: TreeNode = { children: new Map(), position: -1 };
@@ -35,12 +43,18 @@ export function stepFlops(
       parent = node;
     }
   }
-  const shape = { ...lora, targets: [...PROJECTIONS] };
+  const shape = lora && { ...lora, targets: [...PROJECTIONS] };
   const work = {
     positions: [...tokens].map(({ position }) => position),
     headRows: headRows.size,
-    adapterSize: adapterLayout(architecture, shape).size,
+    adapterSize: shape ? adapterLayout(architecture, shape).size : 0,
+    allWeights: !lora,
+    backward: false,
   };
-  const sampling = usefulFlops(architecture, { ...work, backward: false });
-  return sampling + usefulFlops(architecture, { ...work, backward: true });
+  const reference = { ...work, adapterSize: 0 };
+  return (
+    usefulFlops(architecture, work) +
+    (loss.beta > 0 ? usefulFlops(architecture, reference) : 0) +
+    usefulFlops(architecture, { ...work, backward: true })
+  );
 }

@@ -1,10 +1,10 @@
 /** Both trainers' runs, reduced to the same figures. */
 
-import { sum } from "../lib/arrays.ts";
-import { readArchitecture } from "../lib/model/config.ts";
-import type { StepMetrics } from "../lib/telemetry/metrics.ts";
+import { sum } from "../../lib/arrays.ts";
+import { readArchitecture } from "../../lib/model/config.ts";
+import type { StepMetrics } from "../../lib/telemetry/metrics.ts";
+import type { Usage } from "../gauge.ts";
 import { stepFlops } from "./flops.ts";
-import type { Usage } from "./gauge.ts";
 import type { TrlRun } from "./trl.ts";
 import type { Workload } from "./workloads.ts";
 
@@ -21,17 +21,6 @@ export interface Figures extends Usage {
   /** Each trainer samples its own replies, so lengths can drift apart. */
   meanReplyTokens: number;
   usefulFlopsPerSecond: number;
-}
-
-export interface Comparison {
-  /** TRL's time over Cohort's. */
-  speedup: number;
-  wallSpeedup: number;
-  targetSpeedup: number;
-  /** Cohort's peak over TRL's. */
-  memoryRatio: number;
-  fastEnough: boolean;
-  smallEnough: boolean;
 }
 
 type Step = Pick<
@@ -64,29 +53,7 @@ export function trlFigures(workload: Workload, run: TrlRun): Figures {
     ...step,
     compileSeconds: 0,
     replyTokens: step.replyIds.flat().length / step.replyIds.length,
-    usefulFlops: stepFlops(architecture, loraOf(workload), step),
+    usefulFlops: stepFlops(architecture, workload.job, step),
   }));
   return figuresOf({ ...run, steps });
-}
-
-export function compare(
-  cohort: Figures,
-  trl: Figures,
-  targetSpeedup: number,
-): Comparison {
-  const speedup = trl.stepSeconds / cohort.stepSeconds;
-  const memoryRatio = cohort.peakMemoryBytes / trl.peakMemoryBytes;
-  return {
-    speedup,
-    wallSpeedup: trl.wallSeconds / cohort.wallSeconds,
-    targetSpeedup,
-    memoryRatio,
-    fastEnough: speedup >= targetSpeedup,
-    smallEnough: memoryRatio <= 1,
-  };
-}
-
-function loraOf({ job }: Workload): { rank: number; alpha: number } {
-  if (job.lora) return job.lora;
-  throw new Error("The benchmark's workloads train adapters.");
 }

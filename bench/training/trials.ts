@@ -5,9 +5,9 @@
  * the first one's replies, as they change only the update.
  */
 
-import { at } from "../lib/arrays.ts";
-import { CohortError } from "../lib/errors.ts";
-import { type Limits, OverLimitError } from "./process.ts";
+import { at } from "../../lib/arrays.ts";
+import { CohortError } from "../../lib/errors.ts";
+import { type Limits, OverLimitError } from "../process.ts";
 import type { TrlRun, TrlSettings } from "./trl.ts";
 
 /** The first has no time limit, and bf16 crawls on a CPU that has to emulate it. */
@@ -70,21 +70,16 @@ export async function tuneTrl(
     try {
       const limits = { seconds: HOPELESS * rivalSeconds };
       const run = await runStep(settings, limits, earlier?.replyIds);
-      const { seconds, sampleSeconds, replyIds } = at(run.steps, 0);
+      const { sampleSeconds, replyIds } = at(run.steps, 0);
       const trial = {
-        settings,
+        ...timedTrial(settings, run),
         sampleSeconds: earlier?.trial.sampleSeconds ?? sampleSeconds,
-        updateSeconds: seconds - sampleSeconds,
-        peakMemoryBytes: run.peakMemoryBytes,
-        otherCpuShare: run.otherCpuShare,
       };
       record(trial);
       const replaySeconds = run.wallSeconds - sampleSeconds;
       return { trial, replyIds, replaySeconds };
     } catch (error) {
-      if (!(error instanceof OverLimitError)) throw error;
-      const { otherCpuShare } = error.usage;
-      record({ settings, otherCpuShare, stopped: error.message });
+      record(stoppedTrial(settings, error));
       return null;
     }
   }
@@ -127,9 +122,45 @@ export async function tuneTrl(
   return { fastest: fastestOf(tuned).trial.settings, trials };
 }
 
+/** The allocator changes sampling too, so its trial is a whole step. */
+export async function tryTunedMalloc(
+  runStep: RunStep,
+  { fastest, trials }: Tuning,
+): Promise<Tuning> {
+  const settings = { ...fastest, tunedMalloc: true };
+  let trial: Trial;
+  try {
+    trial = timedTrial(settings, await runStep(settings, {}));
+  } catch (error) {
+    trial = stoppedTrial(settings, error);
+  }
+  const wins = trials.every((other) => secondsOf(trial) < secondsOf(other));
+  return { fastest: wins ? settings : fastest, trials: [...trials, trial] };
+}
+
+function timedTrial(settings: TrlSettings, run: TrlRun): TimedTrial {
+  const { seconds, sampleSeconds } = at(run.steps, 0);
+  const { peakMemoryBytes, otherCpuShare } = run;
+  const updateSeconds = seconds - sampleSeconds;
+  return {
+    settings,
+    sampleSeconds,
+    updateSeconds,
+    peakMemoryBytes,
+    otherCpuShare,
+  };
+}
+
+function stoppedTrial(settings: TrlSettings, error: unknown): Trial {
+  if (!(error instanceof OverLimitError)) throw error;
+  const { otherCpuShare } = error.usage;
+  return { settings, otherCpuShare, stopped: error.message };
+}
+
 export function describeSettings(settings: TrlSettings): string {
   const checkpointing = settings.checkpointing ? "on" : "off";
-  return `${settings.precision}, micro-batch ${settings.microBatch}, checkpointing ${checkpointing}`;
+  const malloc = settings.tunedMalloc ? "tuned" : "default";
+  return `${settings.precision}, micro-batch ${settings.microBatch}, checkpointing ${checkpointing}, ${malloc} malloc`;
 }
 
 export function describeTrial(trial: Trial): string {
@@ -144,9 +175,13 @@ export function describeTrial(trial: Trial): string {
   return `${describeSettings(trial.settings)}: ${outcome}${noise}`;
 }
 
-function stepSeconds({ trial }: Candidate): number {
-  return trial.sampleSeconds + trial.updateSeconds;
+function secondsOf(trial: Trial): number {
+  return "stopped" in trial
+    ? Infinity
+    : trial.sampleSeconds + trial.updateSeconds;
 }
+
+const stepSeconds = ({ trial }: Candidate): number => secondsOf(trial);
 
 function fastestOf(candidates: Candidate[]): Candidate {
   return candidates.reduce((a, b) => (stepSeconds(b) < stepSeconds(a) ? b : a));
