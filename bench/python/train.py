@@ -118,7 +118,7 @@ def configure(job: dict, settings: dict, output_folder: str, **extra) -> GRPOCon
         bf16=settings["precision"] == "bf16 autocast",
         per_device_train_batch_size=settings["microBatch"],
         gradient_accumulation_steps=replies_per_step // settings["microBatch"],
-        activation_checkpointing=settings["checkpointing"],
+        activation_checkpointing=False,
         use_cpu=True,
         # No other work.
         output_dir=output_folder,

@@ -1,18 +1,13 @@
 /** TRL's fastest settings for a workload, from trials that are kept for reuse. */
 
+import { at } from "../../lib/arrays.ts";
 import type { Python } from "../python.ts";
 import { savedMeasurement } from "../saved.ts";
-import {
-  describeTrial,
-  type RunStep,
-  type Tuning,
-  tryTunedMalloc,
-  tuneTrl,
-} from "./trials.ts";
+import { describeTrial, type Tuning, tuneTrl } from "./trials.ts";
 import { runTrl } from "./trl.ts";
 import type { Workload } from "./workloads.ts";
 
-export async function findFastestTrl(
+export function findFastestTrl(
   python: Python,
   workload: Workload,
   reuse: boolean,
@@ -20,19 +15,20 @@ export async function findFastestTrl(
   const { model, batch, sampling, lora, loss } = workload.job;
   // Only shapes decide which settings are fastest; the rate and seed do not.
   const key = [python.versions, model.name, batch, sampling, lora, loss];
-  const oneStep = {
+  // Half a step is enough to rank them.
+  const prompts = Math.ceil(batch.prompts / 2);
+  const trial = {
     ...workload,
-    job: { ...workload.job, steps: 1 },
-    rows: workload.rows.slice(0, batch.prompts),
+    job: { ...workload.job, steps: 1, batch: { ...batch, prompts } },
+    rows: workload.rows.slice(0, prompts),
   };
-  const runStep: RunStep = (settings, limits, replay) =>
-    runTrl(python, oneStep, settings, { limits, replay });
-  const saved = (name: string, tune: () => Promise<Tuning>): Promise<Tuning> =>
-    savedMeasurement({ name: `${workload.name}-${name}`, key, reuse }, tune);
-  const tuning = await saved("trials", () =>
-    tuneTrl(runStep, batch.prompts * batch.replies, (trial) =>
-      console.error(`TRL trial: ${describeTrial(trial)}`),
+  const sequenceTokens = at(workload.rows, 0).promptIds.length + sampling.maxTokens;
+  return savedMeasurement({ name: `${workload.name}-trials`, key, reuse }, () =>
+    tuneTrl(
+      (settings, limits, replay) =>
+        runTrl(python, trial, settings, { limits, replay }),
+      { replies: prompts * batch.replies, sequenceTokens },
+      (tried) => console.error(`TRL trial: ${describeTrial(tried)}`),
     ),
   );
-  return saved("malloc", () => tryTunedMalloc(runStep, tuning));
 }

@@ -78,7 +78,7 @@ async function measureTrl(
     },
   );
   const notes = [
-    `TRL ran at ${measuredAt} with ${describeSettings(tuning.fastest)}, the fastest of:`,
+    `TRL ran at ${measuredAt} with ${describeSettings(tuning.fastest)}, the fastest of these trials on half a step:`,
     ...tuning.trials.map((trial) => `- ${describeTrial(trial)}`),
   ];
   return { TRL: trlFigures(workload, run), notes: notes.join("\n") };

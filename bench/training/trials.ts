@@ -1,8 +1,8 @@
 /**
  * Finds TRL's fastest settings by trials of one step. Each precision takes a
  * whole step. For those near the best, the micro-batch is then halved or doubled
- * while that helps, and checkpointing is tried last. These later trials replay
- * the first one's replies, as they change only the update.
+ * while that helps. These later trials replay the first one's replies, as they
+ * change only the update.
  */
 
 import { at } from "../../lib/arrays.ts";
@@ -12,7 +12,8 @@ import type { TrlRun, TrlSettings } from "./trl.ts";
 
 /** The first has no time limit, and bf16 crawls on a CPU that has to emulate it. */
 const PRECISIONS = ["float32", "bf16 weights", "bf16 autocast"] as const;
-const FIRST_MICRO_BATCH = 8;
+/** The search starts from a micro-batch of at most this many tokens. */
+const FIRST_TOKENS = 512;
 /** A trial is stopped once it has taken this many times as long as its rival. */
 const HOPELESS = 1.3;
 /** A precision within this factor of the best might win once it is tuned. */
@@ -53,7 +54,7 @@ interface Candidate {
 
 export async function tuneTrl(
   runStep: RunStep,
-  repliesPerStep: number,
+  { replies, sequenceTokens }: { replies: number; sequenceTokens: number },
   onTrial: (trial: Trial) => void,
 ): Promise<Tuning> {
   const trials: Trial[] = [];
@@ -70,40 +71,40 @@ export async function tuneTrl(
     try {
       const limits = { seconds: HOPELESS * rivalSeconds };
       const run = await runStep(settings, limits, earlier?.replyIds);
-      const { sampleSeconds, replyIds } = at(run.steps, 0);
+      const { seconds, sampleSeconds, replyIds } = at(run.steps, 0);
       const trial = {
-        ...timedTrial(settings, run),
+        settings,
         sampleSeconds: earlier?.trial.sampleSeconds ?? sampleSeconds,
+        updateSeconds: seconds - sampleSeconds,
+        peakMemoryBytes: run.peakMemoryBytes,
+        otherCpuShare: run.otherCpuShare,
       };
       record(trial);
       const replaySeconds = run.wallSeconds - sampleSeconds;
       return { trial, replyIds, replaySeconds };
     } catch (error) {
-      record(stoppedTrial(settings, error));
+      if (!(error instanceof OverLimitError)) throw error;
+      const { otherCpuShare } = error.usage;
+      record({ settings, otherCpuShare, stopped: error.message });
       return null;
     }
   }
 
-  async function improve(
-    best: Candidate,
-    change: Partial<TrlSettings>,
-  ): Promise<Candidate> {
-    const settings = { ...best.trial.settings, ...change };
-    const next = await attempt(settings, best.replaySeconds, best);
-    return next && stepSeconds(next) < stepSeconds(best) ? next : best;
-  }
-
   async function walk(best: Candidate, factor: number): Promise<Candidate> {
     const microBatch = best.trial.settings.microBatch * factor;
-    if (microBatch < 1 || repliesPerStep % microBatch !== 0) return best;
-    const next = await improve(best, { microBatch });
-    return next === best ? best : walk(next, factor);
+    if (microBatch < 1 || replies % microBatch !== 0) return best;
+    const settings = { ...best.trial.settings, microBatch };
+    const next = await attempt(settings, best.replaySeconds, best);
+    const helps = next && stepSeconds(next) < stepSeconds(best);
+    return helps ? walk(next, factor) : best;
   }
 
+  const fitting = 2 ** Math.floor(Math.log2(FIRST_TOKENS / sequenceTokens));
+  const microBatch = Math.max(1, fitting);
   const starts: Candidate[] = [];
   for (const precision of PRECISIONS) {
     const start = await attempt(
-      { precision, microBatch: FIRST_MICRO_BATCH, checkpointing: false },
+      { precision, microBatch },
       Math.min(...starts.map((c) => c.replaySeconds + c.trial.sampleSeconds)),
     );
     if (start) starts.push(start);
@@ -116,51 +117,13 @@ export async function tuneTrl(
   for (const start of starts) {
     if (stepSeconds(start) > CLOSE * stepSeconds(fastestOf(starts))) continue;
     const smaller = await walk(start, 1 / 2);
-    const sized = smaller === start ? await walk(start, 2) : smaller;
-    tuned.push(await improve(sized, { checkpointing: true }));
+    tuned.push(smaller === start ? await walk(start, 2) : smaller);
   }
   return { fastest: fastestOf(tuned).trial.settings, trials };
 }
 
-/** The allocator changes sampling too, so its trial is a whole step. */
-export async function tryTunedMalloc(
-  runStep: RunStep,
-  { fastest, trials }: Tuning,
-): Promise<Tuning> {
-  const settings = { ...fastest, tunedMalloc: true };
-  let trial: Trial;
-  try {
-    trial = timedTrial(settings, await runStep(settings, {}));
-  } catch (error) {
-    trial = stoppedTrial(settings, error);
-  }
-  const wins = trials.every((other) => secondsOf(trial) < secondsOf(other));
-  return { fastest: wins ? settings : fastest, trials: [...trials, trial] };
-}
-
-function timedTrial(settings: TrlSettings, run: TrlRun): TimedTrial {
-  const { seconds, sampleSeconds } = at(run.steps, 0);
-  const { peakMemoryBytes, otherCpuShare } = run;
-  const updateSeconds = seconds - sampleSeconds;
-  return {
-    settings,
-    sampleSeconds,
-    updateSeconds,
-    peakMemoryBytes,
-    otherCpuShare,
-  };
-}
-
-function stoppedTrial(settings: TrlSettings, error: unknown): Trial {
-  if (!(error instanceof OverLimitError)) throw error;
-  const { otherCpuShare } = error.usage;
-  return { settings, otherCpuShare, stopped: error.message };
-}
-
 export function describeSettings(settings: TrlSettings): string {
-  const checkpointing = settings.checkpointing ? "on" : "off";
-  const malloc = settings.tunedMalloc ? "tuned" : "default";
-  return `${settings.precision}, micro-batch ${settings.microBatch}, checkpointing ${checkpointing}, ${malloc} malloc`;
+  return `${settings.precision}, micro-batch ${settings.microBatch}`;
 }
 
 export function describeTrial(trial: Trial): string {
@@ -175,13 +138,9 @@ export function describeTrial(trial: Trial): string {
   return `${describeSettings(trial.settings)}: ${outcome}${noise}`;
 }
 
-function secondsOf(trial: Trial): number {
-  return "stopped" in trial
-    ? Infinity
-    : trial.sampleSeconds + trial.updateSeconds;
+function stepSeconds({ trial }: Candidate): number {
+  return trial.sampleSeconds + trial.updateSeconds;
 }
-
-const stepSeconds = ({ trial }: Candidate): number => secondsOf(trial);
 
 function fastestOf(candidates: Candidate[]): Candidate {
   return candidates.reduce((a, b) => (stepSeconds(b) < stepSeconds(a) ? b : a));

@@ -14,6 +14,7 @@ import type { Workload } from "./workloads.ts";
 
 const SCRIPT = join(packageRoot, "bench", "python", "train.py");
 const MEMORY_LIMIT_BYTES = 12 * 2 ** 30;
+/** malloc keeps what is freed, in huge pages, as it does for Cohort's engine. */
 const TUNED_MALLOC = [
   "glibc.malloc.hugetlb=1",
   `glibc.malloc.mmap_threshold=${2 ** 25}`,
@@ -25,9 +26,6 @@ export interface TrlSettings {
   precision: "float32" | "bf16 autocast" | "bf16 weights";
   /** Replies in one forward and backward pass. */
   microBatch: number;
-  checkpointing: boolean;
-  /** malloc keeps what is freed, in huge pages, as it does for Cohort's engine. */
-  tunedMalloc?: boolean;
 }
 
 export interface TrlStep {
@@ -65,10 +63,15 @@ export function runTrl(
         replay,
       }),
     );
-    const tunables = settings.tunedMalloc ? TUNED_MALLOC : "";
     const { usage } = await runProcess(
       "env",
-      [`GLIBC_TUNABLES=${tunables}`, python.program, SCRIPT, request, result],
+      [
+        `GLIBC_TUNABLES=${TUNED_MALLOC}`,
+        python.program,
+        SCRIPT,
+        request,
+        result,
+      ],
       { memoryBytes: MEMORY_LIMIT_BYTES, ...limits },
     );
     const steps: TrlStep[] = JSON.parse(await readFile(result, "utf8"));

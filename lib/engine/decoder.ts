@@ -10,12 +10,14 @@ import type {
   Angles,
   Draws,
   Linear,
+  LinearMap,
   LinearOptions,
   LoraPair,
   Matrix,
   Paths,
   Primitives,
   Tree,
+  Use,
 } from "./primitives/primitives.ts";
 import { type Tensor, tf } from "./xla/tensorflow.ts";
 
@@ -73,6 +75,8 @@ export interface HeadGradientInputs extends ScoreInputs {
   totals?: HeadWeights<Cell, Cell>;
 }
 
+const FOR_LINEAR: Use = { forLinear: true };
+
 export class Decoder {
   readonly #architecture: Architecture;
   readonly #ops: Primitives;
@@ -86,41 +90,54 @@ export class Decoder {
     const { weights, count, angles, keys, dropout } = context;
     const { headDim, normEpsilon } = this.#architecture;
     const ops = this.#ops;
-    function project(
+    function mapOf(
       name: Projection,
       input: Tensor,
-      options: LinearOptions = {},
-    ): Tensor {
+      options: LinearOptions,
+    ): LinearMap {
       const [pair, keys] = [lora[name], dropout?.[name]];
-      const linear = { ...weights[name], ...options };
-      if (!pair || !keys)
-        return ops.linear(input, { ...linear, lora: pair }, count);
+      const map = { ...weights[name], ...options };
+      if (!pair || !keys) return { ...map, lora: pair };
       // Only the adapter's input is dropped, so the two cannot share a product.
       const thin = ops.linear(drop(input, keys), { weight: pair.a }, count);
       const adapter = { weight: pair.b, residual: options.residual };
-      const residual = ops.linear(thin, adapter, count);
-      return ops.linear(input, { ...linear, residual }, count);
+      return { ...map, residual: ops.linear(thin, adapter, count) };
     }
-    const norm = (input: Tensor, weight: Tensor | undefined): Tensor =>
-      weight ? ops.norm(input, weight, normEpsilon, count) : input;
+    function project<const Names extends Projection[]>(
+      names: Names,
+      input: Tensor,
+      options: LinearOptions = {},
+    ): { [I in keyof Names]: Tensor } {
+      const maps = names.map((name) => mapOf(name, input, options));
+      return (ops.linears?.(input, maps, count) ??
+        maps.map((map) => ops.linear(input, map, count))) as {
+        [I in keyof Names]: Tensor;
+      };
+    }
+    const norm = (input: Tensor, weight?: Tensor, use?: Use): Tensor =>
+      weight ? ops.norm(input, weight, normEpsilon, count, use) : input;
 
-    const h = norm(x, weights.attentionNorm);
+    const [q, k, v] = project(
+      ["q", "k", "v"],
+      norm(x, weights.attentionNorm, FOR_LINEAR),
+    );
     const heads = {
-      q: ops.rotate(norm(project("q", h), weights.qNorm), angles, count),
-      k: ops.rotate(norm(project("k", h), weights.kNorm), angles, count),
-      v: project("v", h),
+      q: ops.rotate(norm(q, weights.qNorm), angles, count),
+      k: ops.rotate(norm(k, weights.kNorm), angles, count),
+      v,
       headDim,
+      ...FOR_LINEAR,
     };
     const attended =
       "tree" in keys
         ? ops.attendTree(heads, keys.tree, count)
         : ops.attendCache(heads, keys.cache, keys.paths, count);
-    const middle = project("o", attended, { residual: x });
+    const [middle] = project(["o"], attended, { residual: x });
 
-    const m = norm(middle, weights.mlpNorm);
-    const gate = project("gate", m, { forSwiglu: true });
-    const up = project("up", m, { forSwiglu: true });
-    return project("down", ops.swiglu(gate, up, count), { residual: middle });
+    const m = norm(middle, weights.mlpNorm, FOR_LINEAR);
+    const [gate, up] = project(["gate", "up"], m, { forSwiglu: true });
+    const gated = ops.swiglu(gate, up, count, FOR_LINEAR);
+    return project(["down"], gated, { residual: middle })[0];
   }
 
   draw(inputs: HeadInputs & { draws: Draws }): {
@@ -181,6 +198,7 @@ export class Decoder {
       head.norm,
       this.#architecture.normEpsilon,
       count,
+      FOR_LINEAR,
     );
     return this.#ops.linear(normed, { weight: head.weight }, count);
   }

@@ -1,12 +1,15 @@
 // Causal attention over a KV cache (sampling) and over a prefix tree (learning).
-// The tree is written to a scratch cache and read by the same loop, so both give
-// a token the same output to the last bit.
+//
+// Both cut their rows into chains, in which each row is the next one's parent. A
+// chain's queries all read the last row's path, so its work is two matrix products.
+// Every sum runs in order of position, and what a query may not see weighs exactly
+// 0. So a token's output is the same to the last bit in any chain, cache or tree.
 #pragma once
 
 #include <cmath>
 #include <vector>
 
-#include "keys.h"
+#include "key_panels.h"
 
 namespace cohort {
 
@@ -16,6 +19,8 @@ struct Attention {
   long count, head_dim;
   Rows q, k, v;
   const int32_t* positions;
+  // The most positions that a row sees.
+  long longest = 0;
 
   explicit Attention(Call& call)
       : count(call.integer()),
@@ -23,22 +28,16 @@ struct Attention {
         q(call.rows()),
         k(call.rows()),
         v(call.rows()),
-        positions(call.integers()) {}
+        positions(call.integers()) {
+    for (long row = 0; row < count; row++) {
+      longest = std::max<long>(longest, positions[row] + 1);
+    }
+  }
 
   long kv_heads() const { return k.width / head_dim; }
   long group() const { return q.width / k.width; }
   long width() const { return padded_head(head_dim); }
   float scale() const { return 1 / std::sqrt(float(head_dim)); }
-
-  // Calls body(column in q, heads) for the query heads that read one KV head.
-  template <typename Body>
-  void each_head_batch(long kv_head, Body body) const {
-    for (long head = 0; head < group(); head += kHeadsAtOnce) {
-      with_constant<kHeadsAtOnce>(group() - head, [&](auto heads) {
-        body((kv_head * group() + head) * head_dim, heads);
-      });
-    }
-  }
 };
 
 // [KV heads][slots][key, value]
@@ -66,71 +65,133 @@ void write_cache(const Attention& a, Cache<T> cache, SlotOf slot_of) {
   });
 }
 
-// One row's vectors, for H heads, in this thread's scratch.
-template <int H>
-struct Workspace {
-  Rows queries, upstream, sums, probabilities, slopes;
+// Rows [first, last).
+struct Chain {
+  long first, last;
+};
 
-  Workspace(long width, long length) {
-    static thread_local Scratch scratch;
-    long padded = round_up(length, kLanes);
-    float* next = scratch.take<float>(H * (3 * width + 2 * padded));
-    for (Rows* rows : {&queries, &upstream, &sums}) {
-      *rows = {next, width};
-      next += H * width;
+// `follows(row)` says that its parent is the row before it.
+template <typename Follows>
+std::vector<Chain> find_chains(const Attention& a, Follows follows) {
+  // The scores of this many queries stay in L2 beside the keys.
+  constexpr long kQueries = 48;
+  const long longest = ceil_div(kQueries, a.group());
+  std::vector<Chain> chains;
+  for (long row = 0; row < a.count; row++) {
+    if (row > 0 && row - chains.back().first < longest &&
+        a.positions[row] == a.positions[row - 1] + 1 && follows(row)) {
+      chains.back().last++;
+    } else {
+      chains.push_back({row, row + 1});
     }
-    probabilities = {next, padded};
-    slopes = {next + H * padded, padded};
   }
+  return chains;
+}
 
+// A chain's queries for one KV head: each row's heads in turn.
+class Queries {
+ public:
+  const long count;
+
+  Queries(const Attention& a, Chain chain, long kv_head)
+      : count((chain.last - chain.first) * a.group()),
+        a_(a),
+        first_(chain.first),
+        group_(a.group()),
+        kv_head_(kv_head) {}
+
+  // How many positions a query sees.
+  long length(long query) const { return a_.positions[row(query)] + 1; }
+
+  // Their heads of `from`, which is shaped like q, each padded.
   template <typename T>
-  void find_probabilities(const Attention& a, const float* q, Path<T> keys) {
-    for (int h = 0; h < H; h++) {
-      store_head(queries[h], q + h * a.head_dim, a.head_dim, a.scale());
+  Matrix<T> gather(Rows from, Scratch& scratch, float scale = 1) const {
+    Matrix<T> heads{scratch.take<T>(count * a_.width()), a_.width()};
+    for (long i = 0; i < count; i++) {
+      store_head(heads[i], head(from, i), a_.head_dim, scale);
     }
-    dot_with_path<H>(queries, keys, probabilities);
-    const long padded = probabilities.width;
-    for (int h = 0; h < H; h++) {
-      float* p = probabilities[h];
-      std::fill(p + keys.length, p + padded, -INFINITY);
-      const float top = largest(p, padded);
-      Floats total{};
-      for (long i = 0; i < padded; i += kLanes) {
-        Floats weights = exp(load(p + i) - top);
-        store(p + i, weights);
-        total += weights;
-      }
-      const float share = 1 / sum_lanes(total);
-      for (long i = 0; i < padded; i += kLanes) store(p + i, load(p + i) * share);
-    }
+    return heads;
   }
 
-  void write_sums(float* to, long head_dim, float scale) const {
-    for (int h = 0; h < H; h++) {
-      each_vector(head_dim, [&](long i, long n) INLINE_LAMBDA {
-        store(to + h * head_dim + i, load(sums[h] + i) * scale, n);
+  // The reverse, with each head multiplied by scale(query).
+  template <typename T, typename Scale>
+  void scatter(Rows heads, Matrix<T> to, Scale scale) const {
+    for (long i = 0; i < count; i++) {
+      T* target = head(to, i);
+      each_vector(a_.head_dim, [&](long at, long n) INLINE_LAMBDA {
+        store(target + at, load(heads[i] + at) * scale(i), n);
       });
     }
   }
+
+ private:
+  long row(long query) const { return first_ + query / group_; }
+  template <typename T>
+  T* head(Matrix<T> rows, long query) const {
+    return rows[row(query)] + (kv_head_ * group_ + query % group_) * a_.head_dim;
+  }
+
+  const Attention& a_;
+  const long first_, group_, kv_head_;
 };
+
+// Turns the first `length` scores into e^(scale (score - the largest)), and the
+// rest, up to `padded`, into zeros. Returns what makes them sum to 1.
+inline float exponentiate(float* scores, long length, long padded, float scale) {
+  std::fill(scores + length, scores + padded, -INFINITY);
+  const float top = largest(scores, padded);
+  Floats total{};
+  for (long i = 0; i < padded; i += kLanes) {
+    const Floats weights = exp((load(scores + i) - top) * scale);
+    store(scores + i, weights);
+    total += weights;
+  }
+  return 1 / sum_lanes(total);
+}
+
+// A chain's softmax: query i's probabilities are weights[i] times shares[i].
+struct Probabilities {
+  Rows weights;
+  float* shares;
+};
+
+// In this thread's scratch.
+template <typename T>
+Probabilities find_probabilities(const Attention& a, const Queries& queries,
+                                 const KeyPanels<T>& keys) {
+  static thread_local Scratch heads, scores, shares;
+  const auto q = queries.gather<typename KeyPanels<T>::Query>(a.q, heads);
+  const Probabilities p{keys.dot(q, queries.count, scores),
+                        shares.take<float>(queries.count)};
+  for (long i = 0; i < queries.count; i++) {
+    p.shares[i] = exponentiate(p.weights[i], queries.length(i), keys.padded(), a.scale());
+  }
+  return p;
+}
 
 // `new_reader()` gives a function from a row to the slots on its path. Each one
 // is asked for rows in rising order.
 template <typename T, typename NewReader>
-void attend(const Attention& a, Cache<T> cache, Rows y, NewReader new_reader) {
-  const long blocks = std::min(a.count, 4 * thread_count());
-  parallel_tasks(a.kv_heads() * blocks, [&](long task) {
-    const long kv_head = task / blocks, block = task % blocks;
+void attend(const Attention& a, Cache<T> cache, const std::vector<Chain>& chains,
+            Activations y, NewReader new_reader) {
+  // Each part lays its first path out anew, so few rows make few parts.
+  const long count = chains.size(), threads = thread_count();
+  const long parts = std::min(count, threads * std::clamp(a.count / 64, 1L, 4L));
+  parallel_tasks(a.kv_heads() * parts, [&](long task) {
+    static thread_local Scratch panel_scratch, sum_scratch;
+    const long kv_head = task % a.kv_heads(), part = task / a.kv_heads();
     auto path_of = new_reader();
-    for (long row = a.count * block / blocks;
-         row < a.count * (block + 1) / blocks; row++) {
-      Path<T> keys = cache.keys(kv_head, path_of(row), a.positions[row] + 1);
-      a.each_head_batch(kv_head, [&](long column, auto heads) {
-        constexpr int H = decltype(heads)::value;
-        Workspace<H> space(keys.width, keys.length);
-        space.find_probabilities(a, a.q[row] + column, keys);
-        weigh_path<H>(space.probabilities, keys.values(), space.sums);
-        space.write_sums(y[row] + column, a.head_dim, 1);
+    KeyPanels<T> panels(panel_scratch, a.width(), a.longest);
+    for (long i = count * part / parts; i < count * (part + 1) / parts; i++) {
+      const long tip = chains[i].last - 1;
+      const Path<T> keys = cache.keys(kv_head, path_of(tip), a.positions[tip] + 1);
+      panels.follow(keys);
+      const Queries queries(a, chains[i], kv_head);
+      const Probabilities p = find_probabilities(a, queries, panels);
+      const Rows sums{sum_scratch.take<float>(queries.count * a.width()), a.width()};
+      weigh_path(p.weights, queries.count, keys.values(), sums);
+      y.visit([&](auto rows) {
+        queries.scatter(sums, rows, [&](long query) { return p.shares[query]; });
       });
     }
   });
@@ -140,16 +201,16 @@ void attend(const Attention& a, Cache<T> cache, Rows y, NewReader new_reader) {
 template <typename T>
 void attend_cache(Call& call) {
   Attention a(call);
-  ffi::AnyBuffer table = call.operand();
-  Rows y = call.result_rows(a.count);
+  const Matrix<int32_t> paths = call.rows<int32_t>();
+  const Activations y = call.forward_result(a.count);
   ffi::AnyBuffer buffer = call.result();
   Cache<T> cache{buffer.reinterpret_data<T>(), buffer.dimensions()[1], a.width()};
-  auto path_of = [paths = table.typed_data<int32_t>(),
-                  longest = table.dimensions()[1]](long row) {
-    return paths + row * longest;
-  };
-  write_cache(a, cache, [&](long row) { return path_of(row)[a.positions[row]]; });
-  attend(a, cache, y, [&] { return path_of; });
+  const auto slot_of = [&](long row) { return paths[row][a.positions[row]]; };
+  write_cache(a, cache, slot_of);
+  const auto chains = find_chains(a, [&](long row) {
+    return paths[row][a.positions[row] - 1] == slot_of(row - 1);
+  });
+  attend(a, cache, chains, y, [&] { return [&](long row) { return paths[row]; }; });
 }
 
 // A tree's rows are in depth-first order, so a row's ancestor at each position is
@@ -172,6 +233,10 @@ class TreeReader {
   long next_ = 0;
 };
 
+inline std::vector<Chain> tree_chains(const Attention& a) {
+  return find_chains(a, [](long) { return true; });
+}
+
 template <typename T>
 Cache<T> tree_cache(const Attention& a) {
   static Scratch scratch;
@@ -185,7 +250,7 @@ Cache<T> tree_cache(const Attention& a) {
 template <typename T>
 void attend_tree(Call& call) {
   Attention a(call);
-  attend(a, tree_cache<T>(a), call.result_rows(a.count),
+  attend(a, tree_cache<T>(a), tree_chains(a), call.forward_result(a.count),
          [&] { return TreeReader(a); });
 }
 

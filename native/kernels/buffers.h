@@ -20,8 +20,31 @@ struct Matrix {
 };
 using Rows = Matrix<float>;
 
+// A matrix that is kept in float32 or, if only our kernels read it, in bf16.
+struct Activations {
+  void* data;
+  long width;
+  bool narrow;
+
+  static Activations of(ffi::AnyBuffer buffer) {
+    return {buffer.untyped_data(), buffer.dimensions()[1],
+            buffer.element_type() == ffi::BF16};
+  }
+  static Activations of(Rows rows) { return {rows.data, rows.width, false}; }
+  template <typename T>
+  Matrix<T> like(Matrix<T>) const {
+    return {static_cast<T*>(data), width};
+  }
+  // Calls body with the Matrix that it is.
+  template <typename Body>
+  INLINE void visit(Body body) const {
+    if (narrow) return body(Matrix<Bf16>{static_cast<Bf16*>(data), width});
+    body(Rows{static_cast<float*>(data), width});
+  }
+};
+
 // The operands and results of one custom call. Shapes are the caller's to get
-// right: lib/engine/primitives/native.ts is the only one.
+// right: lib/engine/primitives has the only callers.
 class Call {
  public:
   Call(ffi::RemainingArgs operands, ffi::RemainingRets results)
@@ -40,19 +63,26 @@ class Call {
   Matrix<T> rows() {
     return as_rows<T>(operand());
   }
+  Activations activations() { return Activations::of(operand()); }
   const int32_t* integers() { return operand().typed_data<int32_t>(); }
   long integer() { return *integers(); }
   float scalar() { return *operand().typed_data<float>(); }
 
-  // A result of which the kernel writes `count` rows. Padding rows become 0.
+  // A result of which the kernel writes `count` rows. Padding rows become 0, since
+  // XLA's own operations may sum over them.
   template <typename T = float>
   Matrix<T> result_rows(long count) {
-    ffi::AnyBuffer buffer = result();
-    Matrix<T> rows = as_rows<T>(buffer);
-    parallel_for(buffer.dimensions()[0] - count, rows.width / 4 + 1, [&](long i) {
-      std::fill_n(rows[count + i], rows.width, T{});
-    });
-    return rows;
+    return as_rows<T>(padded(result(), count));
+  }
+  Activations result_activations(long count) {
+    return Activations::of(padded(result(), count));
+  }
+  // In bf16 it goes to a kernel, and no gradient sums over it. So its padding stays
+  // as it is.
+  Activations forward_result(long count) {
+    const ffi::AnyBuffer buffer = result();
+    const bool narrow = buffer.element_type() == ffi::BF16;
+    return Activations::of(narrow ? buffer : padded(buffer, count));
   }
 
   // A vector counts as a column.
@@ -63,6 +93,14 @@ class Call {
   }
 
  private:
+  static ffi::AnyBuffer padded(ffi::AnyBuffer buffer, long count) {
+    const long rows = buffer.dimensions()[0], bytes = buffer.size_bytes() / rows;
+    char* first = static_cast<char*>(buffer.untyped_data()) + count * bytes;
+    parallel_for(rows - count, bytes / 16 + 1,
+                 [&](long row) { std::memset(first + row * bytes, 0, bytes); });
+    return buffer;
+  }
+
   ffi::RemainingArgs operands_;
   ffi::RemainingRets results_;
   size_t next_operand_ = 0;

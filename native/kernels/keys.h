@@ -1,5 +1,5 @@
-// One KV head's keys and values, and the two loops over them that attention is
-// made of. A query reads only the slots on its own path, in order of position.
+// One KV head's keys and values, and sums over them. A query reads only the slots
+// on its own path, in order of position.
 #pragma once
 
 #include "buffers.h"
@@ -10,9 +10,6 @@ namespace cohort {
 // one vector of words, with the first vector in the low halves.
 constexpr long kChunk = 2 * kLanes;
 constexpr long padded_head(long head_dim) { return round_up(head_dim, 32); }
-
-// The query heads that share a KV head are taken up to this many at a time.
-constexpr int kHeadsAtOnce = 4;
 
 struct Chunk {
   Floats first, second;
@@ -30,8 +27,7 @@ INLINE void store_chunk(float* to, Chunk chunk) {
   store(to + kLanes, chunk.second);
 }
 INLINE void store_chunk(Bf16* to, Chunk chunk) {
-  Words pairs = round_to_bf16(Words(chunk.first)) |
-                round_to_bf16(Words(chunk.second)) << 16;
+  Words pairs = paired(chunk.first, chunk.second);
   std::memcpy(to, &pairs, sizeof pairs);
 }
 
@@ -56,98 +52,72 @@ struct Path {
   Path values() const { return {base + width, width, slots, length}; }
 };
 
-// dots[h][i] = queries[h] · path[i]. Writes up to three entries past the end.
-template <int H, typename T>
-void dot_with_path(Rows queries, Path<T> path, Rows dots) {
-  constexpr long kAhead = 8;
-  for (long i = 0; i < path.length; i += 4) {
-    const T* keys[4];
-    UNROLLED for (int k = 0; k < 4; k++) {
-      keys[k] = path[std::min(i + k, path.length - 1)];
-      const T* later = path[std::min(i + k + kAhead, path.length - 1)];
-      for (long at = 0; at < 2 * path.width; at += 64 / sizeof(T)) {
-        _mm_prefetch(later + at, _MM_HINT_T0);
-      }
+// A tile of sums fills the registers: this many rows of this many chunks.
+constexpr int kSumRows = 6, kSumChunks = kLanes / 8;
+
+template <int R, int C, typename Factor, typename Vector, typename Done>
+INLINE void sum_chunks(long top, long column, long terms, Factor factor,
+                       Vector vector, Done done) {
+  Floats sums[R][2 * C] = {};
+  for (long i = 0; i < terms; i++) {
+    Floats values[2 * C];
+    UNROLLED for (int c = 0; c < C; c++) {
+      const Chunk chunk = load_chunk(vector(i) + column + c * kChunk);
+      values[2 * c] = chunk.first;
+      values[2 * c + 1] = chunk.second;
     }
-    Floats sums[H][4] = {};
-    for (long at = 0; at < path.width; at += kChunk) {
-      UNROLLED for (int k = 0; k < 4; k++) {
-        Chunk key = load_chunk(keys[k] + at);
-        UNROLLED for (int h = 0; h < H; h++) {
-          Chunk query = load_chunk(queries[h] + at);
-          sums[h][k] = fma(query.second, key.second,
-                           fma(query.first, key.first, sums[h][k]));
-        }
-      }
+    UNROLLED for (int r = 0; r < R; r++) {
+      const Floats weight = splat(factor(top + r, i));
+      UNROLLED for (int v = 0; v < 2 * C; v++) accumulate(sums[r][v], weight, values[v]);
     }
-    UNROLLED for (int h = 0; h < H; h++) {
-      _mm_storeu_ps(dots[h] + i,
-                    sum_lanes(sums[h][0], sums[h][1], sums[h][2], sums[h][3]));
+  }
+  UNROLLED for (int r = 0; r < R; r++) {
+    UNROLLED for (int c = 0; c < C; c++) {
+      done(top + r, column + c * kChunk, Chunk{sums[r][2 * c], sums[r][2 * c + 1]});
     }
   }
 }
 
-// Calls body(start, chunks) over a head, with as many chunks as registers allow.
-template <int MaxChunks, typename Body>
-INLINE void each_strip(long width, Body body) {
-  for (long at = 0; at < width; at += MaxChunks * kChunk) {
-    with_constant<MaxChunks>((width - at) / kChunk,
-                             [&](auto chunks) { body(at, chunks); });
+// For each of `count` rows, calls done(row, column, chunk) with the chunks of
+// Σ factor(row, i) * vector(i), over i below `terms` and in that order.
+template <typename Factor, typename Vector, typename Done>
+INLINE void weighted_sums(long count, long terms, long width, Factor factor,
+                          Vector vector, Done done) {
+  for (long top = 0; top < count; top += kSumRows) {
+    for (long column = 0; column < width; column += kSumChunks * kChunk) {
+      with_constant<kSumRows>(count - top, [&](auto rows) {
+        with_constant<kSumChunks>((width - column) / kChunk, [&](auto chunks) {
+          sum_chunks<decltype(rows)::value, decltype(chunks)::value>(
+              top, column, terms, factor, vector, done);
+        });
+      });
+    }
   }
 }
 
-// sums[h] = Σ weights[h][i] * path[i]
-template <int H, typename T>
-void weigh_path(Rows weights, Path<T> path, Rows sums) {
-  each_strip<(kLanes == 16 || H < 4 ? 2 : 1)>(path.width, [&](long at, auto n) {
-    constexpr int C = decltype(n)::value;
-    Chunk totals[H][C] = {};
-    for (long i = 0; i < path.length; i++) {
-      const T* from = path[i] + at;
-      UNROLLED for (int c = 0; c < C; c++) {
-        Chunk value = load_chunk(from + c * kChunk);
-        UNROLLED for (int h = 0; h < H; h++) {
-          Floats weight = splat(weights[h][i]);
-          totals[h][c] = {fma(weight, value.first, totals[h][c].first),
-                          fma(weight, value.second, totals[h][c].second)};
-        }
-      }
-    }
-    UNROLLED for (int h = 0; h < H; h++) {
-      UNROLLED for (int c = 0; c < C; c++) {
-        store_chunk(sums[h] + at + c * kChunk, totals[h][c]);
-      }
-    }
-  });
+// sums[query] = Σ weights[query][i] * path[i]
+template <typename T>
+void weigh_path(Rows weights, long queries, Path<T> path, Rows sums) {
+  weighted_sums(
+      queries, path.length, path.width,
+      [=](long query, long i) INLINE_LAMBDA { return weights[query][i]; },
+      [=](long i) INLINE_LAMBDA { return path[i]; },
+      [=](long query, long column, Chunk sum)
+          INLINE_LAMBDA { store_chunk(sums[query] + column, sum); });
 }
 
-// path[i] += Σ weights[h][i] * vectors[h]: the transpose of weigh_path.
-template <int H>
-void spread_over_path(Rows weights, Rows vectors, Path<float> path) {
-  each_strip<(kLanes == 16 ? 2 : 1)>(path.width, [&](long at, auto n) {
-    constexpr int C = decltype(n)::value;
-    Chunk parts[H][C];
-    UNROLLED for (int h = 0; h < H; h++) {
-      UNROLLED for (int c = 0; c < C; c++) {
-        parts[h][c] = load_chunk(vectors[h] + at + c * kChunk);
-      }
-    }
-    const Path<float> targets = path;
-    const Rows factors = weights;
-    for (long i = 0; i < targets.length; i++) {
-      float* to = targets[i] + at;
-      Floats weight[H];
-      UNROLLED for (int h = 0; h < H; h++) weight[h] = splat(factors[h][i]);
-      UNROLLED for (int c = 0; c < C; c++) {
-        Chunk sum = load_chunk(to + c * kChunk);
-        UNROLLED for (int h = 0; h < H; h++) {
-          sum = {fma(weight[h], parts[h][c].first, sum.first),
-                 fma(weight[h], parts[h][c].second, sum.second)};
-        }
-        store_chunk(to + c * kChunk, sum);
-      }
-    }
-  });
+// path[i] += Σ weights[query][i] * vectors[query]: the transpose of weigh_path.
+inline void spread_over_path(Rows weights, long queries, Rows vectors,
+                             Path<float> path) {
+  weighted_sums(
+      path.length, queries, path.width,
+      [=](long i, long query) INLINE_LAMBDA { return weights[query][i]; },
+      [=](long query) INLINE_LAMBDA { return vectors[query]; },
+      [=](long i, long column, Chunk sum) INLINE_LAMBDA {
+        const Chunk total = load_chunk(path[i] + column);
+        store_chunk(path[i] + column,
+                    {total.first + sum.first, total.second + sum.second});
+      });
 }
 
 }  // namespace cohort

@@ -9,7 +9,7 @@
 
 #include "attention_backward.h"
 #include "draw.h"
-#include "linear.h"
+#include "linear_backward.h"
 #include "rowwise.h"
 #include "softmax.h"
 #include "weight_gradient.h"
@@ -58,18 +58,15 @@ void add_all() {
   add<pack>("pack");
   add<expand_nf4>("expand_nf4");
   add<lookup>("lookup");
-  add<linear<Bf16>>("linear_bf16");
-  add<linear<float>>("linear_f32");
+  add<linear>("linear");
   add<linear_backward>("linear_backward");
   add<add_weight_gradient>("add_weight_gradient");
   add<norm>("norm");
   add<norm_backward>("norm_backward");
   add<norm_weight_gradient>("norm_weight_gradient");
   add<rotate>("rotate");
-  add<swiglu<Bf16>>("swiglu_bf16");
-  add<swiglu<float>>("swiglu_f32");
-  add<swiglu_backward<Bf16>>("swiglu_backward_bf16");
-  add<swiglu_backward<float>>("swiglu_backward_f32");
+  add<swiglu>("swiglu");
+  add<swiglu_backward>("swiglu_backward");
   add<attend_cache<Bf16>>("attend_cache_bf16");
   add<attend_cache<float>>("attend_cache_f32");
   add<attend_tree<Bf16>>("attend_tree_bf16");

@@ -2,6 +2,8 @@
 // panels at a time to bf16, in its thread's cache, and then runs as on any others.
 #pragma once
 
+#include <optional>
+
 #include "product.h"
 
 namespace cohort {
@@ -114,39 +116,41 @@ inline void expand_nf4(Call& call) {
 }
 
 // The product with `weights` in its first term. Each panel is expanded once.
-template <typename T>
-void multiply(Product<T> product, const Nf4& weights, long count) {
+inline void multiply(const Product& product, const Nf4& weights, long count) {
   constexpr long kViewBytes = 128 << 10;
-  const long groups = ceil_div(weights.panels, kTilePanels);
+  const long groups = product.groups();
   const long bytes = weights.panels * weights.pairs * kPanel * 4;
   const long tasks = std::min(
       groups, round_up(ceil_div(bytes, kViewBytes), 2 * thread_count()));
-  const long block = tiles_per_block(weights.pairs) * kTileRows;
+  const long block = tiles_per_block(product) * kTileRows;
   parallel_tasks(tasks, [&](long task) {
-    const long first = groups * task / tasks * kTilePanels;
-    const long last = std::min(weights.panels, groups * (task + 1) / tasks * kTilePanels);
-    Product<T> part = product;
-    part.terms[0].weights = weights.view(first, last);
+    const long first = groups * task / tasks, last = groups * (task + 1) / tasks;
+    Product part = product;
+    part.terms[0].weights =
+        weights.view(first * kTilePanels, std::min(weights.panels, last * kTilePanels));
     for (long row = 0; row < count; row += block) {
-      for (long panel = first; panel < last; panel += kTilePanels) {
-        multiply_group(part, row, std::min(count, row + block), panel);
+      for (long group = first; group < last; group++) {
+        multiply_group(part, row, std::min(count, row + block), group);
       }
     }
   });
 }
 
-template <typename T>
-void multiply(Product<T> product, Packed weights, long count) {
-  product.terms[0].weights = weights;
-  multiply(product, count);
-}
+// A linear map's matrix: the next operand if that is packed, or the next two in NF4.
+struct Weights {
+  Packed packed;
+  std::optional<Nf4> nf4;
 
-// Calls body with the next operand as Packed, or the next two as Nf4.
-template <typename Body>
-void with_weights(Call& call, long outputs, long inputs, Body body) {
-  ffi::AnyBuffer first = call.operand();
-  if (first.element_type() == ffi::BF16) return body(Packed::of(first));
-  body(Nf4(first, call.operand(), outputs, inputs));
-}
+  void take(Call& call, long outputs, long inputs) {
+    ffi::AnyBuffer first = call.operand();
+    if (first.element_type() == ffi::BF16) {
+      packed = Packed::of(first);
+    } else {
+      nf4.emplace(first, call.operand(), outputs, inputs);
+      packed = {nullptr, nf4->panels, nf4->pairs};
+    }
+  }
+  Packed view(long panel) const { return nf4 ? nf4->view(panel, panel + 1) : packed; }
+};
 
 }  // namespace cohort

@@ -26,8 +26,6 @@ struct Packed {
   uint32_t* at(long panel, long pair = 0) const {
     return words + ((panel - first) * pairs + pair) * kPanel;
   }
-  // What the calling thread reads panels [first, last) from. See Nf4::view.
-  Packed view(long, long) const { return *this; }
   Bf16 entry(long output, long input) const {
     return at(output / kPanel, input / 2)[output % kPanel] >> input % 2 * 16;
   }
@@ -154,19 +152,26 @@ INLINE void transpose_block(const uint32_t* from, uint32_t* to) {
   }
 }
 
-// The transpose of `count` panels of a matrix, from panel `first` on.
-template <typename Weights>
-Packed transposed(const Weights& matrix, long first, long count, Scratch& scratch) {
+// Room for the transpose of `count` panels of a matrix.
+inline Packed transposed_shape(const Packed& matrix, long count, Scratch& scratch) {
+  return {scratch.take<uint32_t>(count * matrix.pairs * kPanel),
+          matrix.pairs / (kPanel / 2), count * (kPanel / 2)};
+}
+
+// Makes a matrix's `panel` the `place`th part of each of a transpose's panels.
+inline void transpose_panel(const Packed& matrix, long panel, const Packed& to, long place) {
   constexpr long kPairs = kPanel / 2;
-  Packed result{scratch.take<uint32_t>(count * matrix.pairs * kPanel),
-                matrix.pairs / kPairs, count * kPairs};
-  parallel_for(count, matrix.pairs * kPanel, [&](long panel) {
-    const Packed source = matrix.view(first + panel, first + panel + 1);
-    for (long block = 0; block < result.panels; block++) {
-      transpose_block(source.at(first + panel, block * kPairs),
-                      result.at(block, panel * kPairs));
-    }
-  });
+  for (long block = 0; block < to.panels; block++) {
+    transpose_block(matrix.at(panel, block * kPairs), to.at(block, place * kPairs));
+  }
+}
+
+// Of a small matrix, on the calling thread.
+inline Packed transposed(const Packed& matrix, Scratch& scratch) {
+  const Packed result = transposed_shape(matrix, matrix.panels, scratch);
+  for (long panel = 0; panel < matrix.panels; panel++) {
+    transpose_panel(matrix, panel, result, panel);
+  }
   return result;
 }
 

@@ -26,65 +26,84 @@ struct Operands {
   long stride = 0;
 };
 
-inline Operands operands(Rows x, long count, Scratch& scratch) {
-  // The extra line keeps a tile's rows out of each other's cache sets.
-  long stride = round_up(x.width, 32) + 32;
-  Operands result{scratch.take<Operand>(count * stride), stride};
-  parallel_for(count, x.width, [&](long row) {
-    Operand* to = result.data + row * stride;
-    for (long i = 0; i < round_up(x.width, kPanel); i += kLanes) {
-      store(to + i, load(x[row] + i, x.width - i));
-    }
-  });
-  return result;
-}
+// Activations on their way into a product. Those in the right form are not copied.
+class Input {
+ public:
+  Operands operands;
+
+  Input() = default;
+  Input(Activations x, long count, Scratch& scratch) : x_(x) {
+    copied_ = x.narrow != std::is_same_v<Operand, Bf16> || x.width % kPanel != 0;
+    // The extra line keeps a tile's rows out of each other's cache sets.
+    const long stride = round_up(x.width, 32) + 32;
+    operands = copied_ ? Operands{scratch.take<Operand>(count * stride), stride}
+                       : Operands{static_cast<Operand*>(x.data), x.width};
+  }
+
+  long width() const { return x_.width; }
+  bool copied() const { return copied_; }
+
+  // Makes rows [first, last) of `operands` ready.
+  void prepare(long first, long last) const {
+    if (!copied_) return;
+    x_.visit([&](auto x) {
+      for (long row = first; row < last; row++) {
+        Operand* to = operands.data + row * operands.stride;
+        each_vector(x.width, [&](long i, long n) INLINE_LAMBDA {
+          store(to + i, load(x[row] + i, n));
+        });
+        std::fill(to + x.width, to + round_up(x.width, kPanel), Operand{});
+      }
+    });
+  }
+
+ private:
+  Activations x_{};
+  bool copied_ = false;
+};
 
 struct Term {
   Operands x;
   Packed weights;
 };
 
-// y = start + the sum of the terms. The second term is LoRA's, and may be empty.
-template <typename T = float>
+// At most three maps share an input, and each has a term for its adapter.
+constexpr int kMostMaps = 3;
+using Terms = Term[2 * kMostMaps];
+
+// y = start + the sum of the terms. All but the first may be empty.
 struct Product {
-  Term terms[2];
-  Matrix<T> y;
+  Terms terms;
+  Activations y;
   // No data for zeros, and a width of 0 for a bias. It may be y itself.
   Rows start{nullptr, 0};
+
+  long groups() const { return ceil_div(terms[0].weights.panels, kTilePanels); }
 };
 
-// Lines of the coming weights that one tile fetches for each pair of inputs.
+// A tile's share in fetching the next group of panels: it is the `index`th of the
+// tiles, and moves on by `step` bytes for each line that it reads of this group.
 struct Prefetch {
-  const char* next;
-  long step;
+  long index, step;
 };
-
-// sum += a b, in place. An AVX2 tile leaves no register free, and with `fma` the
-// compiler moves sums between registers until it has to spill them.
-INLINE void accumulate(Floats& sum, Floats a, Floats b) {
-  asm volatile("vfmadd231ps %2, %1, %0" : "+x"(sum) : "x"(a), "x"(b));
-}
 
 template <int R, int P>
 INLINE void add_term(Floats (&sums)[R][P * kPanelVectors], const Term& term,
-                     long row, long panel, Prefetch prefetch) {
+                     long row, long panel, Prefetch share) {
   const long stride = term.x.stride, pairs = term.weights.pairs;
   const Operand* x = term.x.data + row * stride;
   const uint32_t* w = term.weights.at(panel);
+  const char* next = reinterpret_cast<const char*>(term.weights.at(panel + P)) +
+                     share.index * share.step * P * pairs;
   for (long pair = 0; pair < pairs; pair++, x += 2, w += kPanel) {
-    UNROLLED for (int p = 0; p < P; p++) {
-      _mm_prefetch(prefetch.next, _MM_HINT_T1);
-      prefetch.next += prefetch.step;
-    }
+    UNROLLED for (int p = 0; p < P; p++, next += share.step) prefetch(next);
 #ifdef __AVX512BF16__
     Words weights[P];
     UNROLLED for (int p = 0; p < P; p++) {
       weights[p] = load_words(w + p * pairs * kPanel);
     }
     UNROLLED for (int r = 0; r < R; r++) {
-      int32_t both;
-      std::memcpy(&both, x + r * stride, sizeof both);
-      auto inputs = __m512bh(_mm512_set1_epi32(both));
+      const auto inputs = __m512bh(splat_word(x + r * stride));
       UNROLLED for (int p = 0; p < P; p++) {
         sums[r][p] = _mm512_dpbf16_ps(sums[r][p], inputs, __m512bh(weights[p]));
       }
@@ -106,11 +125,12 @@ INLINE void add_term(Floats (&sums)[R][P * kPanelVectors], const Term& term,
 }
 
 template <int R, int P>
-__attribute__((noinline)) void sum_tile(const Term (&terms)[2], long row,
-                                        long panel, Prefetch prefetch, Tile& tile) {
+__attribute__((noinline)) void sum_tile(const Terms& terms, long row, long panel,
+                                        Prefetch share, Tile& tile) {
   Floats sums[R][P * kPanelVectors] = {};
-  add_term<R, P>(sums, terms[0], row, panel, prefetch);
-  add_term<R, P>(sums, terms[1], row, panel, {prefetch.next, 0});
+  for (const Term& term : terms) {
+    if (term.weights.pairs > 0) add_term<R, P>(sums, term, row, panel, share);
+  }
   UNROLLED for (int r = 0; r < R; r++) {
     UNROLLED for (int v = 0; v < P * kPanelVectors; v++) tile[r][v] = sums[r][v];
   }
@@ -118,68 +138,73 @@ __attribute__((noinline)) void sum_tile(const Term (&terms)[2], long row,
 
 // Rows [first, last) against one group of panels. Meanwhile the tiles share out
 // the fetching of the next group, which is what decoding would wait for.
-template <typename T>
-void multiply_group(const Product<T>& product, long first, long last, long panel) {
-  const Packed& weights = product.terms[0].weights;
-  const long tiles = ceil_div(last - first, kTileRows);
-  Prefetch prefetch{reinterpret_cast<char*>(weights.at(panel + kTilePanels)),
-                    ceil_div(64, tiles)};
-  const Matrix<T> y = product.y;
-  const Rows start = product.start;
+inline void multiply_group(const Product& product, long first, long last, long group) {
+  const long panel = group * kTilePanels, panels = product.terms[0].weights.panels - panel;
+  const long tiles = ceil_div(last - first, kTileRows), step = ceil_div(64, tiles);
   const long column = panel * kPanel;
-  const long columns = std::min(y.width - column, kTilePanels * kPanel);
-  for (long i = 0; i < tiles; i++) {
-    const long top = first + (last - first) * i / tiles;
-    const long end = first + (last - first) * (i + 1) / tiles;
-    for (long row = top; start.data && row < end; row++) {
-      UNROLLED for (long p = 0; p < kTilePanels; p++) {
-        _mm_prefetch(start[row] + column + p * kPanel, _MM_HINT_T1);
+  const long columns = std::min(product.y.width - column, kTilePanels * kPanel);
+  const Rows start = product.start;
+  product.y.visit([&](auto y) {
+    for (long i = 0; i < tiles; i++) {
+      const long top = first + (last - first) * i / tiles;
+      const long end = first + (last - first) * (i + 1) / tiles;
+      for (long row = top; row < end; row++) {
+        UNROLLED for (long at = column; at < column + kTilePanels * kPanel; at += kPanel) {
+          if (start.data) prefetch(start[row] + at);
+          prefetch(y[row] + at);
+        }
+      }
+      Tile tile;
+      with_constant<kTileRows>(end - top, [&](auto rows) {
+        with_constant<kTilePanels>(panels, [&](auto across) {
+          sum_tile<decltype(rows)::value, decltype(across)::value>(
+              product.terms, top, panel, {i, step}, tile);
+        });
+      });
+      for (long row = top; row < end; row++) {
+        each_vector(columns, [&](long at, long n) INLINE_LAMBDA {
+          Floats base = start.data ? load(start[row] + column + at, n) : Floats{};
+          store(y[row] + column + at, base + tile[row - top][at / kLanes], n);
+        });
       }
     }
-    Tile tile;
-    with_constant<kTileRows>(end - top, [&](auto rows) {
-      with_constant<kTilePanels>(weights.panels - panel, [&](auto panels) {
-        sum_tile<decltype(rows)::value, decltype(panels)::value>(
-            product.terms, top, panel, prefetch, tile);
-      });
-    });
-    for (long row = top; row < end; row++) {
-      each_vector(columns, [&](long at, long n) INLINE_LAMBDA {
-        Floats base = start.data ? load(start[row] + column + at, n) : Floats{};
-        store(y[row] + column + at, base + tile[row - top][at / kLanes], n);
-      });
-    }
-    prefetch.next += prefetch.step * kTilePanels * weights.pairs;
+  });
+}
+
+// Rows [first, last), on the calling thread alone.
+inline void multiply_rows(const Product& product, long first, long last) {
+  for (long group = 0; group < product.groups(); group++) {
+    multiply_group(product, first, last, group);
   }
 }
 
 // How many tiles' rows of x stay in L2 together.
-inline long tiles_per_block(long pairs) {
-  constexpr long kBlockBytes = 192 << 10;
-  const long tile_bytes = kTileRows * 2 * pairs * sizeof(Operand);
-  return std::max(4L, kBlockBytes / tile_bytes);
+inline long tiles_per_block(const Product& product) {
+  constexpr long kBlockBytes = (kLanes == 16 ? 384 : 192) << 10;
+  long pairs = 0;
+  for (const Term& term : product.terms) pairs += term.weights.pairs;
+  return std::max<long>(4, kBlockBytes / (kTileRows * 2 * pairs * sizeof(Operand)));
 }
 
-// A task takes a block of rows, and a range of the weights.
-template <typename T = float>
-void multiply(const Product<T>& product, long count) {
-  const Packed& weights = product.terms[0].weights;
-  const long groups = ceil_div(weights.panels, kTilePanels);
-  const long tiles = ceil_div(count, kTileRows);
-  long blocks = ceil_div(tiles, tiles_per_block(weights.pairs));
-  if (blocks == 0) return;
-  const long wanted = thread_count() * (blocks == 1 ? 2 : 12);
-  const long ranges = std::min(groups, ceil_div(wanted, blocks));
-  blocks = std::min(tiles, std::max(blocks, wanted / ranges));
-  parallel_tasks(blocks * ranges, [&](long task) {
-    long block = task / ranges, range = task % ranges;
-    long first = tiles * block / blocks * kTileRows;
-    long last = std::min(count, tiles * (block + 1) / blocks * kTileRows);
-    for (long group = groups * range / ranges;
-         group < groups * (range + 1) / ranges; group++) {
-      multiply_group(product, first, last, group * kTilePanels);
-    }
+// Products of the same x, as one loop. A task is a block of rows and a group of
+// panels. With few rows the threads divide the weights, and with many, the rows.
+inline void multiply(const Product* products, long maps, long count) {
+  long groups = 0;
+  for (long i = 0; i < maps; i++) groups += products[i].groups();
+  const long tiles = ceil_div(count, kTileRows), threads = thread_count();
+  long blocks = std::max(ceil_div(tiles, tiles_per_block(products[0])),
+                         ceil_div(2 * threads, groups));
+  if (blocks > 1 && tiles >= 4 * threads) blocks = round_up(blocks, threads);
+  blocks = std::min(blocks, tiles);
+  parallel_tasks(blocks * groups, [&](long task) {
+    const Product* product = products;
+    long block = task / groups, group = task % groups;
+    for (; group >= product->groups(); product++) group -= product->groups();
+    multiply_group(*product, tiles * block / blocks * kTileRows,
+                   std::min(count, tiles * (block + 1) / blocks * kTileRows), group);
   });
 }
+
+inline void multiply(const Product& product, long count) { multiply(&product, 1, count); }
 
 }  // namespace cohort

@@ -18,14 +18,16 @@ inline void norm(Call& call) {
   Rows x = call.rows();
   ffi::AnyBuffer weights = call.operand();
   float epsilon = call.scalar();
-  Rows y = call.result_rows(count);
   const float* weight = weights.typed_data<float>();
   const long width = weights.element_count();
-  parallel_for(count * x.width / width, width, [&](long part) {
-    const float* from = x.data + part * width;
-    float* to = y.data + part * width;
-    float scale = inverse_rms(from, width, epsilon);
-    for (long i = 0; i < width; i++) to[i] = from[i] * scale * weight[i];
+  call.forward_result(count).visit([&](auto y) {
+    parallel_for(count * x.width / width, width, [&](long part) {
+      const float* from = x.data + part * width;
+      const float scale = inverse_rms(from, width, epsilon);
+      each_vector(width, [&](long i, long n) INLINE_LAMBDA {
+        store(y.data + part * width + i, load(from + i, n) * scale * load(weight + i, n), n);
+      });
+    });
   });
 }
 
@@ -100,33 +102,38 @@ inline void rotate(Call& call) {
 INLINE Floats sigmoid(Floats x) { return 1.0f / (1.0f + exp(-x)); }
 
 // (count, gate, up) -> silu(gate) * up
-template <typename T>
-void swiglu(Call& call) {
+inline void swiglu(Call& call) {
   long count = call.integer();
-  Matrix<T> gate = call.rows<T>(), up = call.rows<T>();
-  Rows y = call.result_rows(count);
-  parallel_for(count, 2 * y.width, [&](long row) {
-    each_vector(y.width, [&](long i, long n) INLINE_LAMBDA {
-      Floats g = load(gate[row] + i, n);
-      store(y[row] + i, g * sigmoid(g) * load(up[row] + i, n), n);
+  call.activations().visit([&](auto gate) {
+    const auto up = call.activations().like(gate);
+    call.forward_result(count).visit([&](auto y) {
+      parallel_for(count, 2 * y.width, [&](long row) {
+        each_vector(y.width, [&](long i, long n) INLINE_LAMBDA {
+          Floats g = load(gate[row] + i, n);
+          store(y[row] + i, g * sigmoid(g) * load(up[row] + i, n), n);
+        });
+      });
     });
   });
 }
 
 // (count, gate, up, dy) -> d gate, d up
-template <typename T>
-void swiglu_backward(Call& call) {
+inline void swiglu_backward(Call& call) {
   long count = call.integer();
-  Matrix<T> gate = call.rows<T>(), up = call.rows<T>();
-  Rows dy = call.rows();
-  Rows d_gate = call.result_rows(count), d_up = call.result_rows(count);
-  parallel_for(count, 2 * dy.width, [&](long row) {
-    each_vector(dy.width, [&](long i, long n) INLINE_LAMBDA {
-      Floats g = load(gate[row] + i, n), d = load(dy[row] + i, n);
-      Floats s = sigmoid(g);
-      Floats slope = s * fma(g, 1.0f - s, splat(1));
-      store(d_gate[row] + i, d * slope * load(up[row] + i, n), n);
-      store(d_up[row] + i, d * g * s, n);
+  call.activations().visit([&](auto gate) {
+    const auto up = call.activations().like(gate);
+    Rows dy = call.rows();
+    call.result_activations(count).visit([&](auto d_gate) {
+      const auto d_up = call.result_activations(count).like(d_gate);
+      parallel_for(count, 2 * dy.width, [&](long row) {
+        each_vector(dy.width, [&](long i, long n) INLINE_LAMBDA {
+          Floats g = load(gate[row] + i, n), d = load(dy[row] + i, n);
+          Floats s = sigmoid(g);
+          Floats slope = s * fma(g, 1.0f - s, splat(1));
+          store(d_gate[row] + i, d * slope * load(up[row] + i, n), n);
+          store(d_up[row] + i, d * g * s, n);
+        });
+      });
     });
   });
 }

@@ -41,6 +41,23 @@ INLINE Floats fma(Floats a, Floats b, Floats c) {
 }
 #endif
 
+// sum += a b, in place. A tile of sums leaves no register free, and with `fma` the
+// compiler moves them between registers until it has to spill them.
+INLINE void accumulate(Floats& sum, Floats a, Floats b) {
+  Floats held = sum;  // Naming an array's element would keep it in memory.
+  asm volatile("vfmadd231ps %2, %1, %0" : "+v"(held) : "v"(a), "v"(b));
+  sum = held;
+}
+
+#ifdef __AVX512BF16__
+// The same for words of two bf16 values each, whose two products are both added.
+INLINE void accumulate(Floats& sum, Words a, Words b) {
+  Floats held = sum;
+  asm volatile("vdpbf16ps %2, %1, %0" : "+v"(held) : "v"(a), "v"(b));
+  sum = held;
+}
+#endif
+
 // Reads `count` values; the remaining lanes hold `fill`.
 INLINE Floats load(const float* from, long count = kLanes, float fill = 0) {
   Floats values;
@@ -70,6 +87,49 @@ INLINE Words load_words(const void* from) {
   return words;
 }
 
+INLINE Words splat_word(const void* from) {
+  uint32_t word;
+  std::memcpy(&word, from, sizeof word);
+  return Words{} + word;
+}
+
+// Into L2. GCC drops a function that only prefetches, unless it is written so.
+INLINE void prefetch(const void* line) {
+  asm volatile("prefetcht1 (%0)" : : "r"(line));
+}
+
+// Transposes a square of words.
+INLINE void transpose(Words (&rows)[kLanes]) {
+#ifdef __AVX512BF16__
+  const Words lane = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+  UNROLLED for (uint32_t level = 0; level < 4; level++) {
+    const uint32_t size = 1 << level;
+    const Words upper = (lane & size) != 0 ? lane - size + 16 : lane;
+    UNROLLED for (uint32_t i = 0; i < 16; i++) {
+      if (i & size) continue;
+      const __m512i a = __m512i(rows[i]), b = __m512i(rows[i + size]);
+      rows[i] = Words(_mm512_permutex2var_epi32(a, __m512i(upper), b));
+      rows[i + size] = Words(_mm512_permutex2var_epi32(a, __m512i(upper + size), b));
+    }
+  }
+#else
+  __m256 twos[8], fours[8];
+  UNROLLED for (int i = 0; i < 8; i += 2) {
+    twos[i] = _mm256_unpacklo_ps(__m256(rows[i]), __m256(rows[i + 1]));
+    twos[i + 1] = _mm256_unpackhi_ps(__m256(rows[i]), __m256(rows[i + 1]));
+  }
+  UNROLLED for (int i = 0; i < 8; i += 2) {
+    const int from = i / 4 * 4 + i / 2 % 2;
+    fours[i] = _mm256_shuffle_ps(twos[from], twos[from + 2], 0x44);
+    fours[i + 1] = _mm256_shuffle_ps(twos[from], twos[from + 2], 0xee);
+  }
+  UNROLLED for (int i = 0; i < 4; i++) {
+    rows[i] = Words(_mm256_permute2f128_ps(fours[i], fours[i + 4], 0x20));
+    rows[i + 4] = Words(_mm256_permute2f128_ps(fours[i], fours[i + 4], 0x31));
+  }
+#endif
+}
+
 // Calls body(start, count) over [0, length), a vector at a time.
 template <typename Body>
 INLINE void each_vector(long length, Body body) {
@@ -97,6 +157,17 @@ template <typename Bits>
 INLINE Bits round_to_bf16(Bits bits) {
   Bits rounded = (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
   return (bits & 0x7fffffff) > 0x7f800000 ? (bits >> 16 | 0x40) : rounded;
+}
+
+// The inverse of low_halves and high_halves, rounding.
+INLINE Words paired(Floats low, Floats high) {
+#ifdef __AVX512BF16__
+  const Words lane = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+  return Words(_mm512_permutexvar_epi16(__m512i(lane | (lane + 16) << 16),
+                                        __m512i(_mm512_cvtne2ps_pbh(high, low))));
+#else
+  return round_to_bf16(Words(low)) | round_to_bf16(Words(high)) << 16;
+#endif
 }
 
 INLINE Floats load(const Bf16* from, long count = kLanes) {

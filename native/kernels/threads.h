@@ -1,5 +1,8 @@
-// The kernels' thread pool. A decoding step makes about a thousand parallel loops
+// The kernels' thread pool. A decoding step makes hundreds of parallel loops
 // of some microseconds each, so workers spin briefly before they sleep.
+//
+// Each thread starts on its own run of a loop's tasks, and then helps the others. So
+// a thread meets the same rows in one kernel after another, and they stay in its cache.
 //
 // No result may depend on which thread takes a task.
 #pragma once
@@ -9,6 +12,7 @@
 #include <condition_variable>
 #include <cstdlib>
 #include <functional>
+#include <memory>
 #include <mutex>
 #include <thread>
 
@@ -40,12 +44,13 @@ class Pool {
     task_ = &task;
     count_ = count;
     finished_ = 0;
-    unclaimed_ = count;
+    for (long i = 0; i < size_; i++) runs_[i].unclaimed = end(i) - end(i - 1);
+    loops_++;
     if (sleepers_ > 0) {
       std::lock_guard<std::mutex> lock(mutex_);
       wake_.notify_all();
     }
-    work();
+    work(0);
     for (long spins = 0; finished_ < count; spins++) relax(spins);
   }
 
@@ -64,39 +69,55 @@ class Pool {
     const char* threads = std::getenv("COHORT_KERNEL_THREADS");
     size_ = std::max<long>(
         1, threads ? std::atol(threads) : std::thread::hardware_concurrency());
-    for (long i = 1; i < size_; i++) std::thread([this] { serve(); }).detach();
+    runs_ = std::make_unique<Run[]>(size_);
+    for (long i = 1; i < size_; i++) std::thread([this, i] { serve(i); }).detach();
   }
+
+  // Of a thread's run.
+  long end(long thread) const { return count_ * (thread + 1) / size_; }
 
   // A claim keeps its loop from ending, so task_ and count_ are read after it.
-  void work() {
-    for (long left = unclaimed_; left > 0;) {
-      if (!unclaimed_.compare_exchange_weak(left, left - 1)) continue;
-      (*task_)(count_ - left);
-      finished_++;
-      left = unclaimed_;
+  void work(long self) {
+    long done = 0;
+    for (long i = 0; i < size_; i++) {
+      const long thread = (self + i) % size_;
+      std::atomic<long>& unclaimed = runs_[thread].unclaimed;
+      for (long left = unclaimed; left > 0;) {
+        if (!unclaimed.compare_exchange_weak(left, left - 1)) continue;
+        (*task_)(end(thread) - left);
+        done++;
+        left = unclaimed;
+      }
     }
+    if (done > 0) finished_ += done;
   }
 
-  void serve() {
+  void serve(long self) {
     FlushDenormals flush;
     for (;;) {
-      work();
+      const long seen = loops_;
+      work(self);
       auto until = std::chrono::steady_clock::now() + kSpin;
-      for (long spins = 0; unclaimed_ == 0; spins++) {
+      for (long spins = 0; loops_ == seen; spins++) {
         if (relax(spins) && std::chrono::steady_clock::now() > until) break;
       }
-      if (unclaimed_ > 0) continue;
+      if (loops_ != seen) continue;
       std::unique_lock<std::mutex> lock(mutex_);
       sleepers_++;
-      wake_.wait(lock, [this] { return unclaimed_ > 0; });
+      wake_.wait(lock, [&] { return loops_ != seen; });
       sleepers_--;
     }
   }
 
+  struct alignas(64) Run {
+    std::atomic<long> unclaimed{0};
+  };
+
   long size_;
+  std::unique_ptr<Run[]> runs_;
+  alignas(64) std::atomic<long> loops_{0};
   const std::function<void(long)>* task_ = nullptr;
   long count_ = 0;
-  alignas(64) std::atomic<long> unclaimed_{0};
   alignas(64) std::atomic<long> finished_{0};
   std::atomic<long> sleepers_{0};
   std::mutex mutex_;
@@ -107,6 +128,7 @@ inline long thread_count() { return Pool::shared().size(); }
 
 template <typename Task>
 void parallel_tasks(long count, Task task) {
+  if (count == 0) return;
   if (count == 1) return task(0);
   Pool::shared().run(count, std::ref(task));
 }
@@ -114,9 +136,10 @@ void parallel_tasks(long count, Task task) {
 // Calls body(i) for each i below `count`. One call touches about `values` numbers.
 template <typename Body>
 void parallel_for(long count, long values, Body body) {
-  constexpr long kValuesPerTask = 8192;
-  long tasks = std::min({count, ceil_div(count * values, kValuesPerTask),
-                         8 * thread_count()});
+  constexpr long kValuesPerTask = 4096;
+  const long threads = thread_count(), worth = count * values / kValuesPerTask;
+  const long even = worth > threads ? worth / threads * threads : std::max(1L, worth);
+  const long tasks = std::min({count, even, 8 * threads});
   parallel_tasks(tasks, [&](long task) {
     for (long i = count * task / tasks; i < count * (task + 1) / tasks; i++) {
       body(i);

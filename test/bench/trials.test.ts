@@ -17,20 +17,19 @@ function tune(updateSeconds: (settings: TrlSettings) => number) {
     const step = { seconds, sampleSeconds, promptIds: [[1]], replyIds: [[2]] };
     return { ...usage, steps: [step] };
   };
-  return tuneTrl(runStep, 32, () => {});
+  return tuneTrl(runStep, { replies: 32, sequenceTokens: 100 }, () => {});
 }
 
 test.each<TrlSettings>([
-  { precision: "float32", microBatch: 1, checkpointing: false },
-  { precision: "bf16 weights", microBatch: 8, checkpointing: true },
-  { precision: "bf16 autocast", microBatch: 32, checkpointing: false },
+  { precision: "float32", microBatch: 1 },
+  { precision: "bf16 weights", microBatch: 8 },
+  { precision: "bf16 autocast", microBatch: 32 },
 ])("trials find the fastest settings when they are %o", async (best) => {
   const { fastest } = await tune(
-    ({ precision, microBatch, checkpointing }) =>
+    ({ precision, microBatch }) =>
       20 +
       (precision === best.precision ? 0 : 20) +
-      Math.abs(Math.log2(microBatch / best.microBatch)) +
-      (checkpointing === best.checkpointing ? 0 : 1),
+      Math.abs(Math.log2(microBatch / best.microBatch)),
   );
   expect(fastest).toEqual(best);
 });
@@ -38,7 +37,7 @@ test.each<TrlSettings>([
 test("a precision that starts just behind can still win", async () => {
   const { fastest } = await tune(({ precision, microBatch }) => {
     if (precision !== "float32") return 20;
-    return microBatch === 4 ? 15 : 22;
+    return microBatch === 2 ? 15 : 22;
   });
-  expect(fastest).toMatchObject({ precision: "float32", microBatch: 4 });
+  expect(fastest).toMatchObject({ precision: "float32", microBatch: 2 });
 });

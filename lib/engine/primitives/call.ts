@@ -1,7 +1,7 @@
 /** Calls to the C++ kernels in `native/kernels`. They exist only inside a trace. */
 
 import type { CpuKernels } from "../engine.ts";
-import { emitAll } from "../xla/graph.ts";
+import { emitAll, type Value } from "../xla/graph.ts";
 import { type CallOptions, customCall, term } from "../xla/stablehlo.ts";
 import type { Type } from "../xla/storage.ts";
 import { type Tensor, tf } from "../xla/tensorflow.ts";
@@ -61,4 +61,24 @@ export function withGradient(
     value: tracedTensor(tracedValue(y), y.shape),
     gradFunc: backward,
   }))(...inputs);
+}
+
+/** The same for several results, each of which must get a gradient. */
+export function withJointGradient(
+  ys: Tensor[],
+  inputs: Tensor[],
+  backward: (dys: Tensor[]) => Tensor[],
+): Tensor[] {
+  // TensorFlow.js gives an op one result. So each hangs from a stand-in, whose
+  // gradient is taken last, and which no program computes.
+  const dys: Value[] = [];
+  const joint = withGradient(tf.scalar(0), inputs, () =>
+    backward(dys.map((dy) => tracedTensor(dy))),
+  );
+  return ys.map((y, i) =>
+    withGradient(y, [joint], (dy) => {
+      dys[i] = tracedValue(dy);
+      return [tf.scalar(0)];
+    }),
+  );
 }

@@ -5,6 +5,7 @@
 
 import { AMPLE_ROWS, DECODING_BUCKETS } from "../buckets.ts";
 import type { Precision } from "../engine.ts";
+import type { Type } from "../xla/storage.ts";
 import { type Tensor, tf } from "../xla/tensorflow.ts";
 import { tracedValue } from "../xla/tracer.ts";
 import {
@@ -18,7 +19,7 @@ import {
 import { nativeDraw } from "./draw.ts";
 import type { Nf4Matrix } from "./nf4.ts";
 import { portable } from "./portable.ts";
-import type { Heads, Primitives } from "./primitives.ts";
+import type { Heads, Primitives, Use } from "./primitives.ts";
 import { nativeProducts } from "./products.ts";
 
 export function native(
@@ -27,6 +28,12 @@ export function native(
 ): Primitives {
   const cached = precision === "bf16" ? "bf16" : "f32";
   const call = nativeCall(kernels);
+
+  const roundsInputs = kernels === "avx512" && precision === "bf16";
+  const stored = ({ shape }: Tensor, use: Use = {}): Type => ({
+    element: roundsInputs && use.forLinear ? "bf16" : "f32",
+    shape,
+  });
 
   const attentionOperands = (
     { q, k, v, headDim }: Heads,
@@ -37,7 +44,7 @@ export function native(
   const expand = ({ blocks, scales, shape }: Nf4Matrix): Tensor =>
     call("expand_nf4", [blocks, scales], [floats(shape)])[0];
   // The packed product is for bf16 weights. XLA's own serves float32.
-  const { matrix, lookup, linear } =
+  const { matrix, lookup, linear, linears }: ReturnType<typeof nativeProducts> =
     precision === "bf16"
       ? nativeProducts(kernels)
       : portable(precision, expand);
@@ -49,11 +56,12 @@ export function native(
     matrix,
     lookup,
     linear,
+    linears,
 
-    norm(x, weight, epsilon, count) {
+    norm(x, weight, epsilon, count, use) {
       const steadier = tf.scalar(epsilon);
       const operands = [count, x, weight, steadier];
-      const [y] = call("norm", operands, [like(x)]);
+      const [y] = call("norm", operands, [stored(x, use)]);
       return withGradient(y, [x, weight], (dy) => [
         ...call("norm_backward", [...operands, dy], [like(x)]),
         ...call(
@@ -74,22 +82,21 @@ export function native(
       return withGradient(turn(x, 1)[0], [x], (dy) => turn(dy, -1));
     },
 
-    swiglu(gate, up, count) {
-      const { element } = tracedValue(gate);
-      const [y] = call(`swiglu_${element}`, [count, gate, up], [like(up)]);
+    swiglu(gate, up, count, use) {
+      const [y] = call("swiglu", [count, gate, up], [stored(up, use)]);
+      // Only a linear map gives bf16, and so only one takes its gradient.
+      const slope = stored(up, {
+        forLinear: tracedValue(up).element === "bf16",
+      });
       return withGradient(y, [gate, up], (dy) =>
-        call(
-          `swiglu_backward_${element}`,
-          [count, gate, up, dy],
-          [like(gate), like(up)],
-        ),
+        call("swiglu_backward", [count, gate, up, dy], [slope, slope]),
       );
     },
 
     attendTree(heads, { positions }, count) {
       const { q, k, v } = heads;
       const operands = attentionOperands(heads, positions, count);
-      const [y] = call(`attend_tree_${cached}`, operands, [like(q)], {
+      const [y] = call(`attend_tree_${cached}`, operands, [stored(q, heads)], {
         costly: true,
       });
       return withGradient(y, [q, k, v], (dy) =>
@@ -110,7 +117,7 @@ export function native(
       const [y, written] = call(
         `attend_cache_${cached}`,
         [...attentionOperands(heads, positions, count), table, cache.value],
-        [like(heads.q), tracedValue(cache.value)],
+        [stored(heads.q, heads), tracedValue(cache.value)],
         { inPlace: true },
       );
       cache.value = written;

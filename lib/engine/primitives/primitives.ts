@@ -37,6 +37,13 @@ export interface LinearOptions {
   forSwiglu?: boolean;
 }
 
+export type LinearMap = Linear & LinearOptions;
+
+/** Says that a result goes only into `linear`, and so may be rounded as that would. */
+export interface Use {
+  forLinear?: boolean;
+}
+
 /** [rows, headDim / 2] */
 export interface Angles {
   cos: Tensor;
@@ -44,7 +51,7 @@ export interface Angles {
 }
 
 /** [rows, heads × headDim], with fewer heads for keys and values. */
-export interface Heads {
+export interface Heads extends Use {
   q: Tensor;
   k: Tensor;
   v: Tensor;
@@ -77,12 +84,20 @@ export interface Primitives {
   /** The stored form of a matrix. Its gradient is an ordinary tensor. */
   matrix(values: Tensor): Tensor;
   lookup(matrix: Tensor, ids: Tensor, count: Tensor): Tensor;
-  linear(x: Tensor, linear: Linear & LinearOptions, count: Tensor): Tensor;
+  linear(x: Tensor, map: LinearMap, count: Tensor): Tensor;
+  /** Up to three maps of one input, if that is faster than each in turn. */
+  linears?(x: Tensor, maps: LinearMap[], count: Tensor): Tensor[];
   /** RMS norm, of each head apart if a row is wider than `weight`. */
-  norm(x: Tensor, weight: Tensor, epsilon: number, count: Tensor): Tensor;
+  norm(
+    x: Tensor,
+    weight: Tensor,
+    epsilon: number,
+    count: Tensor,
+    use?: Use,
+  ): Tensor;
   /** RoPE: turns elements j and j + headDim / 2 of each head. */
   rotate(x: Tensor, angles: Angles, count: Tensor): Tensor;
-  swiglu(gate: Tensor, up: Tensor, count: Tensor): Tensor;
+  swiglu(gate: Tensor, up: Tensor, count: Tensor, use?: Use): Tensor;
   attendTree(heads: Heads, tree: Tree, count: Tensor): Tensor;
   cacheType(slots: number, kvHeads: number, headDim: number): Type;
   /** Writes all rows' keys and values to the cache, then attends to it. */
