@@ -14,7 +14,8 @@ export function findFastestTrl(
 ): Promise<Tuning> {
   const { model, batch, sampling, lora, loss } = workload.job;
   // Only shapes decide which settings are fastest; the rate and seed do not.
-  const key = [python.versions, model.name, batch, sampling, lora, loss];
+  const shapes = [batch.prompts, batch.replies, sampling.maxTokens, lora?.rank];
+  const key = [python.versions, model.name, shapes, loss.beta];
   // Half a step is enough to rank them.
   const prompts = Math.ceil(batch.prompts / 2);
   const trial = {
@@ -22,7 +23,8 @@ export function findFastestTrl(
     job: { ...workload.job, steps: 1, batch: { ...batch, prompts } },
     rows: workload.rows.slice(0, prompts),
   };
-  const sequenceTokens = at(workload.rows, 0).promptIds.length + sampling.maxTokens;
+  const sequenceTokens =
+    at(workload.rows, 0).promptIds.length + sampling.maxTokens;
   return savedMeasurement({ name: `${workload.name}-trials`, key, reuse }, () =>
     tuneTrl(
       (settings, limits, replay) =>
