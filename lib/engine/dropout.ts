@@ -9,7 +9,7 @@ import {
   type Projection,
   projectionShape,
 } from "../model/architecture.ts";
-import { randomStream } from "../random.ts";
+import { deriveSeed, randomStream } from "../random.ts";
 import { column } from "./primitives/rows.ts";
 import { type Tensor, tf } from "./xla/tensorflow.ts";
 
@@ -34,8 +34,10 @@ export function dropoutKeys(
   { rate, seed }: Dropout,
   rowCount: number,
 ): (targets: Projection[]) => LayerDropout {
-  const random = randomStream(seed);
+  let drawn = 0;
   function keys(length: number): Tensor {
+    // A stream of its own, so that the rows' padding changes no other key.
+    const random = randomStream(deriveSeed(seed, drawn++));
     const values = new Int32Array(length);
     for (let i = 0; i < length; i++) values[i] = (random() * 2 ** 32) | 1;
     return tf.tensor1d(values, "int32");
