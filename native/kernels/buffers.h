@@ -66,7 +66,8 @@ class Call {
   Activations activations() { return Activations::of(operand()); }
   const int32_t* integers() { return operand().typed_data<int32_t>(); }
   long integer() { return *integers(); }
-  float scalar() { return *operand().typed_data<float>(); }
+  const float* floats() { return operand().typed_data<float>(); }
+  float scalar() { return *floats(); }
 
   // A result of which the kernel writes `count` rows. Padding rows become 0, since
   // XLA's own operations may sum over them.

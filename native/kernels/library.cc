@@ -7,6 +7,7 @@
 
 #include <string>
 
+#include "adamw.h"
 #include "attention_backward.h"
 #include "draw.h"
 #include "linear_backward.h"
@@ -76,6 +77,8 @@ void add_all() {
   add<logprobs>("logprobs");
   add<logprobs_backward>("logprobs_backward");
   add<draw>("draw");
+  add<sum_of_squares>("sum_of_squares");
+  add<adamw>("adamw");
 }
 
 }  // namespace

@@ -31,11 +31,13 @@ constexpr long round_up(long a, long b) { return ceil_div(a, b) * b; }
 
 #ifdef __AVX512BF16__
 INLINE Floats splat(float x) { return _mm512_set1_ps(x); }
+INLINE Floats sqrt(Floats x) { return _mm512_sqrt_ps(x); }
 INLINE Floats fma(Floats a, Floats b, Floats c) {
   return _mm512_fmadd_ps(a, b, c);
 }
 #else
 INLINE Floats splat(float x) { return _mm256_set1_ps(x); }
+INLINE Floats sqrt(Floats x) { return _mm256_sqrt_ps(x); }
 INLINE Floats fma(Floats a, Floats b, Floats c) {
   return _mm256_fmadd_ps(a, b, c);
 }

@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { range } from "../../lib/arrays.ts";
-import { eager } from "../../lib/engine/executor.ts";
+import { eager, tensorsOf } from "../../lib/engine/executor.ts";
+import { adamWStep } from "../../lib/engine/optimizers/adamw.ts";
 import { packSequences } from "../../lib/engine/prefix-tree.ts";
 import { choosePrimitives } from "../../lib/engine/primitives/choose.ts";
 import { Compiler } from "../../lib/engine/xla/compiler.ts";
@@ -111,6 +112,70 @@ describe.each(KERNELS)("compiled with kernels: %s", (kernels) => {
         count,
         tolerance: 0,
       });
+    },
+  );
+
+  test.each([
+    // rows, real rows, inputs, each map's outputs
+    [7, 5, 9, [3, 50, 17]],
+    [200, 190, 48, [96, 16, 1700]],
+  ])(
+    "three maps of one input, two of them adapted, are exact: %i rows (%i real), %i to %j",
+    (rows, count, inputs, outputs) => {
+      const [first, , last] = outputs;
+      expectSame({
+        body(ops, [x, a, b, c, d], weights, count) {
+          const pairs = [{ a, b }, undefined, { a: c, b: d }];
+          const maps = weights.map((weight, i) => ({
+            weight: ops.matrix(weight),
+            lora: pairs[i],
+          }));
+          const ys =
+            ops.linears?.(x, maps, count) ??
+            maps.map((map) => ops.linear(x, map, count));
+          return tf.concat(ys, 1);
+        },
+        primals: [
+          signs(rows, inputs),
+          ...[signs(4, inputs), signs(first, 4)],
+          ...[signs(19, inputs), signs(last, 19)],
+        ],
+        constants: outputs.map((size) => signs(size, inputs)),
+        matrices: [1, 2, 3, 4],
+        upstream: signs,
+        count,
+        tolerance: 0,
+      });
+    },
+  );
+
+  test.each([1, 8191, 20_001])(
+    "AdamW and a sum of squares on %i weights",
+    (size) => {
+      const moments = { betas: [0.9, 0.99], epsilon: 1e-3 };
+      const step = { update: 3, learningRate: 0.1, clip: 0.5, decay: 0.9 };
+      const inputs = {
+        weights: reals(size),
+        gradient: reals(size),
+        state: {
+          firstMoments: reals(size),
+          secondMoments: tf.abs(reals(size)),
+        },
+        step: adamWStep(moments, step),
+      };
+      const run = (executor, ops) =>
+        tensorsOf(
+          executor.program((given) => [
+            ops.adamW(given),
+            ops.sumOfSquares(given.gradient),
+          ])(inputs),
+        ).map((tensor) => tensor.dataSync());
+      const expected = run(eager, choosePrimitives("none", "float32"));
+      run(new Compiler(), choosePrimitives(kernels, "bf16")).forEach(
+        (actual, i) => {
+          expect(relativeError(actual, expected[i])).toBeLessThan(1e-5);
+        },
+      );
     },
   );
 
@@ -286,6 +351,24 @@ describe.each(KERNELS)("compiled with kernels: %s", (kernels) => {
       });
     },
   );
+
+  test("attention over paths that take many panels and chains", () => {
+    const prompt = randomIds(4, 150);
+    const [{ ids, positions, ends }] = packSequences(
+      [1, 2, 3].map((i) =>
+        asSequence(prompt.slice(0, 50 * i), randomIds(i, 37)),
+      ),
+      1000,
+    );
+    expectSame({
+      body: (ops, [q, k, v], tree, count) =>
+        ops.attendTree({ q, k, v, headDim: 32 }, tree, count),
+      primals: [5, 1, 1].map((heads) => reals(ids.length, heads * 32)),
+      constants: { positions: integers(positions), ends: integers(ends) },
+      count: ids.length,
+      tolerance: attentionError("bf16"),
+    });
+  });
 
   test.each(HEADS)(
     "attention over a cache filled in two calls equals that over the tree: %i heads on %i of size %i, %s",

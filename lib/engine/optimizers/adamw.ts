@@ -57,8 +57,11 @@ export function adamW(inputs: AdamWInputs<Moments>): Updated<Moments> {
   };
 }
 
-export function adamWRule(executor: Executor): Rule<MomentSettings> {
-  const program = executor.program(adamW);
+export function adamWRule(
+  executor: Executor,
+  update: typeof adamW = adamW,
+): Rule<MomentSettings> {
+  const program = executor.program(update);
   const start = (shape: number[]): RuleState => ({
     firstMoments: tf.fill(shape, 0),
     secondMoments: tf.fill(shape, 0),

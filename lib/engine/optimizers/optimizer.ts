@@ -25,8 +25,8 @@ export interface UpdateResult {
 }
 
 const programsOf = perModel(({ executor, ops }) => ({
-  sumOfSquares: executor.program((x: Tensor) => tf.sum(tf.mul(x, x))),
-  adamw: adamWRule(executor),
+  sumOfSquares: executor.program(ops.sumOfSquares),
+  adamw: adamWRule(executor, ops.adamW),
   adamw8bit: adamW8bitRule(executor),
   muon: muonRule(executor, ops),
 }));

@@ -21,6 +21,7 @@ import type { Nf4Matrix } from "./nf4.ts";
 import { portable } from "./portable.ts";
 import type { Heads, Primitives, Use } from "./primitives.ts";
 import { nativeProducts } from "./products.ts";
+import { nativeUpdates } from "./updates.ts";
 
 export function native(
   kernels: NativeKernels,
@@ -145,5 +146,6 @@ export function native(
     },
 
     draw: (logits, draws) => nativeDraw(call, logits, draws),
+    ...nativeUpdates(call),
   };
 }

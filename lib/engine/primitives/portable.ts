@@ -6,6 +6,7 @@
 import { at } from "../../arrays.ts";
 import { AMPLE_ROWS, DECODING_BUCKETS } from "../buckets.ts";
 import type { Precision } from "../engine.ts";
+import { adamW } from "../optimizers/adamw.ts";
 import { type Tensor, tf } from "../xla/tensorflow.ts";
 import { markCostly } from "../xla/tracer.ts";
 import { portableDraw } from "./draw.ts";
@@ -127,5 +128,7 @@ export function portable(
     },
 
     draw: portableDraw,
+    sumOfSquares: (x) => tf.sum(tf.mul(x, x)),
+    adamW,
   };
 }

@@ -8,6 +8,7 @@
  */
 
 import type { Cell } from "../executor.ts";
+import type { adamW } from "../optimizers/adamw.ts";
 import type { Type } from "../xla/storage.ts";
 import type { Tensor } from "../xla/tensorflow.ts";
 import type { Draws } from "./draw.ts";
@@ -111,4 +112,6 @@ export interface Primitives {
   ): { logprobs: Tensor; entropies: Tensor };
   /** Takes the first token at which the cumulative probability passes the uniform. */
   draw(logits: Tensor, draws: Draws): { ids: Tensor; logprobs: Tensor };
+  sumOfSquares(x: Tensor): Tensor;
+  adamW: typeof adamW;
 }
