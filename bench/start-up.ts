@@ -41,6 +41,8 @@ async function medianSeconds<Name extends string>(
 
 export const startUp: Part = async ({ python }) => {
   console.error("Timing starts");
+  // Reading these would add to every Node.js start, and flatter the ratio.
+  delete process.env.NODE_EXTRA_CA_CERTS;
   const help = await medianSeconds(
     {
       "node -e 0": [process.execPath, "-e", "0"],

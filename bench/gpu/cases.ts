@@ -16,7 +16,7 @@ import { PROJECTIONS } from "../../lib/model/architecture.ts";
 import { SeededLayer } from "./layer.ts";
 import type { Recorder } from "./recorder.ts";
 
-export interface Sizes {
+interface Sizes {
   /** Of a micro-batch, which is one sequence. */
   rows: number;
   /** Of a decoding step, each with `context` tokens of its own. */
@@ -78,15 +78,10 @@ function decoding({
   const angles = layer.angles("decode", replies, () => context - 1);
   const forms = { decode: layer.weights, "decode-nf4": layer.nf4 };
   for (const [name, weights] of Object.entries(forms)) {
-    const keys = { cache: recorder.cell(`${name}.cache`, type, -3, 3), paths };
-    const one = {
-      weights,
-      lora: layer.lora,
-      count: count(replies),
-      angles,
-      keys,
-    };
-    recorder.record(name, () => run.layers({ x, layers: [one] }));
+    const cache = recorder.cell(`${name}.cache`, type, -3, 3);
+    const layers = [{ weights, lora: layer.lora, cache }];
+    const shared = { count: count(replies), angles, keys: { paths } };
+    recorder.record(name, () => run.layers({ x, layers, ...shared }));
   }
 }
 

@@ -16,7 +16,7 @@ import {
 import { BLOCK, GROUP } from "../../lib/model/nf4.ts";
 import type { Recorder } from "./recorder.ts";
 
-export const RANK = 16;
+const RANK = 16;
 /** NF4's 16 levels, 256 steps and one offset. */
 const NF4_TABLES = 273;
 

@@ -9,7 +9,7 @@ export interface Figure {
   most: number;
 }
 
-export function megabytes(bytes: number): string {
+function megabytes(bytes: number): string {
   return `${Math.round(bytes / 1e6).toLocaleString("en")} MB`;
 }
 

@@ -30,9 +30,9 @@ function fineCache(tokens: number): number {
   return fineBucket(tokens, 2048);
 }
 
-/** A micro-batch's rows, with its padding. */
-export function paddedRows(rows: number): number {
-  return fineBucket(rows, 256);
+/** A micro-batch's rows, with its padding. Padding takes memory, and a size compiling. */
+export function paddedRows(rows: number, allNative = false): number {
+  return fineBucket(rows, allNative ? 128 : 256);
 }
 
 /** The least of smallest, smallest × growth, smallest × growth²... that holds `size`. */
@@ -43,7 +43,7 @@ export function bucket(size: number, smallest: number, growth = 2): number {
 }
 
 /** A multiple of `unit`; beyond eight units, one of four sizes in each doubling. */
-export function fineBucket(size: number, unit: number): number {
+function fineBucket(size: number, unit: number): number {
   const step = bucket(size / 8, unit);
   return Math.ceil(size / step) * step;
 }

@@ -1,5 +1,7 @@
 /** The `Engine` interface over calls to a `Host`, wherever that runs. */
 
+import { range } from "../arrays.ts";
+import type { Adapter } from "../model/adapter.ts";
 import type { Engine, TokenGradients, Trainer } from "./engine.ts";
 import type { Host, TrainingMethod } from "./host.ts";
 import type { Training } from "./training.ts";
@@ -68,7 +70,12 @@ function trainer(call: HostCall, id: number): Trainer {
     update: (settings, rateShare = 1) => own("update", settings, rateShare),
     refreshReference: (mix) => own("refreshReference", mix),
     beginStage: () => own("beginStage"),
-    adapter: () => own("adapter"),
+    async adapter(): Promise<Adapter> {
+      const { layers: count, ...shape } = await own("adapter");
+      // One message would be copied whole, twice in each process.
+      const layers = range(count).map((layer) => own("values", layer));
+      return { ...shape, layers: await Promise.all(layers) };
+    },
     share: (name) => call("share", id, name),
     saveWeights: (folder, precision) => own("saveWeights", folder, precision),
     saveState: (folder) => own("saveState", folder),

@@ -25,10 +25,8 @@ import { scoreTree } from "./tree-pass.ts";
 import { tf } from "./xla/tensorflow.ts";
 
 /** What a trainer's caller can ask of its `Training` directly. */
-export type TrainingMethod = Exclude<
-  keyof Trainer,
-  "backward" | "share" | "close"
->;
+export type TrainingMethod =
+  Exclude<keyof Trainer, "backward" | "share" | "close"> | "values";
 
 interface Loaded {
   shared: SharedPolicy;

@@ -1,6 +1,6 @@
 /** The sampler's side of the device: a KV cache, and one step of decoding over it. */
 
-import { at, range } from "../arrays.ts";
+import { range } from "../arrays.ts";
 import {
   type Draw,
   type DrawnToken,
@@ -60,11 +60,9 @@ export class KvCache {
         policy,
       );
       const paths = this.#paths(nodes, rows);
-      const hidden = model.forward(x, policy, (layer) => ({
-        count,
-        angles,
-        keys: { cache: at(this.#layers, layer).cell, paths },
-      }));
+      const caches = this.#layers.map(({ cell }) => cell);
+      const context = { count, angles, keys: { paths } };
+      const hidden = model.forward(x, policy, context, caches);
       return draws.length > 0
         ? this.#draw(policy, hidden, headRows, draws)
         : [];

@@ -5,15 +5,15 @@ import { type AdapterShape, adapterLayout } from "../model/adapter.ts";
 import type { Architecture, WeightEntry } from "../model/architecture.ts";
 import type { Weights } from "../model/weights.ts";
 import { arrangeWeights, asNf4, type BaseWeights } from "./base-weights.ts";
-import type { LayerContext, LayerLora } from "./decoder.ts";
+import type { LayerLora } from "./decoder.ts";
 import type { EnginePlan, Precision, Quantize, Sequence } from "./engine.ts";
-import { dispose, type Executor, tidy } from "./executor.ts";
+import { type Cell, dispose, type Executor, tidy } from "./executor.ts";
 import { usefulFlops, type Work } from "./flops.ts";
 import { paddedIntegers } from "./padding.ts";
 import { type PrefixTree, packSequences } from "./prefix-tree.ts";
 import { uploadNf4 } from "./primitives/nf4.ts";
 import type { Angles, Primitives } from "./primitives/primitives.ts";
-import { programs } from "./programs.ts";
+import { programs, type StackContext } from "./programs.ts";
 import { castTo, upload } from "./xla/storage.ts";
 import { type Tensor, tf } from "./xla/tensorflow.ts";
 
@@ -131,12 +131,13 @@ export class Model {
   forward(
     input: Tensor,
     policy: Policy,
-    context: (layer: number) => Omit<LayerContext, "weights">,
+    context: StackContext,
+    caches: Cell[] = [],
   ): Tensor {
     const layers = this.weightsOf(policy).layers.map((weights, layer) => ({
       weights,
       lora: policy.layers[layer] ?? {},
-      ...context(layer),
+      cache: caches[layer],
     }));
     const calls = Math.ceil(
       layers.length / (this.options.ops.allNative ? LAYERS_PER_CALL : 1),
@@ -146,6 +147,7 @@ export class Model {
     for (let first = 0; first < layers.length; first += size) {
       const y = this.run.layers({
         x,
+        ...context,
         layers: layers.slice(first, first + size),
       });
       x.dispose();
@@ -154,8 +156,9 @@ export class Model {
     return x;
   }
 
-  record(purpose: keyof Model["tokens"], work: Work): void {
-    this.tokens[purpose] += work.positions.length;
+  /** `repeated` more tokens were computed that had been before, so are not useful. */
+  record(purpose: keyof Model["tokens"], work: Work, repeated = 0): void {
+    this.tokens[purpose] += work.positions.length + repeated;
     this.usefulFlops += usefulFlops(this.options.architecture, work);
   }
 

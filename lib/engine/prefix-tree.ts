@@ -14,6 +14,8 @@ export interface PrefixTree {
   positions: number[];
   /** A row's descendants are the rows after it, up to its end. */
   ends: number[];
+  /** How many of the first rows the tree before it has too. */
+  repeated: number;
   /** Each distinct wanted log-prob: the row that predicts it, and the token. */
   edges: { rows: number[]; targets: number[] };
   /** The sequences in this tree, each with the edges of its masked tokens. */
@@ -40,7 +42,7 @@ interface Batch {
  * repeating a long prefix.
  */
 function batchCost(rows: number, ampleRows: number): number {
-  return rows + (ampleRows / 32) * (1 + 2 * Math.ceil(rows / ampleRows) ** 2);
+  return rows + ampleRows / 16 + rows ** 2 / (6 * ampleRows);
 }
 
 /**
@@ -76,7 +78,7 @@ export function packSequences(
     shared: sharedLength(inputs, entries[i - 1]?.inputs ?? []),
   }));
   return cheapestSplit(sizes, maxRows, ampleRows).map(({ start, end }) =>
-    buildTree(entries.slice(start, end)),
+    buildTree(entries.slice(start, end), at(sizes, start).shared),
   );
 }
 
@@ -118,11 +120,12 @@ export function cheapestSplit(
 }
 
 /** In sorted order, a sequence shares most with the one before it. */
-function buildTree(entries: Entry[]): PrefixTree {
+function buildTree(entries: Entry[], repeated: number): PrefixTree {
   const tree: PrefixTree = {
     ids: [],
     positions: [],
     ends: [],
+    repeated,
     edges: { rows: [], targets: [] },
     members: [],
   };

@@ -14,8 +14,19 @@ import {
 import { addTo, type Cell } from "./executor.ts";
 import { loraMatrices } from "./lora.ts";
 import type { ModelOptions } from "./model.ts";
-import type { Draws } from "./primitives/primitives.ts";
+import type { Draws, Paths, Tree } from "./primitives/primitives.ts";
 import { type Tensor, type Tensor1D, tf } from "./xla/tensorflow.ts";
+
+/** What every layer of a stack reads. Each input costs a call time, so it is given once. */
+export interface StackContext extends Pick<LayerContext, "count" | "angles"> {
+  keys: { tree: Tree } | { paths: Paths };
+}
+
+interface StackInputs extends StackContext {
+  x: Tensor;
+  /** With `paths`, each has a cache. */
+  layers: { weights: LayerWeights; lora: LayerLora; cache?: Cell }[];
+}
 
 export function programs({ architecture, plan, executor, ops }: ModelOptions) {
   const decoder = new Decoder(architecture, ops);
@@ -25,12 +36,19 @@ export function programs({ architecture, plan, executor, ops }: ModelOptions) {
       (inputs: { matrix: Tensor; ids: Tensor; count: Tensor }) =>
         ops.lookup(inputs.matrix, inputs.ids, inputs.count),
     ),
-    layers: executor.program(
-      (inputs: { x: Tensor; layers: (LayerContext & { lora: LayerLora })[] }) =>
-        inputs.layers.reduce(
-          (x, layer) => decoder.layer({ x, lora: layer.lora }, layer),
-          inputs.x,
-        ),
+    layers: executor.program(({ x, layers, keys, ...shared }: StackInputs) =>
+      layers.reduce(
+        (x, { weights, lora, cache }) =>
+          decoder.layer(
+            { x, lora },
+            {
+              ...shared,
+              weights,
+              keys: "tree" in keys ? keys : { ...keys, cache: cache as Cell },
+            },
+          ),
+        x,
+      ),
     ),
     layerPass: executor.differentiable(
       (inputs: LayerInputs, context: LayerContext) =>

@@ -1,7 +1,7 @@
 /** Weights in training, with their gradient, optimiser and reference, on the device. */
 
 import { at } from "../arrays.ts";
-import type { Adapter } from "../model/adapter.ts";
+import type { Adapter, AdapterShape } from "../model/adapter.ts";
 import { deriveSeed } from "../random.ts";
 import type {
   BackwardOptions,
@@ -177,11 +177,16 @@ export class Training {
     );
   }
 
-  adapter(): Adapter {
+  /** Without its values, but with how many layers of them there are. */
+  adapter(): AdapterShape & { layers: number } {
     if (this.#trainable instanceof TrainedAdapter) {
-      return { ...this.#trainable.shape, layers: this.#values.map(read) };
+      return { ...this.#trainable.shape, layers: this.#values.length };
     }
     throw new Error("This trainer has all weights, not an adapter.");
+  }
+
+  values(index: number): Float32Array {
+    return read(at(this.#values, index));
   }
 
   saveWeights(folder: string, precision: Precision): Promise<Checksums> {

@@ -53,7 +53,7 @@ export function scoreTree(
   const { head } = model.weightsOf(policy);
   return tidy(() => {
     const { x, context } = begin(model, policy, tree);
-    const hidden = model.forward(x, policy, () => context);
+    const hidden = model.forward(x, policy, context);
     return scoreEdges({ model, head, tree, hidden, temperature }, false).scores;
   });
 }
@@ -144,7 +144,7 @@ function begin(
   policy: Policy,
   { ids, positions, ends }: PrefixTree,
 ): { x: Tensor; context: Context } {
-  const rows = paddedRows(ids.length);
+  const rows = paddedRows(ids.length, model.options.ops.allNative);
   const { x, count, angles } = model.embed(ids, positions, rows, policy);
   const tree = {
     positions: paddedIntegers(positions, rows),
@@ -163,11 +163,13 @@ function record(
   tree: PrefixTree,
   backward: boolean,
 ): void {
-  model.record(backward ? "trained" : "scored", {
-    positions: tree.positions,
-    headRows: new Set(tree.edges.rows).size,
+  const { positions, edges, repeated } = tree;
+  const work = {
+    positions: positions.slice(repeated),
+    headRows: new Set(edges.rows.filter((row) => row >= repeated)).size,
     adapterSize: policy.size,
     backward,
     allWeights: policy.weights !== undefined,
-  });
+  };
+  model.record(backward ? "trained" : "scored", work, repeated);
 }

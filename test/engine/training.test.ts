@@ -1,6 +1,9 @@
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { range } from "../../lib/arrays.ts";
+import { BASE_POLICY } from "../../lib/engine/model.ts";
+import { packSequences } from "../../lib/engine/prefix-tree.ts";
+import { scoreTree } from "../../lib/engine/tree-pass.ts";
 import { liveTensors } from "../../lib/engine/xla/tensorflow.ts";
 import { openSafetensors } from "../../lib/model/safetensors.ts";
 import { scratch } from "../setup/scratch.ts";
@@ -149,6 +152,19 @@ describe("on the default path", () => {
     const before = model.tokens.trained;
     await gradientOf(local, [[4, 4, 4]]);
     expect(model.tokens.trained - before).toBe(sequences[4].ids.length - 1);
+  });
+
+  test("a prefix that a cut repeats is not useful work", () => {
+    const prompt = randomIds(1, 30);
+    const pair = [2, 3].map((seed) => asSequence(prompt, randomIds(seed, 9)));
+    const flopsWithin = (rows) => {
+      const before = model.usefulFlops;
+      const trees = packSequences(pair, rows);
+      for (const tree of trees) scoreTree(model, BASE_POLICY, tree, 1);
+      return [trees.length, model.usefulFlops - before];
+    };
+    const [, whole] = flopsWithin(100);
+    expect(flopsWithin(40)).toEqual([2, whole]);
   });
 
   test("an update far below bf16's resolution of the weights still moves the log-probs", async () => {

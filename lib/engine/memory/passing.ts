@@ -105,7 +105,9 @@ function learningBytes(setting: Setting, groups: Groups): number {
       plan,
     ),
   );
-  const rows = paddedRows(Math.max(...cuts));
+  const allNative =
+    plan.kernels.startsWith("avx") && workload.precision === "bf16";
+  const rows = paddedRows(Math.max(...cuts), allNative);
   const plain = plan.kernels === "none";
   // A layer keeps its input and the results of its products and attention.
   const results =

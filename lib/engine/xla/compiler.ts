@@ -14,6 +14,7 @@ import {
 } from "../executor.ts";
 import { type Module, registerModule } from "./function.ts";
 import { ancestors, input, moduleText, type Value } from "./graph.ts";
+import { bySignature } from "./signature.ts";
 import { add } from "./stablehlo.ts";
 import { present, storageOf, type Type } from "./storage.ts";
 import { type Tensor, tf } from "./tensorflow.ts";
@@ -60,7 +61,10 @@ export class Compiler implements Executor {
         return (tensors: Tensor[]): Out => withTensors(outputs, run(tensors));
       }),
     );
-    return (inputs) => compiled(inputs)(tensorsOf(inputs));
+    return (inputs) => {
+      const [run, tensors] = compiled(inputs);
+      return run(tensors);
+    };
   }
 
   /**
@@ -102,8 +106,10 @@ export class Compiler implements Executor {
       };
     });
     return (primals, constants) => {
-      const { forward, backward, accumulate } = compiled([primals, constants]);
-      const inputs = tensorsOf([primals, constants]);
+      const [{ forward, backward, accumulate }, inputs] = compiled([
+        primals,
+        constants,
+      ]);
       const results = forward(inputs);
       const saved = results.slice(1);
       return {
@@ -162,22 +168,6 @@ export class Compiler implements Executor {
 function once<T>(make: () => T): () => T {
   let made: T | undefined;
   return () => (made ??= make());
-}
-
-function bySignature<In, Out>(make: (inputs: In) => Out): (inputs: In) => Out {
-  const made = new Map<string, Out>();
-  return (inputs) => {
-    const signature = JSON.stringify(
-      mapLeaves(inputs, (leaf) => {
-        const tensor = leaf instanceof Cell ? leaf.value : leaf;
-        const { element, shape } = storageOf(tensor);
-        return `${element} ${shape} as ${tensor.shape}`;
-      }),
-    );
-    const result = made.get(signature) ?? make(inputs);
-    made.set(signature, result);
-    return result;
-  };
 }
 
 /** The tree with graph inputs for leaves, and its cells by input number. */

@@ -6,7 +6,7 @@ import { blockText, emitAll, input, type Value } from "./graph.ts";
 import * as hlo from "./stablehlo.ts";
 import { tracedTensor, tracedValue } from "./tracer.ts";
 
-export interface Scan<Slices, Fixed, Carried> {
+interface Scan<Slices, Fixed, Carried> {
   /** Each step gets one slice of each, along the first axis. */
   over: Slices;
   /** Every other tensor that a step reads. */
@@ -15,7 +15,7 @@ export interface Scan<Slices, Fixed, Carried> {
   carried: Carried;
 }
 
-export interface Scanned<Carried, Stacked> {
+interface Scanned<Carried, Stacked> {
   carried: Carried;
   /** A step gives slices, and the loop gives them stacked. */
   stacked: Stacked;
