@@ -1,7 +1,7 @@
 /** The repository's files, and what its Markdown pages hold. */
 
 import { readdirSync, readFileSync } from "node:fs";
-import { basename, join } from "node:path";
+import { join } from "node:path";
 import GithubSlugger from "github-slugger";
 import { marked, type Token } from "marked";
 import { packageRoot } from "../../lib/package.ts";
@@ -27,9 +27,11 @@ export function read(path: string): string {
   return readFileSync(join(packageRoot, path), "utf8");
 }
 
+/** Each is a name, or with a slash before it a path from the root. */
 const IGNORED = read(".gitignore")
   .split("\n")
-  .map((line) => basename(line));
+  .map((line) => line.replace(/\/$/, ""))
+  .concat(".git");
 
 /** Leaves out what git does, so that a run's report is not taken for a page. */
 function filesIn(folder: string): string[] {
@@ -38,11 +40,9 @@ function filesIn(folder: string): string[] {
   });
   return entries.flatMap((entry) => {
     const path = join(folder, entry.name);
-    if (!entry.isDirectory()) return entry.isFile() ? [path] : [];
-    // The sources have folders named `runs` too, but none that holds a run.
-    const source = /^(lib|test)\/runs$/.test(path);
-    const ignored = entry.name === ".git" || IGNORED.includes(entry.name);
-    return ignored && !source ? [] : filesIn(path);
+    if (IGNORED.includes(entry.name) || IGNORED.includes(`/${path}`)) return [];
+    if (entry.isDirectory()) return filesIn(path);
+    return entry.isFile() ? [path] : [];
   });
 }
 
