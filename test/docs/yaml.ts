@@ -16,7 +16,7 @@ const READERS = {
   "# tokens.yaml": readTokens,
 };
 
-const LEAST_JOB = "model: owner/model\ndata: rows.jsonl";
+const LEAST_JOB = "model: owner/model\ndata: {train: a.csv, eval: b.csv}";
 
 export function checkYaml(text: string): void {
   const folder = folderWith({ "example.yaml": text, "least.yaml": LEAST_JOB });
@@ -38,8 +38,9 @@ export function beginsAsJob(text: string): boolean {
 
 /** Checks code within a sentence, if it is like `loss.beta` or `loss: {beta: 1}`. */
 export function checkOption(span: string): void {
-  if (beginsAsJob(span)) return checkYaml(span);
-  const [, path, section] = span.match(/^((\w+)(?:\.[a-z]\w*)+)(?:$|[:=])/) ?? [];
+  if (beginsAsJob(span)) checkYaml(span);
+  const [, path, section] =
+    span.match(/^((\w+)(?:\.[a-z]\w*)+)(?:$|[:=])/) ?? [];
   const isFile = /\.(jsonl?|ya?ml|csv|gguf|safetensors|ts|py|md)$/.test(path);
   if (!OPTIONS.includes(section) || isFile) return;
   // What is under `options` is a generator's or a plug-in's own.
