@@ -22,7 +22,8 @@ import type { LineParts } from "../../services/learner/line.ts";
 import { type SetUp, withEngine } from "../../services/learner/set-up.ts";
 import { oneModel, runWorker } from "../../services/rollout-worker/worker.ts";
 
-type LocalServices = SetUp & LineParts & { servers: Servers };
+type LocalServices = SetUp &
+  LineParts & { servers: Servers; workerOnly: boolean };
 
 /** A caller that gives `weights` can read each version as it is published. */
 type LocalWatch = Watch & { weights?: MemoryWeights };
@@ -31,13 +32,14 @@ type LocalWatch = Watch & { weights?: MemoryWeights };
 export async function withServices<Result>(
   inputs: Inputs,
   plan: Partial<EnginePlan>,
-  { signal: given, onEvent, weights = new MemoryWeights() }: LocalWatch,
+  { signal: given, onEvent, weights: read }: LocalWatch,
   drive: (services: LocalServices) => Promise<Result>,
 ): Promise<Result> {
   const { job, model } = inputs;
   const samples = job.rollouts.pool === null;
   const servers = samples ? NO_SERVERS : localServers();
   checkPool(job, servers);
+  const weights = read ?? new MemoryWeights();
   const stop = new AbortController();
   const fail = (error: unknown): void => stop.abort(error);
   const watch = { signal: AbortSignal.any([given, stop.signal]), onEvent };
@@ -75,7 +77,8 @@ export async function withServices<Result>(
           watch.signal,
         ).catch(fail);
         const line = { job, model, queues, weights, servers, leaseMs: null };
-        return drive({ ...setUp, ...line, ...watch }).finally(async () => {
+        const services = { ...setUp, ...line, ...watch, workerOnly: !read };
+        return drive(services).finally(async () => {
           stop.abort();
           // It may have a server of its own to stop.
           await working;

@@ -7,10 +7,8 @@
 
 import { batchAdvantages } from "../../lib/algorithms/advantages.ts";
 import { rewardParts } from "../../lib/algorithms/length-penalty.ts";
-import type { Engine, Trainer } from "../../lib/engine/engine.ts";
-import type { Job } from "../../lib/job/schema.ts";
+import type { Trainer } from "../../lib/engine/engine.ts";
 import type { Kinship } from "../../lib/pools/meaning.ts";
-import type { RunWriter } from "../../lib/runs/writer.ts";
 import type { Servers } from "../../lib/servers/registry.ts";
 import type { Summary } from "../../lib/telemetry/metrics.ts";
 import { StepMeter } from "../../lib/telemetry/step-meter.ts";
@@ -32,15 +30,13 @@ import { trainSft } from "./sft.ts";
 import { summaryOf } from "./summary.ts";
 import { trainingReplies } from "./training-replies.ts";
 import { takeUpdates } from "./updates.ts";
+import type { KindParts } from "./weight-kinds.ts";
 import { openTrainedWeights, type TrainedWeights } from "./weights.ts";
 
-export interface LearnerParts extends LineParts {
+export interface LearnerParts extends LineParts, KindParts {
   /** Names the job's queues and weights. */
   jobId: string;
-  job: Job;
   prompts: Fitted;
-  engine: Engine;
-  run: RunWriter;
   /** The servers file, for a job that names a pool. */
   servers?: Servers;
   /** Of that pool's log-probs with the learner's, once it has been checked. */

@@ -32,6 +32,8 @@ export interface KindParts {
   run: RunWriter;
   /** Null if the only worker shares `engine`. */
   leaseMs: number | null;
+  /** Nothing else reads the versions, so even an adapter need not leave `engine`. */
+  workerOnly?: boolean;
 }
 
 /** A version for the workers, and what frees it once it is withdrawn. */
@@ -51,10 +53,11 @@ type Lora = NonNullable<Job["lora"]>;
 
 /** `resume` is a checkpoint's folder. */
 export async function startAdapter(
-  { job, model, engine }: KindParts,
+  parts: KindParts,
   lora: Lora,
   resume: string | undefined,
 ): Promise<WeightKind> {
+  const { job, model, engine } = parts;
   const { architecture } = model;
   const adapter = resume
     ? readPeftAdapter(resume, architecture)
@@ -69,7 +72,10 @@ export async function startAdapter(
   const base = { name: job.model.name, revision: model.revision };
   return {
     trainer,
-    offer: async () => ({ weights: await trainer.adapter() }),
+    offer: async () =>
+      sharesEngine(parts) && parts.workerOnly
+        ? offerHeld(engine, trainer)
+        : { weights: await trainer.adapter() },
     async write(folder): Promise<Checksums> {
       const trained = await trainer.adapter();
       for (const layer of trained.layers) requireFinite(layer);
@@ -80,9 +86,10 @@ export async function startAdapter(
 }
 
 export async function startAllWeights(
-  { job, model, engine, run, leaseMs }: KindParts,
+  parts: KindParts,
   resume: string | undefined,
 ): Promise<WeightKind> {
+  const { job, model, engine, run } = parts;
   const reference = job.loss.beta > 0;
   if (!reference) await engine.unloadAdapter(null);
   const trainer = await engine.startTraining(
@@ -98,11 +105,7 @@ export async function startAllWeights(
     return trainer.saveWeights(folder, precision);
   }
   async function offer(version: number): Promise<Offer> {
-    if (leaseMs === null && job.rollouts.pool === null) {
-      const held = randomUUID();
-      await trainer.share(held);
-      return { weights: { held }, free: () => engine.unloadAdapter(held) };
-    }
+    if (sharesEngine(parts)) return offerHeld(engine, trainer);
     if (version === 0) return { weights: null };
     // Rounded as a worker's engine would round them, which halves the transfer.
     const { folder } = await run.draft((path) => write(path, job.precision), {
@@ -112,6 +115,16 @@ export async function startAllWeights(
   }
   // bf16 would round away most of what a low learning rate has changed.
   return { trainer, offer, write: (folder) => write(folder, "float32") };
+}
+
+function sharesEngine({ job, leaseMs }: KindParts): boolean {
+  return leaseMs === null && job.rollouts.pool === null;
+}
+
+async function offerHeld(engine: Engine, trainer: Trainer): Promise<Offer> {
+  const held = randomUUID();
+  await trainer.share(held);
+  return { weights: { held }, free: () => engine.unloadAdapter(held) };
 }
 
 /** `lora.from`, unless the job asks for another shape than it has. */

@@ -120,7 +120,7 @@ export class PolicyCache {
           : engine.loadWeights(name, fetched);
       await abortable(loading, signal).catch(async (error) => {
         loading.then(() => engine.unloadAdapter(name)).catch(() => {});
-        // A learner in this process frees all weights as it withdraws them.
+        // A learner in this process frees what it holds as it withdraws it.
         if (!signal.aborted && !("layers" in fetched)) {
           const newest = await abortable(weights.newest(policy), signal);
           if (newest.version > policy.version)

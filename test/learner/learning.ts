@@ -82,6 +82,7 @@ export async function learn({
   sample = real.sample,
   grader = graderOf(reward),
   trainsOn = real,
+  workerOnly = trainsOn === real,
 } = {}) {
   const stop = new AbortController();
   const weights = new MemoryWeights();
@@ -130,6 +131,7 @@ export async function learn({
     queues,
     weights,
     leaseMs: null,
+    workerOnly,
     run: new RunWriter(claimEpoch(folder), { job, pinned }, architecture),
     signal: stop.signal,
     onEvent,

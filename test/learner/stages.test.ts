@@ -2,10 +2,10 @@
 
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, it } from "vitest";
+import { expect, it, onTestFinished, vi } from "vitest";
 import { range, sum } from "../../lib/arrays.ts";
 import { fitSftRows } from "../../services/learner/sft-rows.ts";
-import { answered, jobOf, learn, rows, tokenizer } from "./learning.ts";
+import { answered, jobOf, learn, real, rows, tokenizer } from "./learning.ts";
 
 const SFT = { data: "rows.jsonl", batch: 2, optimizer: { learningRate: 0.03 } };
 const heldOut = rows.slice(0, 2);
@@ -249,4 +249,18 @@ it("finishes although a line of its metrics has been damaged", async () => {
   writeFileSync(log, readFileSync(log, "utf8").replace("{", "\0"));
   const { summary, steps } = await learn({ folder });
   expect(summary.training).toMatchObject({ lastLoss: steps[0].loss });
+});
+
+it("trains alike whether or not the adapter leaves the engine, and frees each version", async () => {
+  const job = jobOf({ lora: { rank: 2, dropout: 0.1 } });
+  const copied = await learn({ job, workerOnly: false });
+  const load = vi.spyOn(real, "loadAdapter");
+  const unload = vi.spyOn(real, "unloadAdapter");
+  onTestFinished(() => vi.restoreAllMocks());
+  const held = await learn({ job, workerOnly: true });
+  expect(load).not.toHaveBeenCalled();
+  // The learner's four versions, and the three that the worker sampled from.
+  expect(unload).toHaveBeenCalledTimes(4 + 3);
+  expect(held.lines("samples")).toEqual(copied.lines("samples"));
+  expect(held.checkpoint.adapter).toEqual(copied.checkpoint.adapter);
 });
