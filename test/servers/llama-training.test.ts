@@ -40,7 +40,11 @@ test("learns from its replies, with a new server for each version", async () => 
       "run",
       "rollouts.pool=cpu",
       "sampling.temperature=0.8",
-      "steps=6",
+      // The reward then gains about 0.8. With fewer replies, some runs start slowly.
+      "steps=10",
+      "batch.replies=24",
+      // A group that is all right is flat, and only a KL term still shows its gap.
+      "loss.beta=0.001",
       "precision=float32",
     ),
   );
