@@ -1,4 +1,6 @@
-/** Looks at the plain values that a YAML or JSON file gave. */
+/** Looks at the plain values that a YAML or JSON file gave, and words them. */
+
+import { messageOf } from "../errors.ts";
 
 export function isMapping(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
@@ -22,6 +24,12 @@ export function show(value: unknown): string {
   return printable(JSON.stringify(short));
 }
 
+/** The first few of `values`, each as `show` gives it. */
+export function showAll(values: unknown[], between = ", "): string {
+  const shown = values.slice(0, 20).map(show);
+  return values.length > 20 ? `${shown.join(", ")}, …` : shown.join(between);
+}
+
 /** `text` with its control and invisible characters spelled out. */
 export function printable(text: string): string {
   return text.replace(
@@ -29,4 +37,10 @@ export function printable(text: string): string {
     (character) =>
       `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
   );
+}
+
+/** Why a library refused a file. Where it only tripped, that is `otherwise`. */
+export function causeOf(error: unknown, otherwise: string): string {
+  const tripped = error instanceof TypeError || error instanceof RangeError;
+  return tripped ? otherwise : printable(messageOf(error).slice(0, 200));
 }

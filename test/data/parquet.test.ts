@@ -25,7 +25,7 @@ const nested = (index) => ({
   note: index % 5 ? null : { tags: Array(index % 2).fill("a") },
 });
 
-test.each(["snappy", "zstd", "gzip", "groups"])(
+test.each(["snappy", "zstd", "gzip", "plain", "delta", "groups"])(
   "pyarrow's %s.parquet gives its lists and structs",
   async (name) => {
     const rows = await load(fixture(name));
@@ -74,6 +74,16 @@ test("a damaged file is refused by name", async () => {
   const loading = load(Buffer.from(whole).fill(0xff, 40, 400));
   await expect(loading).rejects.toThrow("a.parquet cannot be read as Parquet");
   await expect(loading).rejects.toBeInstanceOf(InputError);
+});
+
+test("a run of more values than its page has is refused before it is written out", async () => {
+  // The levels of reward_model.ground_truth: 600 times the value 2.
+  const run = Buffer.from([0xb0, 0x09, 0x02]);
+  const bytes = Buffer.from(fixture("plain"));
+  bytes.set([0xfe, 0xff, 0xff, 0xff, 0x07], bytes.indexOf(run));
+  await expect(load(bytes)).rejects.toThrow(
+    `a page of 600 values claims ${2 ** 30 - 1}`,
+  );
 });
 
 test("DAPO's repeated and conflicting prompts are counted", async ({

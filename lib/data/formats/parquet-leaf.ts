@@ -1,12 +1,11 @@
 /** One leaf column of a Parquet row group, decoded a page at a time. */
 
-import { gunzipSync } from "node:zlib";
 import type { ColumnMetaData, DecodedArray, SchemaTree } from "hyparquet";
 import { parquetHeader, readPage } from "hyparquet/src/column.js";
 import { convert, DEFAULT_PARSERS } from "hyparquet/src/convert.js";
 import { getMaxDefinitionLevel } from "hyparquet/src/schema.js";
-import { compressors } from "hyparquet-compressors";
 import type { Bytes } from "../scratch.ts";
+import { checkCounts, unpackPage } from "./parquet-page.ts";
 import { plainValues } from "./parquet-values.ts";
 
 type Decoder = Parameters<typeof convert>[1];
@@ -28,6 +27,7 @@ export class Leaf {
   /** Its names from the top, with dots between. */
   readonly path: string;
   readonly #bytes: Bytes;
+  readonly #codec: ColumnMetaData["codec"];
   readonly #decoder: Decoder;
   readonly #plain: (value: unknown) => unknown;
   /** The definition level of a value that is there. */
@@ -44,12 +44,13 @@ export class Leaf {
     const { element, utf8, plain } = plainValues(schemaPath);
     this.path = pathInSchema.join(".");
     this.#bytes = bytes;
+    this.#codec = codec;
     this.#plain = plain;
     this.#defined = getMaxDefinitionLevel(schemaPath);
     this.#decoder = {
-      ...{ pathInSchema, type, codec, schemaPath, element, utf8 },
+      ...{ pathInSchema, type, schemaPath, element, utf8 },
+      codec: "UNCOMPRESSED",
       parsers: DEFAULT_PARSERS,
-      compressors: { ...compressors, GZIP: gunzip },
     };
     const { dictionary_page_offset: first, data_page_offset: data } = chunk;
     this.#offset = Number(first || data);
@@ -102,9 +103,17 @@ export class Leaf {
     ) {
       throw new Error(`a page is over ${MAX_PAGE_BYTES / 2 ** 20} MiB`);
     }
-    const reader = this.#reader(size);
+    const stored = this.#bytes.read(this.#offset, this.#offset + size);
     this.#offset += size;
-    const page = readPage(reader, header, this.#decoder, this.#dictionary, 0);
+    const view = new DataView(unpackPage(stored, header, this.#codec).buffer);
+    checkCounts(view, header, this.#decoder.schemaPath);
+    const page = readPage(
+      { view, offset: 0 },
+      { ...header, compressed_page_size: view.byteLength },
+      this.#decoder,
+      this.#dictionary,
+      0,
+    );
     if (header.type === "DICTIONARY_PAGE") {
       this.#dictionary = convert(page.data ?? [], this.#decoder);
     } else {
@@ -132,8 +141,4 @@ export class Leaf {
     // A copy: the decoders reach past a view, into the buffer under it.
     return { view: new DataView(new Uint8Array(bytes).buffer), offset: 0 };
   }
-}
-
-function gunzip(input: Uint8Array, length: number): Uint8Array {
-  return new Uint8Array(gunzipSync(input, { maxOutputLength: length || 1 }));
 }

@@ -12,11 +12,11 @@ import {
 import { assembleColumn } from "hyparquet/src/assemble.js";
 import { DEFAULT_PARSERS } from "hyparquet/src/convert.js";
 import { getSchemaPath, isFlatColumn } from "hyparquet/src/schema.js";
-import { InputError, messageOf } from "../../errors.ts";
+import { InputError } from "../../errors.ts";
 import type { Columns } from "../define.ts";
 import { MAX_NESTING, rowTooDeep } from "../limits.ts";
 import type { Bytes } from "../scratch.ts";
-import { printable } from "../values.ts";
+import { causeOf } from "../values.ts";
 import type { RawRow } from "./format.ts";
 import { Leaf } from "./parquet-leaf.ts";
 
@@ -41,7 +41,7 @@ export function* readParquet(bytes: Bytes, name: string): Generator<RawRow> {
     }
   } catch (error) {
     if (error instanceof InputError) throw error;
-    const cause = printable(messageOf(error).slice(0, 200));
+    const cause = causeOf(error, "it is damaged");
     const where = count > 0 ? ` after row ${count}` : "";
     throw new InputError(
       `${name} cannot be read as Parquet${where} (${cause}). Copy it again, or save it as JSON Lines.`,
