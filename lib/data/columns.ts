@@ -8,7 +8,7 @@ import type { Columns } from "./define.ts";
 import type { RawRow } from "./formats/format.ts";
 import { parseJson } from "./formats/json-values.ts";
 import type { Fields } from "./source.ts";
-import { isMapping, show } from "./values.ts";
+import { isMapping, showAll } from "./values.ts";
 
 type Field = keyof Fields;
 
@@ -105,8 +105,8 @@ export function missingColumn(
       `${place}: this job needs a ${field}, but data.fields.${field} is false.`,
     );
   }
-  const wanted = namesOf(field, fields).map(show).join(" or ");
-  const found = Object.keys(columns).slice(0, 20).map(show).join(", ");
+  const wanted = showAll(namesOf(field, fields), " or ");
+  const found = showAll(Object.keys(columns));
   return new InputError(
     `${place}: there is no ${field} column (${wanted}). The row has ${found || "no columns"}. Name the right one in data.fields.${field}.`,
   );

@@ -49,7 +49,7 @@ export async function loadData(
     hash.update(split);
     const pace = new Pace("Hashing the rows", options);
     await forEachRow(pools[split].rows, pace, ({ messages, columns }) => {
-      // Stored hashes cover a gold only from its own column. Others are in `columns`.
+      // A gold that has no column of its own is in `columns` all the same.
       const gold = goldText(findField(columns, "gold", job.data.fields)?.value);
       hash.update(JSON.stringify([messages, gold, columns]));
       longest[split] = Math.max(longest[split], textBytes(messages));

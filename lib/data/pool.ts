@@ -40,7 +40,7 @@ export function keyOf(
   return keyOfText(texts.join("\0").normalize());
 }
 
-export function part({ rows, keys }: Pool, indices: Rows<number>): Pool {
+function part({ rows, keys }: Pool, indices: Rows<number>): Pool {
   return { rows: picked(rows, indices), keys: picked(keys, indices) };
 }
 

@@ -8,7 +8,7 @@ import { join, resolve } from "node:path";
 import { CohortError, InputError, messageOf, OutageError } from "../errors.ts";
 import type { OnProgress } from "../progress.ts";
 import { writingTo } from "../setup/disk.ts";
-import { NetworkError, PATIENCE, type Patience } from "../setup/http.ts";
+import { PATIENCE, type Patience } from "../setup/http.ts";
 import { readArchitecture } from "./config.ts";
 import { hubIsOffline } from "./hub.ts";
 import { RepoCache } from "./hub-cache.ts";
@@ -19,6 +19,7 @@ import {
   noTokenizer,
   OPTIONAL_FILES,
   type Transfer,
+  transferring,
 } from "./snapshot.ts";
 import {
   shardNames,
@@ -27,7 +28,7 @@ import {
   weightFiles,
 } from "./weights.ts";
 
-export interface LocatedModel {
+interface LocatedModel {
   folder: string;
   /** The Hub's commit, or null for a folder. */
   revision: string | null;
@@ -116,16 +117,9 @@ async function ensureSnapshot(
       `${repo} is neither a folder here nor whole in ${cache.store.folder}, and HF_HUB_OFFLINE is set. Unset it to download the model.`,
     );
   }
-  try {
-    return await writingTo(cache.store, () =>
-      downloadSnapshot(transfer, revision, withWeights),
-    );
-  } catch (error) {
-    if (!(error instanceof NetworkError)) throw error;
-    throw new OutageError(
-      `Cannot download ${repo}: ${error.message}. Check the network (and HF_ENDPOINT or HTTPS_PROXY, if set), then run again: the download goes on where it stopped.`,
-    );
-  }
+  return transferring(transfer, () =>
+    downloadSnapshot(transfer, revision, withWeights),
+  );
 }
 
 function isLoadable(cache: RepoCache, commit: string): boolean {

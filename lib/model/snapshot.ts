@@ -6,11 +6,11 @@
 
 import { existsSync } from "node:fs";
 import { sum } from "../arrays.ts";
-import { InputError } from "../errors.ts";
+import { InputError, OutageError } from "../errors.ts";
 import type { OnProgress } from "../progress.ts";
-import { requireSpace } from "../setup/disk.ts";
+import { requireSpace, writingTo } from "../setup/disk.ts";
 import { bytesKept, download } from "../setup/download.ts";
-import type { Patience } from "../setup/http.ts";
+import { NetworkError, type Patience } from "../setup/http.ts";
 import { withLock } from "../setup/lock.ts";
 import { readArchitecture } from "./config.ts";
 import { describeFile, hubToken, type RemoteFile } from "./hub.ts";
@@ -34,6 +34,21 @@ export interface Transfer {
   cache: RepoCache;
   onProgress: OnProgress;
   patience: Patience;
+}
+
+/** Runs work that asks the Hub and writes to the cache, and words its outages. */
+export async function transferring<Result>(
+  { repo, cache }: Transfer,
+  work: () => Promise<Result>,
+): Promise<Result> {
+  try {
+    return await writingTo(cache.store, work);
+  } catch (error) {
+    if (!(error instanceof NetworkError)) throw error;
+    throw new OutageError(
+      `Cannot download ${repo}: ${error.message}. Check the network (and HF_ENDPOINT or HTTPS_PROXY, if set), then run again: the download goes on where it stopped.`,
+    );
+  }
 }
 
 /** Gives the commit that the revision names now. */

@@ -6,17 +6,16 @@ import { InputError, OutageError } from "../../errors.ts";
 import { HubRefusal } from "../../model/hub.ts";
 import { DATASETS, RepoCache } from "../../model/hub-cache.ts";
 import { HUB_ID, REVISION } from "../../model/locate.ts";
-import { ensureFile, type Transfer } from "../../model/snapshot.ts";
-import { writingTo } from "../../setup/disk.ts";
-import { NetworkError, PATIENCE } from "../../setup/http.ts";
+import { ensureFile, transferring } from "../../model/snapshot.ts";
+import { PATIENCE } from "../../setup/http.ts";
 import type { Split } from "../define.ts";
 import { readFileRows } from "../formats/file.ts";
 import type { RawRow, TextFile } from "../formats/format.ts";
 import type { Following } from "../pace.ts";
 import type { HubSource } from "../source.ts";
-import { printable, show } from "../values.ts";
+import { printable, show, showAll } from "../values.ts";
 import { commitOf, pathsAt, requireOnline } from "./listing.ts";
-import { oneOf, type Splits, splitsOf } from "./splits.ts";
+import { type Splits, splitsOf } from "./splits.ts";
 
 /** By `NAME@REVISION`, as a job asks for a set: the `NAME@COMMIT` that it got. */
 export type Revisions = Record<string, string>;
@@ -75,12 +74,12 @@ async function openSet(
   const repo = DATASETS + name;
   const cache = new RepoCache(repo);
   const transfer = { repo, cache, onProgress, patience: PATIENCE };
-  const commit = await fetching(transfer, () =>
+  const commit = await transferring(transfer, () =>
     commitOf(transfer, revision, onNotice),
   );
-  const paths = await fetching(transfer, () => pathsAt(transfer, commit));
+  const paths = await transferring(transfer, () => pathsAt(transfer, commit));
   const fetch = (file: string): Promise<string> =>
-    fetching(transfer, async () => {
+    transferring(transfer, async () => {
       if (!cache.has(commit, file)) requireOnline(transfer);
       if (await ensureFile(transfer, commit, file)) {
         return join(cache.snapshot(commit), file);
@@ -112,20 +111,6 @@ function filesOf(splits: Splits, source: HubSource, use: Split): string[] {
     ? " For a part of a split use limit, and for several use a mixture."
     : "";
   throw new InputError(
-    `${source.name} has no split ${oneOf(wanted)}. Set split to ${oneOf(names)}.${slice}`,
+    `${source.name} has no split ${showAll(wanted, " or ")}. Set split to ${showAll(names, " or ")}.${slice}`,
   );
-}
-
-async function fetching<Result>(
-  { repo, cache }: Transfer,
-  work: () => Promise<Result>,
-): Promise<Result> {
-  try {
-    return await writingTo(cache.store, work);
-  } catch (error) {
-    if (!(error instanceof NetworkError)) throw error;
-    throw new OutageError(
-      `Cannot download ${repo}: ${error.message}. Check the network (and HF_ENDPOINT or HTTPS_PROXY, if set), then run again: the download goes on where it stopped.`,
-    );
-  }
 }

@@ -8,7 +8,7 @@ import { parse } from "yaml";
 import { z } from "zod";
 import { InputError, messageOf } from "../../errors.ts";
 import { extensionOf } from "../formats/file.ts";
-import { printable, show } from "../values.ts";
+import { printable, show, showAll } from "../values.ts";
 import { matchesGlob } from "./glob.ts";
 
 export type Splits = Map<string, string[]>;
@@ -123,12 +123,9 @@ function pick(
     ? `has no config ${show(wanted)}`
     : "has several configs";
   const names = configs.map(({ config_name }) => config_name);
-  throw new InputError(`${repo} ${fault}. Set config to ${oneOf(names)}.`);
-}
-
-export function oneOf(names: string[]): string {
-  const shown = names.slice(0, 20).map(show);
-  return names.length > 20 ? `${shown.join(", ")}, …` : shown.join(" or ");
+  throw new InputError(
+    `${repo} ${fault}. Set config to ${showAll(names, " or ")}.`,
+  );
 }
 
 /** The first rule that finds a file decides: shard names, folders, files, or all. */
