@@ -2,7 +2,7 @@
 
 import { createHash, randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
-import { mkdir, readFile, rename, rm, stat, writeFile } from "node:fs/promises";
+import { mkdir, rename, rm, writeFile } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { GENERATORS } from "../../recipes/generators.ts";
 import { InputError } from "../errors.ts";
@@ -12,7 +12,7 @@ import type { Columns, GeneratorRequest, RowGenerator } from "./define.ts";
 import { readFileRows } from "./formats/file.ts";
 import type { RawRow } from "./formats/format.ts";
 import { MAX_ROWS, tooManyRows } from "./limits.ts";
-import { decodeText, unreadable } from "./lines.ts";
+import { readTextFile } from "./lines.ts";
 import { smallSums } from "./small-sums.ts";
 import type { GeneratorSource } from "./source.ts";
 import { printable } from "./values.ts";
@@ -32,7 +32,7 @@ export async function* generatedRows(
     seed: source.seed ?? seed,
     system,
     options: optionsOf(source, generator),
-    file: source.path === undefined ? null : await inputFile(source.path),
+    file: source.path === undefined ? null : inputFile(source.path),
   };
   const rows = source.cache
     ? cachedRows(source.name, generator, request)
@@ -56,18 +56,8 @@ function optionsOf(source: GeneratorSource, generator: RowGenerator): unknown {
   );
 }
 
-async function inputFile(path: string): Promise<Request["file"]> {
-  const name = basename(path);
-  try {
-    if ((await stat(path)).size > MAX_INPUT_BYTES) {
-      throw new InputError(
-        `${name} is over the limit of ${MAX_INPUT_BYTES / 2 ** 20} MiB for a generator's input.`,
-      );
-    }
-    return { name, text: decodeText(await readFile(path), name) };
-  } catch (error) {
-    throw unreadable(path, error);
-  }
+function inputFile(path: string): Request["file"] {
+  return { name: basename(path), text: readTextFile(path, MAX_INPUT_BYTES) };
 }
 
 async function* cachedRows(

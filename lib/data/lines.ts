@@ -4,6 +4,7 @@
  * never a replacement character.
  */
 
+import { closeSync, openSync, readSync } from "node:fs";
 import { TextDecoder } from "node:util";
 import { InputError, messageOf } from "../errors.ts";
 
@@ -83,6 +84,36 @@ export function decodeText(bytes: Uint8Array, name: string): string {
   return text.replace(/^\uFEFF/gm, "");
 }
 
+/**
+ * Reads no further than `maxBytes`, so a pipe or a wrong file cannot flood it.
+ * `advice` follows the refusal of a larger one.
+ */
+export function readTextFile(
+  path: string,
+  maxBytes: number,
+  advice = "",
+): string {
+  const bytes = Buffer.allocUnsafe(maxBytes + 1);
+  let size = 0;
+  let file: number | undefined;
+  try {
+    file = openSync(path, "r");
+    for (let read = 1; read > 0 && size < bytes.length; size += read) {
+      read = readSync(file, bytes, size, bytes.length - size, null);
+    }
+  } catch (error) {
+    throw unreadable(path, error);
+  } finally {
+    if (file !== undefined) closeSync(file);
+  }
+  if (size <= maxBytes) return decodeText(bytes.subarray(0, size), path);
+  const limit =
+    maxBytes < 2 ** 20
+      ? `${maxBytes / 2 ** 10} KiB`
+      : `${maxBytes / 2 ** 20} MiB`;
+  throw new InputError(`${path} is over the limit of ${limit}.${advice}`);
+}
+
 const REASONS: Record<string, string> = {
   ENOENT: "there is no such file",
   ENOTDIR: "there is no such file",
@@ -95,6 +126,12 @@ const REASONS: Record<string, string> = {
 /** The user's version of an error from opening or reading `path`. */
 export function unreadable(path: string, error: unknown): InputError {
   if (error instanceof InputError) return error;
-  const reason = REASONS[(error as NodeJS.ErrnoException).code ?? ""];
-  return new InputError(`Cannot read ${path}: ${reason ?? messageOf(error)}.`);
+  const { code = "" } = error as NodeJS.ErrnoException;
+  const hint =
+    code === "ENOENT" && path.includes("\\")
+      ? " Write / between folders, not \\."
+      : "";
+  return new InputError(
+    `Cannot read ${path}: ${REASONS[code] ?? messageOf(error)}.${hint}`,
+  );
 }

@@ -9,6 +9,8 @@ import {
   projectionShape,
 } from "./architecture.ts";
 
+export const MAX_RANK = 1024;
+
 export interface AdapterShape {
   rank: number;
   /** With rsLoRA, PEFT's `lora_alpha` times √rank. */
@@ -56,7 +58,7 @@ export function adapterLayout(
 }
 
 /** In PEFT's terms. */
-export interface LoraSettings {
+interface LoraSettings {
   rank: number;
   alpha: number;
   targets?: "all-linear" | `${Projection}_proj`[];

@@ -1,8 +1,10 @@
 /** Renders messages as transformers' `apply_chat_template` does. */
 
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { InputError, messageOf } from "../errors.ts";
+import { readTextFile } from "../data/lines.ts";
+import { causeOf } from "../data/values.ts";
+import { InputError } from "../errors.ts";
 import { compileJinja } from "./jinja.ts";
 import type { TokenizerSettings } from "./tokenizer-settings.ts";
 
@@ -31,13 +33,15 @@ export interface ChatOptions {
   generate?: boolean;
 }
 
-export interface ChatTemplate {
+interface ChatTemplate {
   render(messages: Message[], options?: ChatOptions): string;
   /** Jinja that renders the same with no settings. Null if it is the model's. */
   source(): string | null;
 }
 
 export const TEMPLATE_FILE = "chat_template.jinja";
+/** Every rollout carries a job's template. */
+export const MAX_TEMPLATE_BYTES = 2 ** 17;
 
 /** The texts alone: a blank line after a system message, an end after a reply. */
 const RAW = `{%- for message in messages -%}
@@ -82,7 +86,7 @@ export function chatTemplate(
     } catch (error) {
       const whose = custom ? "job's" : "model's";
       throw new InputError(
-        `The ${whose} chat template failed: ${messageOf(error)}`,
+        `The ${whose} chat template failed: ${causeOf(error, "it nests too deeply, or uses a value as one of another kind")}`,
       );
     }
   }
@@ -134,7 +138,9 @@ export function ownTemplate(
   settings: TokenizerSettings,
 ): string | undefined {
   const file = join(folder, TEMPLATE_FILE);
-  return existsSync(file) ? readText(file) : settings.chatTemplate;
+  return existsSync(file)
+    ? readTextFile(file, MAX_TEMPLATE_BYTES)
+    : settings.chatTemplate;
 }
 
 /** The settings with the file's text in place of its path, so they can travel. */
@@ -143,22 +149,9 @@ export function inlineTemplate<Settings extends TemplateSettings>(
 ): Settings {
   const { path } = settings;
   if (!path) return settings;
-  let text: string;
-  try {
-    text = readText(path);
-  } catch (error) {
-    throw new InputError(`template.path cannot be read: ${messageOf(error)}`);
-  }
+  const text = readTextFile(path, MAX_TEMPLATE_BYTES);
   if (text.trim() === "") throw new InputError(`${path} is empty.`);
   return { ...settings, text, path: null };
-}
-
-/** Without a byte order mark, and with newlines as Python reads them. */
-function readText(file: string): string {
-  const bytes = readFileSync(file);
-  const marks: Record<string, string> = { fffe: "utf-16le", feff: "utf-16be" };
-  const encoding = marks[bytes.toString("hex", 0, 2)] ?? "utf-8";
-  return new TextDecoder(encoding).decode(bytes).replace(/\r\n?/g, "\n");
 }
 
 /** A JSON value in Jinja, whose null is `none`. */

@@ -11,35 +11,41 @@ import { FAMILIES, type Family } from "./families.ts";
 import { checkJson, readJsonFile } from "./json-file.ts";
 import { ropeFrequencies, ropeKeys } from "./rope.ts";
 
+/** Far over any model's, so that a wrong number is refused before it is allocated. */
+const size = z
+  .int()
+  .positive()
+  .max(2 ** 24);
+const word = z.string().max(100);
+
 const identitySchema = z.looseObject({
-  model_type: z.string().nullish(),
-  architectures: z.array(z.string()).nullish(),
+  model_type: word.nullish(),
+  architectures: z.array(word).nullish(),
 });
 
-const size = z.int().positive();
 const configSchema = ropeKeys.extend({
-  num_hidden_layers: size,
-  hidden_size: size,
+  num_hidden_layers: size.max(2 ** 10),
+  hidden_size: size.max(2 ** 17),
   intermediate_size: size,
   num_attention_heads: size,
   num_key_value_heads: size.nullish(),
   head_dim: size.max(2 ** 16).nullish(),
   vocab_size: size,
-  max_position_embeddings: size.nullish(),
+  max_position_embeddings: z.int().positive().nullish(),
   rms_norm_eps: z.number().nonnegative().default(1e-6),
-  hidden_act: z.string().default("silu"),
+  hidden_act: word.default("silu"),
   tie_word_embeddings: z.boolean().default(false),
   attention_bias: z.boolean().default(false),
   mlp_bias: z.boolean().default(false),
   use_sliding_window: z.boolean().nullish(),
   sliding_window: z.int().nullable().default(4096),
   max_window_layers: z.int().nullish(),
-  layer_types: z.array(z.string()).nullish(),
+  layer_types: z.array(word).nullish(),
   quantization_config: z
     .object({
-      quant_method: z.string().default("an unnamed method"),
+      quant_method: word.default("an unnamed method"),
       load_in_4bit: z.boolean().default(false),
-      bnb_4bit_quant_type: z.string().default("fp4"),
+      bnb_4bit_quant_type: word.default("fp4"),
     })
     .nullish(),
 });

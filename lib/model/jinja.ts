@@ -87,7 +87,7 @@ class BoundedInterpreter extends Plain {
 export function compileJinja(
   source: string,
 ): (variables: Record<string, unknown>) => string {
-  const { parsed } = new Template(source);
+  const parsed = parse(source);
   return (variables) => {
     const environment = new Environment();
     for (const entry of Object.entries({ ...variables, ...GLOBALS })) {
@@ -95,6 +95,18 @@ export function compileJinja(
     }
     return String(new BoundedInterpreter(environment).run(parsed).value);
   };
+}
+
+function parse(source: string): unknown {
+  try {
+    return new Template(source).parsed;
+  } catch (error) {
+    // The parser reads past its last token.
+    if (!(error instanceof TypeError)) throw error;
+    throw new Error(
+      "it ends within a tag or a block. Is an endif or endfor missing?",
+    );
+  }
 }
 
 function isNamespace({ type }: Value): boolean {

@@ -4,12 +4,23 @@ import { existsSync, readFileSync } from "node:fs";
 import type { z } from "zod";
 import { InputError, messageOf } from "../errors.ts";
 
+const LFS_POINTER = "version https://git-lfs";
+
+export function lfsPointer(file: string): InputError {
+  return new InputError(
+    `${file} is a Git LFS pointer, not the file itself. Run "git lfs pull" in its folder.`,
+  );
+}
+
 export function readJsonFile<T>(file: string, schema: z.ZodType<T>): T {
   if (!existsSync(file)) throw new InputError(`${file} is missing.`);
+  let text = "";
   let value: unknown;
   try {
-    value = JSON.parse(readFileSync(file, "utf8").replace(/^\uFEFF/, ""));
+    text = readFileSync(file, "utf8").replace(/^\uFEFF/, "");
+    value = JSON.parse(text);
   } catch (error) {
+    if (text.startsWith(LFS_POINTER)) throw lfsPointer(file);
     throw new InputError(`${file} cannot be read as JSON: ${messageOf(error)}`);
   }
   return checkJson(file, value, schema);
@@ -30,7 +41,7 @@ export function checkJson<T>(
   const faults = result.error.issues
     .slice(0, 3)
     .map(({ path, message }) =>
-      path.length > 0 ? `${path.join(".")}: ${message}` : message,
+      path.length > 0 ? `${path.join(".").slice(0, 100)}: ${message}` : message,
     );
   throw new InputError(`${place}: ${faults.join("; ")}`);
 }

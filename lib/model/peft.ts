@@ -10,6 +10,7 @@ import {
   type AdapterMatrix,
   adapterLayout,
   adapterShape,
+  MAX_RANK,
 } from "./adapter.ts";
 import {
   type Architecture,
@@ -33,7 +34,7 @@ const configSchema = z.looseObject({
   peft_type: z.string(),
   base_model_name_or_path: z.string().nullish(),
   revision: z.string().nullish(),
-  r: z.int().positive().default(8),
+  r: z.int().positive().max(MAX_RANK).default(8),
   lora_alpha: z.number().default(8),
   use_rslora: z.boolean().nullish(),
   bias: z.string().default("none"),
@@ -182,7 +183,9 @@ function readLoraConfig(folder: string): z.infer<typeof configSchema> {
       ? ["init_lora_weights"]
       : []),
     ...UNSUPPORTED_OPTIONS.filter((option) => isSet(config[option])),
-  ].map((option) => `${option}: ${JSON.stringify(config[option])}`);
+  ].map(
+    (option) => `${option}: ${JSON.stringify(config[option]).slice(0, 100)}`,
+  );
   if (refused.length > 0) {
     throw new InputError(
       `${file}: Cohort reads plain LoRA, and cannot honour ${refused.join(", ")}. Merge the adapter into its model with PEFT, and use that model.`,

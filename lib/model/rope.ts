@@ -5,6 +5,7 @@
 
 import { z } from "zod";
 import { range } from "../arrays.ts";
+import { show } from "../data/values.ts";
 import { InputError } from "../errors.ts";
 import { checkJson } from "./json-file.ts";
 
@@ -52,7 +53,7 @@ export function ropeFrequencies(
   if (type === "default") return frequencies;
   if (type !== "llama3") {
     throw new InputError(
-      `${place}: RoPE type "${type}" is not supported. The supported types are default and llama3.`,
+      `${place}: RoPE type ${show(type)} is not supported. The supported types are default and llama3.`,
     );
   }
   const settings = checkJson(

@@ -6,7 +6,7 @@
 import { closeSync, fstatSync, openSync, readSync } from "node:fs";
 import { z } from "zod";
 import { InputError, messageOf } from "../errors.ts";
-import { checkJson } from "./json-file.ts";
+import { checkJson, lfsPointer } from "./json-file.ts";
 
 export interface StoredTensor {
   dtype: "BF16" | "F16" | "F32";
@@ -31,16 +31,18 @@ export interface SafetensorsFile {
 }
 
 const WIDTHS = { BF16: 2, F16: 2, F32: 4, U8: 1 };
+const MAX_DIMENSIONS = 8;
+const MAX_NAME_LENGTH = 1000;
 const MAX_HEADER_BYTES = 100_000_000;
 /** One system call moves less than 2 GiB. */
 export const CHUNK_BYTES = 2 ** 30;
 
 const count = z.int().nonnegative();
 const entriesSchema = z.record(
-  z.string(),
+  z.string().max(MAX_NAME_LENGTH),
   z.object({
-    dtype: z.string(),
-    shape: z.array(count),
+    dtype: z.string().regex(/^\w{1,16}$/, "expected a type such as BF16"),
+    shape: z.array(count).max(MAX_DIMENSIONS),
     data_offsets: z.tuple([count, count]),
   }),
 );
@@ -121,11 +123,7 @@ function reader(
 function readHeader(file: string, descriptor: number): Header {
   const { size } = fstatSync(descriptor);
   const prefix = Buffer.from(readRange(file, descriptor, 0, 8));
-  if (prefix.toString() === "version ") {
-    throw new InputError(
-      `${file} is a Git LFS pointer, not the weights. Run "git lfs pull" in its folder.`,
-    );
-  }
+  if (prefix.toString() === "version ") throw lfsPointer(file);
   const length = Number(prefix.readBigUInt64LE());
   if (length > Math.min(MAX_HEADER_BYTES, size - 8)) {
     throw damaged(file, "it does not start with a safetensors header");

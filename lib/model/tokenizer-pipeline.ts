@@ -6,11 +6,12 @@
 import { isUtf8 } from "node:buffer";
 import { Tokenizer } from "@huggingface/tokenizers";
 import { z } from "zod";
-import { InputError, messageOf } from "../errors.ts";
+import { causeOf, isMapping } from "../data/values.ts";
+import { InputError } from "../errors.ts";
 import { readJsonFile } from "./json-file.ts";
-import { mendStage, type Stage, stageSchema } from "./tokenizer-stages.ts";
+import { mendStage, stageSchema } from "./tokenizer-stages.ts";
 
-export interface Pipeline {
+interface Pipeline {
   /** Adds no special tokens. */
   encode(text: string): number[];
   /** Leaves out special tokens, and ids that have no token. */
@@ -35,16 +36,40 @@ interface Port {
   decoder: { decode(tokens: string[]): string } | null;
 }
 
+/** Passes through every stage: a file that fails on it would fail in a run. */
+const TRIAL = " The sum's 12 é 上 😀\n";
+
+const isId = (id: unknown): boolean => Number.isInteger(id) && Number(id) >= 0;
+const isText = (value: unknown): boolean => typeof value === "string";
+const isPair = (value: unknown): boolean =>
+  Array.isArray(value) && value.length === 2 && value.every(isText);
+
+/** Files from before `tokenizers` 0.20 have "left right", and later ones a pair. */
+const mergesSchema = z.custom<unknown[]>(
+  (list) => Array.isArray(list) && (list.every(isText) || list.every(isPair)),
+  "expected a list of pairs of tokens",
+);
+
+/** The two long tables are checked in place, where a schema of them would copy. */
 const fileSchema = z.looseObject({
   model: z.looseObject({
     type: z.string().nullish(),
+    vocab: z.custom<object>(
+      (vocab) =>
+        isMapping(vocab)
+          ? Object.values(vocab).every(isId)
+          : Array.isArray(vocab),
+      "expected a mapping from tokens to ids",
+    ),
+    merges: mergesSchema.optional(),
     unk_token: z.string().nullish(),
     byte_fallback: z.boolean().nullish(),
   }),
   pre_tokenizer: stageSchema.nullable(),
   added_tokens: z.array(
     z.looseObject({
-      id: z.int(),
+      id: z.int().nonnegative(),
+      content: z.string().min(1),
       special: z.boolean().optional(),
       single_word: z
         .literal(false, "single_word tokens are not supported")
@@ -53,11 +78,30 @@ const fileSchema = z.looseObject({
   ),
 });
 
-/** `model` replaces those parts of the file's own. */
-export function loadPipeline(file: string, model: object = {}): Pipeline {
+type TokenizerFile = z.output<typeof fileSchema>;
+
+/** Without `merges` it is smaller, and can only decode. */
+export function loadPipeline(file: string, { merges = true } = {}): Pipeline {
   const json = readJsonFile(file, fileSchema);
-  Object.assign(json.model, model);
-  const port = createPort(file, json);
+  if (!merges) json.model.merges &&= [];
+  try {
+    const pipeline = pipelineOf(json);
+    const ids = pipeline.encode(TRIAL);
+    if (!ids.every(isId)) throw new Error("its unk_token has no id");
+    pipeline.decode(ids);
+    return pipeline;
+  } catch (error) {
+    const cause = causeOf(
+      error,
+      "one of its stages lacks a setting, or has a wrong one",
+    );
+    throw new InputError(`${file} cannot be used: ${cause}.`);
+  }
+}
+
+function pipelineOf(json: TokenizerFile): Pipeline {
+  const pre_tokenizer = json.pre_tokenizer && mendStage(json.pre_tokenizer);
+  const port: Port = new Tokenizer({ ...json, pre_tokenizer }, {});
   const { type, unk_token, byte_fallback } = json.model;
   if (type === "BPE" && !unk_token && !byte_fallback) dropUnknownEarly(port);
 
@@ -80,15 +124,6 @@ export function loadPipeline(file: string, model: object = {}): Pipeline {
     idOf: (token) => port.token_to_id(token),
     bos: first === encode("a")[0] ? undefined : first,
   };
-}
-
-function createPort(file: string, json: { pre_tokenizer: Stage | null }): Port {
-  try {
-    const pre_tokenizer = json.pre_tokenizer && mendStage(json.pre_tokenizer);
-    return new Tokenizer({ ...json, pre_tokenizer }, {});
-  } catch (error) {
-    throw new InputError(`${file} cannot be used: ${messageOf(error)}`);
-  }
 }
 
 /**

@@ -44,7 +44,7 @@ export function mendStage(stage: Stage): Stage {
         behavior: stage.behavior ?? "Isolated",
       });
     default:
-      throw new Error(`its ${stage.type} stage is not supported.`);
+      throw new Error(`its ${stage.type} stage is not supported`);
   }
 }
 
@@ -72,7 +72,7 @@ function mendMetaspace(stage: Stage): Stage {
 
 function mendSplit(stage: Stage): Stage {
   if (stage.behavior !== "Isolated" && stage.behavior !== "Removed") {
-    throw new Error(`splitting by ${stage.behavior} is not supported.`);
+    throw new Error(`splitting by ${stage.behavior} is not supported`);
   }
   // The port folds case only within ASCII, and the long s folds to s.
   const Regex = stage.pattern?.Regex?.replace("(?i:'s|", "(?i:'s|'ſ|");

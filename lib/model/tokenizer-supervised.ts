@@ -8,7 +8,7 @@ export interface Supervised {
   mask: number[];
 }
 
-export interface SupervisedParts {
+interface SupervisedParts {
   render(messages: Message[], options: ChatOptions): string;
   encode(text: string): number[];
   /** The text of each token that ends a reply. */

@@ -91,7 +91,7 @@ export function loadTokenizer(
 export function lazySpeller(folder: string): Tokenizer["spell"] {
   let spell: Tokenizer["spell"] | undefined;
   return (ids) => {
-    spell ??= loadPipeline(join(folder, FILE), { merges: [] }).spell;
+    spell ??= loadPipeline(join(folder, FILE), { merges: false }).spell;
     return spell(ids);
   };
 }

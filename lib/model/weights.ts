@@ -28,6 +28,7 @@ const indexSchema = z.object({
     z.string(),
     z
       .string()
+      .max(255)
       .regex(
         /^[^/\\\0]+\.safetensors$/,
         "a shard must be a .safetensors file in the index's own folder",

@@ -84,6 +84,8 @@ test.each([
   [/"gelu"/, { hidden_act: "gelu" }],
   [/quantised with awq/, { quantization_config: { quant_method: "awq" } }],
   [/config.json: hidden_size/, { hidden_size: "wide" }],
+  [/num_hidden_layers: Too big/, { num_hidden_layers: 2 ** 31 }],
+  [/hidden_size: Too big/, { hidden_size: 2 ** 32 }],
   [/cannot share 5/, { num_key_value_heads: 5 }],
 ])("refuses with %s", (message, changes) => {
   expect(() => read(changes)).toThrow(message);
@@ -92,4 +94,10 @@ test.each([
 test("a config that is not JSON is named", () => {
   const folder = scratch({ "config.json": "<html>" });
   expect(() => readArchitecture(folder)).toThrow(/config.json cannot be read/);
+});
+
+test("a config that Git LFS has not fetched says so", () => {
+  const pointer = "version https://git-lfs.github.com/spec/v1\n";
+  const folder = scratch({ "config.json": pointer });
+  expect(() => readArchitecture(folder)).toThrow(/config.json .*git lfs pull/);
 });

@@ -45,6 +45,18 @@ describe("a job's template", () => {
     },
   );
 
+  test.each([
+    [
+      Buffer.from("{# Réponds #}\nRéponds", "latin1"),
+      "line 1: this is not UTF-8",
+    ],
+    ["x".repeat(2 ** 17 + 1), "chat.jinja is over the limit of 128 KiB"],
+  ])("is refused if its file cannot travel as it is: %#", (content, cause) => {
+    const path = join(scratch(), "chat.jinja");
+    writeFileSync(path, content);
+    expect(() => tiny.withTemplate({ path })).toThrow(cause);
+  });
+
   test("is saved in a form that needs no settings", () => {
     const more = {
       arguments: { ...given.arguments, list: [null, "null", 1.5] },
@@ -77,6 +89,7 @@ describe("a job's template", () => {
 
   test.each([
     ["{% if %}", /job's chat template failed/],
+    ["{% for m in messages %}", /Is an endif or endfor missing/],
     ["{{ range(1000000000) }}", /over 100000 items/],
     [
       "{% set n = namespace(s='x') %}{% for _ in range(40) %}{% set n.s = n.s + n.s %}{% endfor %}",
@@ -96,7 +109,7 @@ describe("a job's template", () => {
 
   test("a file that is missing is named", () => {
     expect(() => tiny.withTemplate({ path: "absent.jinja" })).toThrow(
-      /template.path cannot be read.*absent.jinja/,
+      "Cannot read absent.jinja: there is no such file.",
     );
   });
 });

@@ -149,6 +149,14 @@ describe("special ids", () => {
     expect(decode([vocab.c, vocab.b])).toBe("c");
   });
 
+  test.each([
+    [{ model: { ...pieces.model, merges: [["a"]] } }, "model.merges: expected"],
+    [{ model: { ...pieces.model, vocab: { a: -1 } } }, "model.vocab: expected"],
+    [{ decoder: { type: "Sequence", decoders: 1 } }, "one of its stages"],
+  ])("a damaged file is refused as it loads: %#", (patch, cause) => {
+    expect(() => load(patch)).toThrow(cause);
+  });
+
   test("a stage that would give other ids is refused by name", () => {
     const pre_tokenizer = { type: "Split", behavior: "MergedWithNext" };
     expect(() => load({ pre_tokenizer })).toThrow(/tokenizer.json.*MergedWith/);
