@@ -35,6 +35,11 @@ export interface WriteFlags extends DataFlags {
 
 const SOURCE = "a data file, or a Hub set as hub:OWNER/NAME";
 
+export function decimalMarkOption(): Option {
+  const option = new Option("--decimal-mark <mark>", "in the golds");
+  return option.choices(["point", "comma"]);
+}
+
 export function addDataCommand(program: Command): void {
   const data = program
     .command("data")
@@ -49,12 +54,7 @@ export function addDataCommand(program: Command): void {
       .option("--convert <name>", "a recipe's converter, to rewrite each row")
       .option("--prompt <column>", "the prompt's column, or a path such as a.b")
       .option("--gold <column>", "the gold's column, or a path")
-      .addOption(
-        new Option("--decimal-mark <mark>", "in the golds").choices([
-          "point",
-          "comma",
-        ]),
-      )
+      .addOption(decimalMarkOption())
       .option("--system <text>", "a system message for prompts that are text")
       .option("--limit <count>", "only the first so many rows", wholeNumber(1))
       .option("--json", "print the result as JSON");

@@ -75,9 +75,13 @@ export async function readRows(
       reading,
     );
   } catch (error) {
-    if (!(error instanceof InputError)) throw error;
-    throw new InputError(
-      AS_FLAGS.reduce((text, edit) => text.replace(...edit), error.message),
-    );
+    throw wordedForFlags(error);
   }
+}
+
+export function wordedForFlags(error: unknown): unknown {
+  if (!(error instanceof InputError)) return error;
+  return new InputError(
+    AS_FLAGS.reduce((text, edit) => text.replace(...edit), error.message),
+  );
 }

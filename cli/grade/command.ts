@@ -1,14 +1,14 @@
 /** `cohort grade` and its flags. It loads when it is run. */
 
 import type { Command } from "commander";
+import { type DataFlags, decimalMarkOption } from "../data/commands.ts";
 import { each } from "../flags.ts";
 
-export interface GradeFlags {
+export interface GradeFlags
+  extends Pick<DataFlags, "gold" | "decimalMark" | "json"> {
   reward?: string[];
   job?: string;
   reply?: string;
-  gold?: string;
-  json?: boolean;
 }
 
 export function addGradeCommand(program: Command): void {
@@ -24,6 +24,7 @@ export function addGradeCommand(program: Command): void {
     .option("--job <job>", "a job file or a recipe, whose rewards to use")
     .option("--reply <column>", "the reply's column")
     .option("--gold <column>", "the gold's column, or a path such as a.b")
+    .addOption(decimalMarkOption())
     .option("--json", "print a line of JSON for each row")
     .action(async (file, flags) =>
       (await import("./grade.ts")).run(file, flags),

@@ -25,7 +25,8 @@ export async function run(file: string, flags: GradeFlags): Promise<void> {
   const rewards = job && !flags.reward ? job.rewards : rewardsOf(flags.reward);
   const given = job?.data.fields ?? NO_FIELDS;
   const gold = flags.gold ?? given.gold;
-  const groups = groupsIn(file, { ...given, gold, reply: flags.reply ?? null });
+  const fields = { ...given, gold, reply: flags.reply ?? null };
+  const groups = groupsIn(file, fields, flags.decimalMark);
 
   const tally = { rows: 0, scored: 0, correct: 0, total: 0, failed: 0 };
   let trouble: Graded | undefined;

@@ -9,10 +9,11 @@ import { withDecimalPoint } from "../../lib/data/golds.ts";
 import { rowOf } from "../../lib/data/layouts.ts";
 import { isEmpty } from "../../lib/data/messages.ts";
 import type { Row } from "../../lib/data/rows.ts";
-import type { Fields } from "../../lib/data/source.ts";
-import { isMapping, show } from "../../lib/data/values.ts";
+import type { Fields, SingleSource } from "../../lib/data/source.ts";
+import { isMapping, show, showAll } from "../../lib/data/values.ts";
 import { InputError } from "../../lib/errors.ts";
 import type { Reply } from "../../lib/rewards/grading.ts";
+import { wordedForFlags } from "../data/source.ts";
 
 export interface ReplyGroup {
   row: Row;
@@ -28,6 +29,7 @@ const MAX_GROUP = 1024;
 export async function* groupsIn(
   file: string,
   { reply: named, ...given }: Fields,
+  decimalMark: SingleSource["decimalMark"],
 ): AsyncGenerator<ReplyGroup> {
   const names = named ? [named] : REPLY_COLUMNS;
   const fields = { ...NO_FIELDS, ...given };
@@ -40,7 +42,12 @@ export async function* groupsIn(
   })) {
     if (Object.values(raw.columns).every(isEmpty)) continue;
     const { reply, rest } = takeReply(raw, names);
-    const row = rowOf(withDecimalPoint(rest, fields, undefined), layout);
+    let row: Row;
+    try {
+      row = rowOf(withDecimalPoint(rest, fields, decimalMark), layout);
+    } catch (error) {
+      throw wordedForFlags(error);
+    }
     if (
       !group ||
       group.replies.length === MAX_GROUP ||
@@ -69,9 +76,8 @@ function takeReply(
   }
   const name = names.find((name) => findColumn(columns, name));
   if (!name) {
-    const found = Object.keys(columns).slice(0, 20).map(show).join(", ");
     throw new InputError(
-      `${place}: there is no reply column (${names.map(show).join(" or ")}). The row has ${found}. Name the right one with --reply.`,
+      `${place}: there is no reply column (${showAll(names, " or ")}). The row has ${showAll(Object.keys(columns))}. Name the right one with --reply.`,
     );
   }
   const text = textOf(take(name), place);

@@ -84,3 +84,17 @@ test("make rewrites a set with a converter and a system message", async () => {
   ]);
   expect(exists("sft_test.jsonl")).toBe(false);
 });
+
+test("grade takes a spreadsheet's decimal commas when told, and else asks", async () => {
+  write(
+    "replies.csv",
+    "Week 3\r\nReply;Gold\r\nIt is 1.234;1,234\r\n7;2,5\r\n",
+  );
+  const asked = await cohort("grade", "replies.csv");
+  expect(asked.code).toBe(2);
+  expect(asked.stderr).toMatch(
+    /line 3: .* Set --decimal-mark to point or comma/,
+  );
+  const told = await cohort("grade", "replies.csv", "--decimal-mark", "comma");
+  expect(told.stdout).toContain("2 replies: mean reward 0.500, 1 right");
+});
