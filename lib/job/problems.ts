@@ -10,6 +10,8 @@ export interface Problem {
   message: string;
 }
 
+type Issue = z.core.$ZodIssue;
+
 const MAX_PROBLEMS = 10;
 
 const KINDS: Record<string, string> = {
@@ -18,26 +20,42 @@ const KINDS: Record<string, string> = {
   int: "a whole number",
   boolean: "true or false",
   object: "a mapping of options",
+  record: "a mapping",
   array: "a list",
   tuple: "a list",
 };
 
 /** Unknown options come first, as one is often why another is missing. */
 export function problemsOf(error: z.ZodError, job: Options): Problem[] {
-  const unknown = error.issues.flatMap((issue) =>
+  const issues = error.issues.flatMap(narrowed);
+  const unknown = issues.flatMap((issue) =>
     issue.code === "unrecognized_keys"
       ? issue.keys
           .slice(0, MAX_PROBLEMS)
           .map((key) => unknownOption(issue.path, key))
       : [],
   );
-  const invalid = error.issues
+  const invalid = issues
     .filter(({ code }) => code !== "unrecognized_keys")
     .map((issue) => ({
       path: issue.path,
       message: `${dotted(issue.path)} ${fault(issue, valueAt(job, issue.path))}`,
     }));
   return [...unknown, ...invalid].slice(0, MAX_PROBLEMS);
+}
+
+/** Of an option with several forms, the issues of the form that was meant. */
+function narrowed(issue: Issue): Issue[] {
+  if (issue.code !== "invalid_union") return [issue];
+  const meant = issue.errors.find((form) => !form.some(isOtherForm));
+  if (!meant) return [issue];
+  return meant.flatMap((inner) =>
+    narrowed({ ...inner, path: [...issue.path, ...inner.path] }),
+  );
+}
+
+function isOtherForm({ code, path }: Issue): boolean {
+  return path.length === 0 && /^invalid_(type|value)$/.test(code);
 }
 
 function unknownOption(parent: OptionPath, key: string): Problem {
@@ -53,7 +71,7 @@ function dotted(path: OptionPath): string {
   return printable(path.map(String).join(".").slice(0, 100));
 }
 
-function fault(issue: z.core.$ZodIssue, value: unknown): string {
+function fault(issue: Issue, value: unknown): string {
   if (issue.code === "custom") return issue.message;
   const choices = listed(choicesOf(issue));
   if (value === undefined) {
@@ -61,13 +79,14 @@ function fault(issue: z.core.$ZodIssue, value: unknown): string {
   }
   const not = `, not ${show(value)}.`;
   if (choices) {
-    const isReward = issue.path[0] === "rewards";
+    const isReward =
+      issue.path[0] === "rewards" && issue.path.at(-1) === "type";
     const hint = " For a reward of your own, give its file: ./my-reward.ts.";
     return `must be ${choices}${not}${isReward ? hint : ""}`;
   }
   switch (issue.code) {
     case "invalid_type":
-      return `must be ${KINDS[issue.expected] ?? issue.expected}${not}${quotingHint(issue.expected, value)}`;
+      return `must be ${kindOf(issue)}${not}${quotingHint(issue.expected, value)}`;
     case "too_small":
       if (value === "") return "must not be empty.";
       return Array.isArray(value)
@@ -89,12 +108,19 @@ function quotingHint(expected: string, value: unknown): string {
   return expected === "number" && quotedNumber ? " Remove the quotes." : "";
 }
 
-function choicesOf(issue: z.core.$ZodIssue): unknown[] | undefined {
+function choicesOf(issue: Issue): unknown[] | undefined {
   if (issue.code === "invalid_value") return issue.values;
-  if (issue.code === "invalid_union" && "options" in issue) {
-    return issue.options;
-  }
-  return undefined;
+  if (issue.code !== "invalid_union") return undefined;
+  if ("options" in issue) return issue.options;
+  return issue.errors
+    .flat()
+    .flatMap((form) =>
+      form.code === "invalid_type" ? kindOf(form) : (choicesOf(form) ?? []),
+    );
+}
+
+function kindOf({ expected }: { expected: string }): string {
+  return KINDS[expected] ?? expected;
 }
 
 function listed(choices: unknown[] | undefined): string | undefined {

@@ -53,5 +53,4 @@ export type JobInput =
       data?: string | Partial<z.input<typeof data>>;
     });
 
-export type DataSource = Job["data"]["train"];
 export type RewardSettings = Job["rewards"][number];

@@ -1,6 +1,5 @@
 /** Reads a job file, YAML or JSON, into a layer that knows each option's line. */
 
-import { closeSync, openSync, readSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import {
   CST,
@@ -13,9 +12,10 @@ import {
   Lexer,
   LineCounter,
   parseDocument,
+  visit,
   type YAMLError,
 } from "yaml";
-import { decodeText, unreadable } from "../data/lines.ts";
+import { readTextFile } from "../data/lines.ts";
 import { isMapping, nestsDeeperThan, printable, show } from "../data/values.ts";
 import { InputError, messageOf } from "../errors.ts";
 import type { Layer, OptionPath } from "./layers.ts";
@@ -27,6 +27,9 @@ const MAX_ALIASES = 100;
 /** Several times what a job can need. Parsing takes time by the square of the keys. */
 const MAX_PARTS = 5000;
 const TOO_DEEP = `the job nests deeper than the limit of ${MAX_NESTING} levels`;
+const ROWS_APART = "Rows go in a file of their own, named by data.train";
+const BACKSLASH =
+  "within double quotes, a backslash starts an escape. Use single quotes, or write each backslash twice";
 
 const PLAINER: Partial<Record<ErrorCode, string>> = {
   TAB_AS_INDENT: "YAML does not allow tabs in indentation. Use spaces",
@@ -37,11 +40,15 @@ const PLAINER: Partial<Record<ErrorCode, string>> = {
     'check the indentation, and put quotes around text that has ": " in it',
   MULTILINE_IMPLICIT_KEY:
     'expected "option: value", with a plain space after the colon, or a comment that starts with #',
+  BAD_DQ_ESCAPE: BACKSLASH,
   RESOURCE_EXHAUSTION: TOO_DEEP,
 };
 
 export function fileLayer(path: string): Layer {
-  const layer = textLayer(readText(path), path);
+  const layer = textLayer(
+    readTextFile(path, MAX_JOB_BYTES, ` ${ROWS_APART}.`),
+    path,
+  );
   return { ...layer, folder: dirname(resolve(path)) };
 }
 
@@ -101,6 +108,13 @@ export function parseYaml(
         plainCause(problem, text) ?? problem.message,
       );
     }
+    visit(document, {
+      Scalar(_, { type, range }): void {
+        if (type !== "QUOTE_DOUBLE" || !range) return;
+        const source = text.slice(range[0], range[1]);
+        if (hasUnmeantEscape(source)) throw refusal(range[0], BACKSLASH);
+      },
+    });
     const value = document.toJS({ maxAliasCount: MAX_ALIASES });
     checkNesting(value, placeAt(0));
     return { document, value };
@@ -133,6 +147,13 @@ export function plainCause(
   return PLAINER[afterTab ? "TAB_AS_INDENT" : code];
 }
 
+/** LaTeX's \boxed, \frac and \text, and a pattern's \b, begin with valid escapes. */
+function hasUnmeantEscape(source: string): boolean {
+  return /\\(b|[aefrv][a-z]|text[a-z]*\{|times\b)/.test(
+    source.replaceAll("\\\\", ""),
+  );
+}
+
 /** Why the text is too much to parse, found in one quick pass. */
 function excessIn(text: string): string | null {
   let parts = 0;
@@ -144,7 +165,7 @@ function excessIn(text: string): string | null {
     }
     if (/^flow-(map|seq)-end$/.test(type)) depth--;
     if (!/^(space|newline|comment|scalar)$/.test(type) && ++parts > MAX_PARTS) {
-      return `the job has more than the limit of ${MAX_PARTS} keys, values and punctuation marks. Rows go in a file of their own, named by data.train`;
+      return `the job has more than the limit of ${MAX_PARTS} keys, values and punctuation marks. ${ROWS_APART}`;
     }
   }
   return null;
@@ -154,29 +175,6 @@ export function checkNesting(value: unknown, place: string): void {
   if (nestsDeeperThan(MAX_NESTING, value)) {
     throw new InputError(`${place}: ${TOO_DEEP}.`);
   }
-}
-
-/** Reads no further than the limit, so a pipe or a wrong file cannot flood it. */
-function readText(path: string): string {
-  const bytes = Buffer.alloc(MAX_JOB_BYTES + 1);
-  let size = 0;
-  let file: number | undefined;
-  try {
-    file = openSync(path, "r");
-    for (let read = 1; read > 0 && size < bytes.length; size += read) {
-      read = readSync(file, bytes, size, bytes.length - size, null);
-    }
-  } catch (error) {
-    throw unreadable(path, error);
-  } finally {
-    if (file !== undefined) closeSync(file);
-  }
-  if (size > MAX_JOB_BYTES) {
-    throw new InputError(
-      `${path}: the file is over a job's limit of ${MAX_JOB_BYTES / 1024} KiB. Rows go in a file of their own, named by data.train.`,
-    );
-  }
-  return decodeText(bytes.subarray(0, size), path);
 }
 
 function offsetOf(node: unknown, path: OptionPath): number | undefined {

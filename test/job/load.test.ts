@@ -53,6 +53,14 @@ describe("a job file", () => {
     expect(job).toMatchObject({ data: { system: "Réponds 🙂" }, steps: 3 });
   });
 
+  test.each([
+    [String.raw`Use \boxed{}`, String.raw`Use \boxed{}`],
+    [String.raw`'Use \boxed{}'`, String.raw`Use \boxed{}`],
+    [String.raw`"Use\n\t\\boxed{}\u0008"`, "Use\n\t\\boxed{}\b"],
+  ])("keeps the backslashes of %s", (written, system) => {
+    expect(load(`${SHORT}  system: ${written}`).job.data.system).toBe(system);
+  });
+
   test("may be JSON, indented with tabs", () => {
     const input = { model: "a/b", data: { train: "x" }, rewards: ["number"] };
     expect(load(JSON.stringify(input, null, "\t")).job.model.name).toBe("a/b");

@@ -42,6 +42,17 @@ test("what a config leaves out takes TRL's defaults, not ours", () => {
   });
 });
 
+test("the notes name the parts of a key that are left out", () => {
+  const { notes } = convert({
+    generation_kwargs: { stop: ["a"], num_beams: 2, seed: 1 },
+    datasets: [{ path: "a/b", columns: ["x"] }],
+  });
+  expect(notes).toEqual([
+    'generation_kwargs: "num_beams", "seed" not carried over. See sampling.',
+    'datasets: "columns" of "a/b" not carried over.',
+  ]);
+});
+
 test("report_to switches on the loggers that there are", () => {
   const { job, notes } = convert({ report_to: ["wandb", "mlflow"] });
   expect(job().loggers).toMatchObject({

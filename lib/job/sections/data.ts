@@ -1,11 +1,9 @@
 /** Where the rows come from, and how they are read. */
 
 import { z } from "zod";
-import { expandSource, fields, source } from "../../data/source.ts";
+import { fields, source } from "../../data/source.ts";
 import { isMapping } from "../../data/values.ts";
 import { count, orShort } from "./forms.ts";
-
-export { expandSource, source };
 
 export function expandData(value: unknown): unknown {
   if (typeof value === "string" || Array.isArray(value)) {

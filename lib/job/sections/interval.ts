@@ -13,7 +13,7 @@ const units = z
   .partial();
 
 /** A bare number counts steps. */
-export function expandInterval(value: unknown): unknown {
+function expandInterval(value: unknown): unknown {
   return typeof value === "number" ? { steps: value } : value;
 }
 

@@ -101,5 +101,3 @@ export const optimizer = orShort<typeof kinds, Tagged<typeof kinds>>(
 )
   .prefault("adamw")
   .describe("The optimiser.");
-
-export type OptimizerOptions = z.output<typeof optimizer>;

@@ -47,6 +47,16 @@ const tag = text.refine(
   "must be a tag's name alone, such as think.",
 );
 
+const matchGold = z
+  .boolean()
+  .default(false)
+  .describe("What is read from the reply must also equal the gold.");
+
+const partial = z
+  .boolean()
+  .default(false)
+  .describe("Scores the share that is right, in place of all or nothing.");
+
 export const BUILT_IN_REWARDS = [
   z.strictObject(common("number", "1 if the final number is the gold.")),
   z.strictObject({
@@ -72,10 +82,7 @@ export const BUILT_IN_REWARDS = [
       )
       .default("")
       .describe("Any of i, m, s and u."),
-    matchGold: z
-      .boolean()
-      .default(false)
-      .describe("What is read from the reply must also equal the gold."),
+    matchGold,
     timeoutSeconds: deadline(5),
   }),
   z.strictObject({
@@ -93,10 +100,7 @@ export const BUILT_IN_REWARDS = [
     schemaColumn: text
       .optional()
       .describe("The column with each row's schema."),
-    matchGold: z
-      .boolean()
-      .default(false)
-      .describe("What is read from the reply must also equal the gold."),
+    matchGold,
     timeoutSeconds: deadline(5),
   }),
   z.strictObject({
@@ -118,10 +122,7 @@ export const BUILT_IN_REWARDS = [
       .boolean()
       .default(false)
       .describe("Allows text outside the tags."),
-    partial: z
-      .boolean()
-      .default(false)
-      .describe("Scores the share that is right, in place of all or nothing."),
+    partial,
   }),
   z
     .strictObject({
@@ -146,10 +147,7 @@ export const BUILT_IN_REWARDS = [
     testsColumn: text
       .optional()
       .describe("The default is a usual name, or else the gold."),
-    partial: z
-      .boolean()
-      .default(false)
-      .describe("Scores the share that is right, in place of all or nothing."),
+    partial,
     ...limitOptions,
   }),
   z.strictObject({

@@ -29,7 +29,7 @@ export function expandReward(value: unknown): unknown {
 }
 
 /** A reward is named after its function or its file, unless the job names it. */
-export function withRewardName(value: unknown): unknown {
+function withRewardName(value: unknown): unknown {
   if (!isMapping(value)) return value;
   const { path, function: name } = value;
   if (typeof name === "string") return { name, ...value };

@@ -1,15 +1,15 @@
 /** How prompts are written out, and how replies are drawn. */
 
 import { z } from "zod";
+import { MAX_TEMPLATE_BYTES } from "../../model/chat-template.ts";
 import { evaluation } from "./evaluation.ts";
 import { count, orShort, text } from "./forms.ts";
 
 /** Every rollout carries these, so none may be large. */
 const MOST_STOPS = 64;
 const LONGEST_STOP = 1000;
-const LONGEST_TEMPLATE = 100_000;
 
-export const sampling = z.strictObject({
+const sampling = z.strictObject({
   temperature: z
     .number()
     .positive()
@@ -68,7 +68,7 @@ const GIVEN = ["messages", "add_generation_prompt"];
 export const template = z
   .strictObject({
     text: text
-      .max(LONGEST_TEMPLATE)
+      .max(MAX_TEMPLATE_BYTES)
       .nullable()
       .default(null)
       .describe("A Jinja chat template, in place of the model's."),

@@ -29,7 +29,7 @@ export const variableName = text.refine(
   "must be the name of an environment variable, in capitals, and not the key itself.",
 );
 
-export function expandServer(value: unknown): unknown {
+function expandServer(value: unknown): unknown {
   if (typeof value !== "string") return value;
   return /[:/]/.test(value) ? { url: value } : { name: value };
 }

@@ -1,7 +1,7 @@
 /** Supervised training, which comes before GRPO and on the same weights. */
 
 import { z } from "zod";
-import { source } from "./data.ts";
+import { source } from "../../data/source.ts";
 import { count } from "./forms.ts";
 import { optimizer } from "./optimizer.ts";
 

@@ -2,6 +2,7 @@
 
 import { z } from "zod";
 import { isMapping } from "../../data/values.ts";
+import { MAX_RANK } from "../../model/adapter.ts";
 import { PROJECTIONS } from "../../model/architecture.ts";
 import { count, expandType, text } from "./forms.ts";
 import { interval } from "./interval.ts";
@@ -10,7 +11,7 @@ import { optimizer } from "./optimizer.ts";
 const module = z.enum(PROJECTIONS.map((name) => `${name}_proj` as const));
 
 export const lora = z.strictObject({
-  rank: count.max(1024).default(16).describe("Of each pair of matrices."),
+  rank: count.max(MAX_RANK).default(16).describe("Of each pair of matrices."),
   alpha: z
     .number()
     .positive()
@@ -50,14 +51,12 @@ export const weightOptions = {
         .describe(
           "Save at least this often, at the end of a step. With `lora: null` the default is 900.",
         ),
-      everySteps: count
-        .nullable()
-        .default(null)
-        .describe("Also save after every so many steps."),
       every: interval
         .nullable()
         .default(null)
-        .describe("The same in steps, updates, prompts or passes."),
+        .describe(
+          "Also save so often. A number counts steps, those of SFT too.",
+        ),
       keep: count.default(2).describe("How many of the newest are kept."),
       best: z
         .boolean()

@@ -16,7 +16,7 @@ import {
   samplingOf,
 } from "./training.ts";
 
-export interface Converted {
+interface Converted {
   job: Options;
   /** What was not carried over, or not exactly. */
   notes: string[];

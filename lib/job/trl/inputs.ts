@@ -1,6 +1,6 @@
 /** What a TRL config trains, and on what: the model, the adapter, data and rewards. */
 
-import { isMapping, show } from "../../data/values.ts";
+import { isMapping, show, showAll } from "../../data/values.ts";
 import type { Options } from "../layers.ts";
 import type { TrlConfig } from "./config.ts";
 
@@ -90,7 +90,7 @@ function mixedSet(trl: TrlConfig, set: unknown): Options {
   const local = typeof file === "string" && !path.includes("/");
   const lost = Object.keys(rest).concat(file && !local ? ["data_files"] : []);
   if (lost.length > 0) {
-    trl.note("datasets", `${show(lost)} of ${show(path)} not carried over.`);
+    trl.note("datasets", `${showAll(lost)} of ${show(path)} not carried over.`);
   }
   return local
     ? { type: "file", path: file, weight: fraction }

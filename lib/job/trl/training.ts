@@ -1,6 +1,6 @@
 /** How a TRL config trains. Where TRL's default is not ours, it is written out. */
 
-import { isMapping, show } from "../../data/values.ts";
+import { isMapping, show, showAll } from "../../data/values.ts";
 import type { Options } from "../layers.ts";
 import type { TrlConfig } from "./config.ts";
 
@@ -15,7 +15,7 @@ export function samplingOf(trl: TrlConfig): Options & { maxTokens: number } {
   if (Object.keys(rest).length > 0) {
     trl.note(
       "generation_kwargs",
-      `${show(Object.keys(rest))} not carried over. See sampling.`,
+      `${showAll(Object.keys(rest))} not carried over. See sampling.`,
     );
   }
   if (trl.isNull("max_completion_length")) {
