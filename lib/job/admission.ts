@@ -33,7 +33,7 @@ export function admitJob(
 ): Job {
   const job = parsed(input);
   const problems = [
-    ...modelProblems(job.model, registry.models ?? ["*"]),
+    ...modelProblems(job.model, registry),
     ...adapterProblems(job.lora, registry),
     ...templateProblems(job.template),
     ...dataProblems(job, team, registry),

@@ -3,7 +3,7 @@
 import type { z } from "zod";
 import { printable, show } from "../data/values.ts";
 import { type OptionPath, type Options, valueAt } from "./layers.ts";
-import { nearestOption } from "./options.ts";
+import { nearestOption } from "./suggestions.ts";
 
 export interface Problem {
   path: OptionPath;

@@ -6,10 +6,10 @@
 import { Environment, Interpreter, Template } from "@huggingface/jinja";
 import { range, sum } from "../arrays.ts";
 
-const SECONDS = 2;
+const MAX_SECONDS = 2;
 /** As in the sandbox that transformers renders in. */
-const MOST_ITEMS = 100_000;
-const MOST_CHARACTERS = 2 ** 25;
+const MAX_ITEMS = 100_000;
+const MAX_CHARACTERS = 2 ** 25;
 /** Characters and items. A usual template ends before the first look at the clock. */
 const CHECK_EVERY = 50_000;
 
@@ -25,7 +25,7 @@ const GLOBALS = {
   range(first: number, second?: number, step = 1): number[] {
     const [start, stop] = second === undefined ? [0, first] : [first, second];
     const length = Math.max(0, Math.ceil((stop - start) / step));
-    if (length > MOST_ITEMS) throw tooLarge(MOST_ITEMS, "items");
+    if (length > MAX_ITEMS) throw tooLarge(MAX_ITEMS, "items");
     return range(length).map((index) => start + index * step);
   },
 };
@@ -51,7 +51,7 @@ class BoundedInterpreter extends Plain {
   override evaluate(node: unknown, scope: unknown): Value {
     const result = super.evaluate(node, scope);
     const size = this.#sizeOf(result);
-    if (size > MOST_CHARACTERS) throw tooLarge(MOST_CHARACTERS, "characters");
+    if (size > MAX_CHARACTERS) throw tooLarge(MAX_CHARACTERS, "characters");
     this.#unchecked += size;
     if (this.#unchecked > CHECK_EVERY) this.#checkTime();
     return result;
@@ -62,8 +62,8 @@ class BoundedInterpreter extends Plain {
     this.#unchecked = 0;
     this.#start ??= process.cpuUsage();
     const { user, system } = process.cpuUsage(this.#start);
-    if (user + system > 1e6 * SECONDS) {
-      throw new Error(`it ran for over ${SECONDS} s`);
+    if (user + system > 1e6 * MAX_SECONDS) {
+      throw new Error(`it ran for over ${MAX_SECONDS} s`);
     }
   }
 
@@ -75,7 +75,7 @@ class BoundedInterpreter extends Plain {
     const known = this.#sizes.get(whole);
     if (known !== undefined) return known;
     const parts: Value[] = [...value.values()];
-    if (parts.length > MOST_ITEMS) throw tooLarge(MOST_ITEMS, "items");
+    if (parts.length > MAX_ITEMS) throw tooLarge(MAX_ITEMS, "items");
     // Only a namespace can change, so what holds none keeps its size.
     if (parts.some(isNamespace)) throw new Error("it nests a namespace");
     const size = 1 + sum(parts.map((part) => this.#sizeOf(part)));

@@ -10,7 +10,7 @@ import { lineFeedsIn } from "../lines.ts";
 import { printable, show } from "../values.ts";
 import type { RawRow, TextFile } from "./format.ts";
 import { parseJson } from "./json-values.ts";
-import { type Layout, LENIENT, layoutOf } from "./table-layout.ts";
+import { type Dialect, dialectOf, LENIENT } from "./table-dialect.ts";
 
 const QUOTING =
   'Put a cell that holds a delimiter, a quote or a line break in quotes, and write each " in it as "".';
@@ -21,11 +21,11 @@ interface Cells {
 }
 
 export async function* readTable(file: TextFile): AsyncGenerator<RawRow> {
-  const layout = layoutOf(file);
-  const { delimiter } = layout;
+  const dialect = dialectOf(file);
+  const { delimiter } = dialect;
   let header: string[] | undefined;
-  let above = layout.above;
-  for await (const records of recordsOf(file, layout)) {
+  let above = dialect.above;
+  for await (const records of recordsOf(file, dialect)) {
     for (const record of records) {
       if (above-- > 0 || record.cells.every(isBlank)) continue;
       if (!header) {
@@ -41,7 +41,7 @@ export async function* readTable(file: TextFile): AsyncGenerator<RawRow> {
 /** In batches. Those before a fault come first, so a limit may stop short of it. */
 async function* recordsOf(
   { name, pieces }: TextFile,
-  { delimiter, padded }: Layout,
+  { delimiter, padded }: Dialect,
 ): AsyncGenerator<Cells[]> {
   const options = { ...LENIENT, delimiter, ltrim: padded };
   const records: Cells[] = [];

@@ -6,13 +6,12 @@ import {
   sourcesOf,
 } from "../../data/job-sources.ts";
 import type { HubSource, SingleSource } from "../../data/source.ts";
-import { printable, show } from "../../data/values.ts";
-import { REVISION } from "../../model/locate.ts";
+import { show } from "../../data/values.ts";
 import { DatasetStore, UPLOAD } from "../../store/datasets.ts";
 import type { Problem } from "../problems.ts";
 import type { Job } from "../schema.ts";
 import { sharedFile } from "./files.ts";
-import { admitsName, isHubName } from "./model.ts";
+import { admitsName, admitted, revisionProblems } from "./names.ts";
 import { AdmissionError, problem, type Registry } from "./registry.ts";
 
 export function dataProblems(
@@ -62,17 +61,13 @@ function hubProblems(
   path: SourcePath,
   { hubSets }: Registry,
 ): Problem[] {
-  const allowed = hubSets ?? ["*"];
   const problems = (["name", "fallback"] as const).flatMap((key) => {
     const name = source[key];
-    if (!name || allowed.some((entry) => admitsName(entry, name))) return [];
-    const list = allowed.map((entry) => (entry === "*" ? "any Hub id" : entry));
-    const fault = `is ${show(name)}, which this cluster does not read. It admits: ${printable(list.join(", ")) || "no Hub set"}.`;
+    if (!name || admitsName(hubSets, name)) return [];
+    const fault = `is ${show(name)}, which this cluster does not read. It admits: ${admitted(hubSets) || "no Hub set"}.`;
     return [problem([...path, key], fault)];
   });
-  if (source.revision && !isHubName(source.revision, REVISION)) {
-    const fault = `must be a branch, tag or commit, not ${show(source.revision)}.`;
-    problems.push(problem([...path, "revision"], fault));
-  }
-  return problems;
+  return problems.concat(
+    revisionProblems(source.revision, [...path, "revision"]),
+  );
 }

@@ -2,8 +2,21 @@
 
 import { existsSync, realpathSync } from "node:fs";
 import { join, sep } from "node:path";
+import { show } from "../../data/values.ts";
+import type { OptionPath } from "../layers.ts";
+import type { Problem } from "../problems.ts";
 import { registeredFile } from "../registered.ts";
-import type { Registry } from "./registry.ts";
+import { problem, type Registry } from "./registry.ts";
+
+export function pluginProblems(
+  name: string,
+  path: OptionPath,
+  { pluginsFolder }: Registry,
+): Problem[] {
+  if (registeredFile(pluginsFolder, name)) return [];
+  const fault = `is ${show(name)}, which is not a plug-in that the operator has registered. A submitted job cannot bring code: ask for the file to be put in COHORT_PLUGINS_DIR, and give its name within that folder.`;
+  return [problem(path, fault)];
+}
 
 /** Null if there is no such file, or it is not every team's to read. */
 export function sharedFile(

@@ -1,34 +1,27 @@
 /** The models and adapters that a submitted job may name. */
 
-import { dirname, isAbsolute, resolve } from "node:path";
-import { printable, show } from "../../data/values.ts";
-import { HUB_ID, REVISION } from "../../model/locate.ts";
+import { dirname, isAbsolute } from "node:path";
+import { show } from "../../data/values.ts";
 import type { Problem } from "../problems.ts";
 import type { Job } from "../schema.ts";
 import { sharedFile } from "./files.ts";
+import { admitsName, admitted, revisionProblems } from "./names.ts";
 import { AdmissionError, problem, type Registry } from "./registry.ts";
-
-/** Of a Hub id or a revision, each of which becomes a file's name. */
-const MAX_HUB_NAME = 200;
 
 export function modelProblems(
   { name, revision }: Job["model"],
-  allowed: string[],
+  { models }: Registry,
 ): Problem[] {
   const problems: Problem[] = [];
-  if (!allowed.some((entry) => admitsName(entry, name))) {
-    const list = allowed.map((entry) => (entry === "*" ? "any Hub id" : entry));
-    const fault = `is ${show(name)}, which this cluster does not train. It admits: ${printable(list.join(", ")) || "no model"}.`;
+  if (!admitsName(models, name)) {
+    const fault = `is ${show(name)}, which this cluster does not train. It admits: ${admitted(models) || "no model"}.`;
     problems.push(problem(["model", "name"], fault));
   }
   if (revision !== null && isAbsolute(name)) {
     const fault = "is for a Hub id, and a folder has none. Remove it.";
-    problems.push(problem(["model", "revision"], fault));
-  } else if (revision !== null && !isHubName(revision, REVISION)) {
-    const fault = `must be a branch, tag or commit, not ${show(revision)}.`;
-    problems.push(problem(["model", "revision"], fault));
+    return [...problems, problem(["model", "revision"], fault)];
   }
-  return problems;
+  return [...problems, ...revisionProblems(revision, ["model", "revision"])];
 }
 
 export function adapterProblems(
@@ -54,22 +47,4 @@ export function placeAdapter(
 function adapterFolder(name: string, registry: Registry): string | null {
   const config = sharedFile(`${name}/adapter_config.json`, registry);
   return config && dirname(config);
-}
-
-export function admitsName(entry: string, name: string): boolean {
-  if (isAbsolute(entry)) {
-    // Not by resolving `name`, since `..` after a link leads elsewhere.
-    return [entry, resolve(entry), `${resolve(entry)}/`].includes(name);
-  }
-  if (!isHubName(name, HUB_ID)) return false;
-  const [wanted, given] = [entry.toLowerCase(), name.toLowerCase()];
-  return /^(.+\/)?\*$/.test(wanted)
-    ? given.startsWith(wanted.slice(0, -1))
-    : given === wanted;
-}
-
-export function isHubName(name: string, form: RegExp): boolean {
-  return (
-    name.length <= MAX_HUB_NAME && form.test(name) && /^[!-~]+$/.test(name)
-  );
 }

@@ -3,8 +3,8 @@
 import { RECIPE_REWARDS } from "../../../recipes/rewards.ts";
 import { show } from "../../data/values.ts";
 import type { Problem } from "../problems.ts";
-import { registeredFile } from "../registered.ts";
 import type { RewardSettings } from "../schema.ts";
+import { pluginProblems } from "./files.ts";
 import { problem, type Registry, serverProblems } from "./registry.ts";
 
 /** A new type does not compile without a case. */
@@ -38,10 +38,7 @@ export function rewardProblems(
         registry,
       );
     case "module":
-    case "python": {
-      if (registeredFile(registry.pluginsFolder, reward.path)) return [];
-      const fault = `is ${show(reward.path)}, which is not a plug-in that the operator has registered. A submitted job cannot bring code: ask for the file to be put in COHORT_PLUGINS_DIR, and give its name within that folder.`;
-      return [problem(["rewards", index, "path"], fault)];
-    }
+    case "python":
+      return pluginProblems(reward.path, ["rewards", index, "path"], registry);
   }
 }

@@ -3,14 +3,11 @@
 import { z } from "zod";
 import { ENVIRONMENTS } from "../../../recipes/environments.ts";
 import { isMapping } from "../../data/values.ts";
-import { count, orShort, text } from "./forms.ts";
+import { count, isPath, orShort, text } from "./forms.ts";
 
-/** A type's name has no dot and no slash, so anything with one is a path. */
 export function expandEnvironment(value: unknown): unknown {
   if (typeof value === "string") {
-    return /[./\\]/.test(value)
-      ? { type: "module", path: value }
-      : { type: value };
+    return isPath(value) ? { type: "module", path: value } : { type: value };
   }
   return isMapping(value) && "path" in value
     ? { type: "module", ...value }

@@ -4,7 +4,7 @@ import { z } from "zod";
 import { count, orShort, text } from "./forms.ts";
 import { interval } from "./interval.ts";
 
-const MOST_REPLIES = 1024;
+const MAX_REPLIES = 1024;
 
 const earlyStop = z.strictObject({
   patience: count
@@ -41,7 +41,7 @@ export const evaluation = z
       .nullable()
       .default(null)
       .describe("How often to evaluate, besides at the start and the end."),
-    replies: count.max(MOST_REPLIES).default(1).describe("To each prompt."),
+    replies: count.max(MAX_REPLIES).default(1).describe("To each prompt."),
     temperature: z
       .number()
       .min(0)

@@ -14,6 +14,11 @@ export function orShort<Schema extends z.ZodType, Short = string>(
   return z.preprocess(expand, schema) as never;
 }
 
+/** A type's name has no dot and no slash, so anything with one is a path. */
+export function isPath(name: string): boolean {
+  return /[./\\]/.test(name);
+}
+
 /** `loss: grpo` is `loss: { type: grpo }`. */
 export function expandType(value: unknown): unknown {
   return typeof value === "string" ? { type: value } : value;

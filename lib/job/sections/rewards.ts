@@ -3,14 +3,9 @@
 import { basename, extname } from "node:path";
 import { z } from "zod";
 import { isMapping } from "../../data/values.ts";
-import { orShort } from "./forms.ts";
+import { isPath, orShort } from "./forms.ts";
 import { OWN_REWARDS } from "./own-rewards.ts";
 import { BUILT_IN_REWARDS } from "./reward-types.ts";
-
-/** A reward's name has no dot and no slash, so anything with one is a path. */
-function isPath(text: string): boolean {
-  return /[./\\]/.test(text);
-}
 
 export function expandRewards(value: unknown): unknown {
   return typeof value === "string" || isMapping(value) ? [value] : value;

@@ -6,8 +6,8 @@ import { evaluation } from "./evaluation.ts";
 import { count, orShort, text } from "./forms.ts";
 
 /** Every rollout carries these, so none may be large. */
-const MOST_STOPS = 64;
-const LONGEST_STOP = 1000;
+const MAX_STOPS = 64;
+const MAX_STOP_LENGTH = 1000;
 
 const sampling = z.strictObject({
   temperature: z
@@ -43,13 +43,13 @@ const sampling = z.strictObject({
   maxTokens: count.default(256).describe("A reply is cut off here."),
   stop: orShort<z.ZodArray<typeof text>>(
     (value) => (typeof value === "string" ? [value] : value),
-    z.array(text.max(LONGEST_STOP)).max(MOST_STOPS),
+    z.array(text.max(MAX_STOP_LENGTH)).max(MAX_STOPS),
   )
     .default([])
     .describe("Strings that finish a reply. Its text keeps the string."),
   stopIds: z
     .array(z.int().min(0))
-    .max(MOST_STOPS)
+    .max(MAX_STOPS)
     .default([])
     .describe("Token ids that finish a reply, besides the model's own."),
   stopAfterJson: z

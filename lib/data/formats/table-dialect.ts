@@ -3,7 +3,7 @@
 import { parse } from "csv-parse/sync";
 import type { TextFile } from "./format.ts";
 
-export interface Layout {
+export interface Dialect {
   delimiter: string;
   /** Whether spaces follow the delimiters, as in a file that was typed. */
   padded: boolean;
@@ -22,7 +22,7 @@ export const LENIENT = {
 };
 
 /** The header has the most names that we know, or else is the first full row. */
-export function layoutOf({ head, knownColumns }: TextFile): Layout {
+export function dialectOf({ head, knownColumns }: TextFile): Dialect {
   const candidates = DELIMITERS.flatMap((delimiter) => {
     const records = firstRecords(head, delimiter);
     return records.map((cells, above) => {
@@ -41,11 +41,11 @@ export function layoutOf({ head, knownColumns }: TextFile): Layout {
       // An index has no name.
       const isFull = filled > 0 && filled >= cells.length - 1;
       const rank = [new Set(known).size, +isTable, alike.length, +isFull];
-      return { rank, layout: { delimiter, padded, above } };
+      return { rank, dialect: { delimiter, padded, above } };
     });
   });
   const [best] = candidates.sort((a, b) => compare(b.rank, a.rank));
-  return best?.layout ?? { delimiter: ",", padded: false, above: 0 };
+  return best?.dialect ?? { delimiter: ",", padded: false, above: 0 };
 }
 
 function firstRecords(head: string, delimiter: string): string[][] {
