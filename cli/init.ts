@@ -1,8 +1,8 @@
 /** `cohort init`. */
 
 import { parse, stringify } from "yaml";
+import { fileLayer } from "../lib/job/file.ts";
 import { fromTrl } from "../lib/job/trl/convert.ts";
-import { fileLayer } from "../lib/job/yaml.ts";
 import { print, printJson } from "./terminal/output.ts";
 import { inert } from "./terminal/text.ts";
 

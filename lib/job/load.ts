@@ -9,6 +9,7 @@ import { isMapping, printable, show } from "../data/values.ts";
 import { InputError } from "../errors.ts";
 import { inlineTemplate } from "../model/chat-template.ts";
 import { withDependentDefaults } from "./consistency.ts";
+import { fileLayer } from "./file.ts";
 import {
   type Layer,
   longForm,
@@ -22,7 +23,7 @@ import { problemsOf } from "./problems.ts";
 import { recipeChoices, recipeFile, recipeNames } from "./recipes.ts";
 import { type Job, jobSchema } from "./schema.ts";
 import { stacked } from "./stacking.ts";
-import { checkNesting, fileLayer } from "./yaml.ts";
+import { checkNesting } from "./yaml.ts";
 
 export { recipeNames };
 

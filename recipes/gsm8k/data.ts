@@ -7,9 +7,9 @@ import type {
   RowGenerator,
 } from "../../lib/data/define.ts";
 import { InputError } from "../../lib/errors.ts";
+import { fileLayer } from "../../lib/job/file.ts";
 import { valueAt } from "../../lib/job/layers.ts";
 import { recipeFile } from "../../lib/job/recipes.ts";
-import { fileLayer } from "../../lib/job/yaml.ts";
 import { drawsFor } from "../draws.ts";
 import { chat, rowCount, textOf } from "../rows.ts";
 

@@ -14,7 +14,7 @@ import type { ZodTypeProvider } from "fastify-type-provider-zod";
 import type { Logger } from "pino";
 import type { z } from "zod";
 import type { Registry } from "../../lib/job/admission.ts";
-import { MAX_JOB_BYTES } from "../../lib/job/yaml.ts";
+import { MAX_JOB_BYTES } from "../../lib/job/file.ts";
 import { DatasetStore } from "../../lib/store/datasets.ts";
 import type { JobStore } from "../../lib/store/job-store.ts";
 import type { Coordination } from "../../lib/transport/transport.ts";

@@ -14,7 +14,7 @@ import {
 } from "../../lib/api/problems.ts";
 import { printable } from "../../lib/data/values.ts";
 import { OutageError } from "../../lib/errors.ts";
-import { MAX_JOB_BYTES } from "../../lib/job/yaml.ts";
+import { MAX_JOB_BYTES } from "../../lib/job/file.ts";
 
 const RETRY_SECONDS = 2;
 

@@ -10,9 +10,9 @@ import {
 import { decodeText } from "../../lib/data/lines.ts";
 import { InputError } from "../../lib/errors.ts";
 import { AdmissionError, admitJob } from "../../lib/job/admission.ts";
+import { textLayer } from "../../lib/job/file.ts";
 import type { Layer } from "../../lib/job/layers.ts";
 import type { Job } from "../../lib/job/schema.ts";
-import { textLayer } from "../../lib/job/yaml.ts";
 import { plainBodyType } from "./body-type.ts";
 import type { Api, Context } from "./context.ts";
 import { viewOf } from "./job-view.ts";

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { stringify } from "yaml";
+import { textLayer } from "../../lib/job/file.ts";
 import { resolveJob } from "../../lib/job/load.ts";
 import { fromTrl } from "../../lib/job/trl/convert.ts";
-import { textLayer } from "../../lib/job/yaml.ts";
 
 const LEAST = {
   model_name_or_path: "org/model",

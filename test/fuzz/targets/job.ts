@@ -3,10 +3,10 @@
 import assert from "node:assert";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { fileLayer } from "../../../lib/job/file.ts";
 import { loadJob, resolveJob } from "../../../lib/job/load.ts";
 import { recipeFile, recipeNames } from "../../../lib/job/recipes.ts";
 import { fromTrl } from "../../../lib/job/trl/convert.ts";
-import { fileLayer } from "../../../lib/job/yaml.ts";
 import { defineTarget } from "../target.ts";
 
 const SHORT_FORMS = `extends: quickstart
