@@ -39,5 +39,5 @@ advantages: { scale: batch }
 loss: { type: dapo, epsilon: 0.2, beta: 0.05, weightedKl: false }
 optimizer:
   { type: adamw, learningRate: 1e-4, schedule: cosine, warmupShare: 0.1 }
-eval: { every: 50, temperature: 0.8, greedy: 16 }
+eval: { every: 50, temperature: 0.8, greedyRows: 16 }
 checkpoint: { every: 200, keep: 2 }

@@ -90,7 +90,7 @@ async function firstGroups(
   const quiet = { ...watch, onEvent };
   const inputs = await inputsFor(job, { folder, record: null }, quiet);
   const adapter = job.lora && givenAdapter(job.lora, inputs.model.architecture);
-  const { memoryGb: _, ...plan } = job.engine;
+  const { memoryGigabytes: _, ...plan } = job.engine;
   return withServices(inputs, plan, quiet, (services) =>
     withLine(services, { job: "local", epoch: 1 }, async (line) => {
       await line.publish(0, adapter);

@@ -93,7 +93,7 @@ async function trainIn(claim: Claim, job: Job, watch: Watch): Promise<Summary> {
   }
   // A fault in it should not wait for the engine.
   if (job.lora && !record) givenAdapter(job.lora, inputs.model.architecture);
-  const { memoryGb: _, ...chosen } = job.engine;
+  const { memoryGigabytes: _, ...chosen } = job.engine;
   const plan = { ...record?.pinned.plan, ...chosen };
   if (record && !isDeepStrictEqual(plan, record.pinned.plan)) {
     notify(

@@ -35,7 +35,7 @@ const pinnedSchema = z.object({
   dataRevisions: z.record(z.string(), z.string()).optional(),
   plan: jobSchema.shape.engine
     .unwrap()
-    .omit({ memoryGb: true })
+    .omit({ memoryGigabytes: true })
     .required()
     .extend({ device: z.enum(["cpu", "gpu"]).default("cpu") }),
 });

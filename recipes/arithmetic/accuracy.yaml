@@ -2,4 +2,4 @@
 extends: arithmetic
 data:
   eval: { options: { rows: 100 } }
-eval: { temperature: 0, greedy: null }
+eval: { temperature: 0, greedyRows: null }

@@ -37,7 +37,7 @@ export interface Measurement {
       setAside: number;
       seconds: number;
     };
-  /** Every reply, but for those of `eval.greedy`. */
+  /** Every reply, but for those of `eval.greedyRows`. */
   samples: SampleRecord[];
 }
 
@@ -56,7 +56,7 @@ export async function evaluate(
   version: number,
 ): Promise<Measurement> {
   const { eval: settings, sampling } = parts.job;
-  const { replies, greedy } = settings;
+  const { replies, greedyRows } = settings;
   const temperature =
     settings.temperature ?? (replies > 1 ? sampling.temperature : 0);
   const started = performance.now();
@@ -67,8 +67,8 @@ export async function evaluate(
   const graded = await answer({ name: "eval", temperature, replies }, total);
   const groups = graded.map(({ group }) => group);
   const scores = scoresOf(votesOf(groups), passesOf(settings));
-  if (greedy !== null) {
-    const few = await answer(GREEDY, Math.min(greedy, total));
+  if (greedyRows !== null) {
+    const few = await answer(GREEDY, Math.min(greedyRows, total));
     scores.greedy = estimate(
       few.map(({ group }) => Number(at(group.replies, 0).grade.correct)),
     );

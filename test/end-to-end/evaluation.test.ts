@@ -27,7 +27,7 @@ beforeAll(async () => {
       eval: {
         every: 2,
         replies: 4,
-        greedy: 3,
+        greedyRows: 3,
         metric: "reward",
         // No rise is a gain, so patience runs out at the second try.
         earlyStop: { patience: 2, minGain: 10 },

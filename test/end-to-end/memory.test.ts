@@ -10,10 +10,13 @@ const train = (...settings) => [
 ];
 
 it("prints the estimate in a dry run, and refuses what cannot fit", async () => {
-  const { stderr } = await cohort(...train("engine.memoryGb=5"), "--dry-run");
+  const { stderr } = await cohort(
+    ...train("engine.memoryGigabytes=5"),
+    "--dry-run",
+  );
   expect(stderr).toMatch(/Peak memory: about \d+ MB, of 5.00 GB available/);
   const refused = await cohort(
-    ...train("engine.memoryGb=0.1"),
+    ...train("engine.memoryGigabytes=0.1"),
     "--out",
     "none",
   );

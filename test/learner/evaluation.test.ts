@@ -61,7 +61,7 @@ describe("an evaluation", () => {
     const sampling = { temperature: 0.8, topP: 0.9 };
     const { run, seen } = await evaluating({
       sampling,
-      eval: { replies: 3, greedy: 2 },
+      eval: { replies: 3, greedyRows: 2 },
     });
     const evaluation = await run();
     expect(seen.map(({ request }) => request.temperature)).toEqual([
@@ -112,7 +112,7 @@ describe("an evaluation", () => {
   });
 
   it("leaves a prompt that always fails out of both scores, and counts it", async () => {
-    const { run } = await evaluating({ eval: { greedy: 2 } }, (rollout) =>
+    const { run } = await evaluating({ eval: { greedyRows: 2 } }, (rollout) =>
       rollout.row.columns.prompt === "1"
         ? failureOf(rollout, "No.")
         : answer(rollout),
@@ -183,7 +183,7 @@ describe("a rollout's request", () => {
 it.each([
   [{ eval: { passAt: 4, replies: 2 } }, /eval.passAt asks for pass@4/],
   [{ eval: { metric: "pass@2" } }, /eval.metric asks for pass@2/],
-  [{ eval: { metric: "greedy" } }, /needs a number of rows in eval.greedy/],
+  [{ eval: { metric: "greedy" } }, /needs a number of rows in eval.greedyRows/],
   [{ eval: { replies: 2, temperature: 0 } }, /eval.replies must be 1/],
   [{ eval: { earlyStop: { patience: 2 } } }, /set eval.every/],
   [{ eval: { every: 1, earlyStop: {} } }, /needs a patience or a target/],

@@ -223,7 +223,7 @@ describe("a run of non-finite updates", () => {
   const job = jobOf({
     steps: 9,
     optimizer: { learningRate: 0.01, maxNonFinite: 2 },
-    checkpoint: { everySteps: 1 },
+    checkpoint: { every: 1 },
   });
 
   it("ends the job, and keeps the weights of the last good update", async () => {

@@ -160,13 +160,13 @@ describe("a job that cannot fit", () => {
   });
 
   test("may overrule the free memory on its own machine, but not on a cluster", () => {
-    const settings = ["engine.memoryGb=40"];
+    const settings = ["engine.memoryGigabytes=40"];
     expect(planned(settings, { total: 10 }).available).toBe(40e9);
     expect(refusal(settings, { total: 10, samples: false }).name).toBe(
       "InputError",
     );
     expect(
-      refusal(["engine.memoryGb=10"], { samples: false }).message,
+      refusal(["engine.memoryGigabytes=10"], { samples: false }).message,
     ).toContain("only 10.0 GB");
   });
 

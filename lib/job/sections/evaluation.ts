@@ -54,7 +54,7 @@ export const evaluation = z
     )
       .default([])
       .describe("Each k of pass@k. None gives the powers of 2, and `replies`."),
-    greedy: count
+    greedyRows: count
       .nullable()
       .default(null)
       .describe("Also measure greedy accuracy, on the first so many rows."),
@@ -84,10 +84,10 @@ export const evaluation = z
     for (const k of given.passAt) if (k > replies) refuse("passAt", tooMany(k));
     const k = passOf(metric);
     if (k !== null && k > replies) refuse("metric", tooMany(k));
-    if (metric === "greedy" && given.greedy === null) {
+    if (metric === "greedy" && given.greedyRows === null) {
       refuse(
         "metric",
-        "is greedy, which needs a number of rows in eval.greedy.",
+        "is greedy, which needs a number of rows in eval.greedyRows.",
       );
     }
     if (given.temperature === 0 && replies > 1) {

@@ -40,7 +40,7 @@ const engine = z
       .boolean()
       .describe("Run layers again in the backward pass, to save memory."),
     cacheTokens: count.describe("The most tokens in the KV cache."),
-    memoryGb: z
+    memoryGigabytes: z
       .number()
       .positive()
       .describe(

@@ -57,7 +57,9 @@ export class MemoryPlanner {
     // A run that has come to another kind of device is planned afresh.
     const moved = plan.device === (gpu ? "cpu" : "gpu");
     const stated =
-      job.engine.memoryGb === undefined ? null : job.engine.memoryGb * 1e9;
+      job.engine.memoryGigabytes === undefined
+        ? null
+        : job.engine.memoryGigabytes * 1e9;
     const limit = (real: number): number =>
       samples ? (stated ?? real) : Math.min(stated ?? real, real);
     this.#inputs = {
