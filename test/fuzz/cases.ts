@@ -1,6 +1,13 @@
 /** Makes a case from its seed, and says whether what a parser threw is allowed. */
 
-import { mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import {
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { dirname, join } from "node:path";
 import { CohortError } from "../../lib/errors.ts";
 import { diceFor } from "./dice.ts";

@@ -8,7 +8,9 @@ import { Worker } from "node:worker_threads";
 import { faultOf, makeCase, writeFiles } from "./cases.ts";
 import type { Target } from "./target.ts";
 
-const { file, scratch, first, end, milliseconds, caps } = JSON.parse(process.argv[2]);
+const { file, scratch, first, end, milliseconds, caps } = JSON.parse(
+  process.argv[2],
+);
 const tell = (event: object) => writeSync(3, `${JSON.stringify(event)}\n`);
 
 const target: Target = (await import(pathToFileURL(file).href)).default;

@@ -21,12 +21,15 @@ test.for([
   ["loops", /^Over 0.5 s/, { seconds: 0.5, megabytes: 600 }],
   ["grows", /^Over 100 MB/, { seconds: 60, megabytes: 100 }],
   ["exits", /^The process ended with 7/],
-])("the fuzzer fails a parser that %s, and keeps the input", async ([kind, fault, caps]) => {
-  vi.stubEnv("FAULT", kind);
-  const file = fileURLToPath(new URL("faulty.ts", import.meta.url));
-  const { failures } = await fuzz(file, { mostFailures: 1, caps });
-  expect(failures).toHaveLength(1);
-  expect(failures[0].fault).toMatch(fault);
-  expect(readFileSync(join(failures[0].input, "a.txt"), "utf8")).toBe(kind);
-  rmSync(dirname(failures[0].input), { recursive: true });
-});
+])(
+  "the fuzzer fails a parser that %s, and keeps the input",
+  async ([kind, fault, caps]) => {
+    vi.stubEnv("FAULT", kind);
+    const file = fileURLToPath(new URL("faulty.ts", import.meta.url));
+    const { failures } = await fuzz(file, { mostFailures: 1, caps });
+    expect(failures).toHaveLength(1);
+    expect(failures[0].fault).toMatch(fault);
+    expect(readFileSync(join(failures[0].input, "a.txt"), "utf8")).toBe(kind);
+    rmSync(dirname(failures[0].input), { recursive: true });
+  },
+);

@@ -39,7 +39,13 @@ export interface Round {
 
 export async function fuzz(
   file: string,
-  { seed = 0, cases, seconds, mostFailures = 3, caps = CAPS }: RoundOptions = {},
+  {
+    seed = 0,
+    cases,
+    seconds,
+    mostFailures = 3,
+    caps = CAPS,
+  }: RoundOptions = {},
 ): Promise<Round> {
   const round: Round = { read: 0, refused: 0, failures: [] };
   const scratch = mkdtempSync(join(tmpdir(), "cohort-fuzz-"));
