@@ -2,11 +2,12 @@
 
 import type { Dispatcher } from "undici";
 import { InputError } from "../errors.ts";
+import { proxyAwareAgent } from "../proxy.ts";
 
 const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 
-let direct: Dispatcher | undefined;
-let proxied: Dispatcher | undefined;
+let direct: Promise<Dispatcher> | undefined;
+let outward: Promise<Dispatcher> | undefined;
 
 /** Without a final slash or `/v1`. A gateway's path before those is kept. */
 export function apiAddress(text: string): string {
@@ -32,17 +33,12 @@ export function checkToken(text: string): string {
   );
 }
 
-/** `HTTPS_PROXY`, `HTTP_PROXY` and `NO_PROXY` hold, but not for this machine. */
-export async function dispatcherFor(url: URL): Promise<Dispatcher> {
-  // Loaded late, so that those who only train do not wait for it.
-  const { Agent, EnvHttpProxyAgent } = await import("undici");
-  const hasProxy = Object.keys(process.env).some((name) =>
-    /^https?_proxy$/i.test(name),
-  );
-  if (hasProxy && !LOOPBACK.test(url.hostname)) {
-    proxied ??= new EnvHttpProxyAgent();
-    return proxied;
+/** No proxy stands between this machine and itself. */
+export function dispatcherFor(url: URL): Promise<Dispatcher> {
+  if (LOOPBACK.test(url.hostname)) {
+    direct ??= import("undici").then(({ Agent }) => new Agent());
+    return direct;
   }
-  direct ??= new Agent();
-  return direct;
+  outward ??= proxyAwareAgent();
+  return outward;
 }

@@ -3,6 +3,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Dispatcher } from "undici";
 import { messageOf, OutageError } from "../errors.ts";
+import { proxyAwareAgent } from "../proxy.ts";
 
 /** The server could not be reached, or may answer better another time. */
 export class NetworkError extends OutageError {
@@ -48,7 +49,7 @@ const MAX_REDIRECTS = 10;
 /** The Hub counts requests in windows of this length. */
 const MAX_WAIT_SECONDS = 300;
 
-let dispatcher: Dispatcher | undefined;
+let agent: Promise<Dispatcher> | undefined;
 
 export async function send(request: Request): Promise<Reply> {
   const home = new URL(request.url);
@@ -109,15 +110,11 @@ async function sendOnce(
   url: URL,
   { method, token, headers, stallMs }: Request,
 ): Promise<Dispatcher.ResponseData> {
-  // Loaded late, because a start with full caches needs no network.
-  const { Agent, EnvHttpProxyAgent, request } = await import("undici");
-  const proxied = Object.keys(process.env).some((name) =>
-    /^https?_proxy$/i.test(name),
-  );
-  dispatcher ??= proxied ? new EnvHttpProxyAgent() : new Agent();
+  agent ??= proxyAwareAgent();
+  const { request } = await import("undici");
   try {
     return await request(url, {
-      dispatcher,
+      dispatcher: await agent,
       method,
       headers: {
         "user-agent": "cohort-rl",
