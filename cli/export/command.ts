@@ -35,7 +35,7 @@ export function addExportCommand(program: Command): void {
         .default("float32"),
     )
     .option(
-      "--no-score",
+      "--no-compare",
       "with 16 bits, do not load the model to compare log-probs",
     )
     .option(

@@ -33,7 +33,7 @@ const PROMPT_TOKENS = 256;
 const REPLY_TOKENS = 32;
 const ANY_PROMPT = "What is 17 + 26? Explain.";
 
-export function canScore({ folder, adapter }: WholeModel): boolean {
+export function canCompare({ folder, adapter }: WholeModel): boolean {
   const bytes = weightBytes(readArchitecture(folder), "float32", null);
   // With all weights trained, the base is a second set. The rest is for working.
   return bytes * (adapter ? 1.5 : 2.5) < freeMemory();

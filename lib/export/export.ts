@@ -9,7 +9,7 @@ import { remove } from "../runs/durable.ts";
 import { progressTo, type Watch } from "../telemetry/events.ts";
 import { modelCard } from "./card.ts";
 import { fill, requireEmpty, type WrittenFile } from "./destination.ts";
-import { canScore, measureDrift } from "./drift.ts";
+import { canCompare, measureDrift } from "./drift.ts";
 import type { Dtype } from "./dtypes.ts";
 import { writeGgufAdapter } from "./gguf/adapter.ts";
 import { writeGgufModel } from "./gguf/model.ts";
@@ -25,7 +25,7 @@ export interface ExportOptions {
   adapterOnly?: boolean;
   shardBytes?: number;
   /** Whether 16-bit weights are loaded, to compare their log-probs. */
-  score: boolean;
+  compare: boolean;
 }
 
 export interface Exported {
@@ -64,9 +64,9 @@ export async function exportWeights(
   const width = dtype === "float32" ? "float32" : "bf16";
   let findings: Findings = { rounding: null, warnings: [] };
 
-  // To be scored, a 16-bit GGUF is written a second time.
+  // To be compared, a 16-bit GGUF is written a second time.
   const copies =
-    format === "gguf" && dtype !== "float32" && options.score ? 2 : 1;
+    format === "gguf" && dtype !== "float32" && options.compare ? 2 : 1;
   const bytes = whole ? copies * weightBytes(plain, width, null) : 0;
   const files = await fill(out, bytes, async (draft) => {
     if (adapter && format === "gguf") {
@@ -90,18 +90,20 @@ export async function exportWeights(
 async function writeWhole(
   draft: string,
   { model, base, run }: Trained,
-  { format, dtype, shardBytes, score }: ExportOptions,
+  { format, dtype, shardBytes, compare }: ExportOptions,
   watch: Watch,
 ): Promise<Findings> {
   const onProgress = progressTo(watch.onEvent);
   const meter = new RoundingMeter();
-  const compared = dtype !== "float32" && base;
+  const roundsUpdate = dtype !== "float32" && base;
   const untrained =
-    compared && !model.adapter ? await locateBase(base, { onProgress }) : null;
+    roundsUpdate && !model.adapter
+      ? await locateBase(base, { onProgress })
+      : null;
   const plain = { dtype, shardBytes, onProgress, signal: watch.signal };
   const metered = {
     ...plain,
-    ...(compared && { rounding: { meter, base: untrained } }),
+    ...(roundsUpdate && { rounding: { meter, base: untrained } }),
   };
 
   const warnings: string[] = [];
@@ -114,11 +116,11 @@ async function writeWhole(
   }
   const weights = meter.result();
   if (!weights) return { rounding: null, warnings };
-  const scored = score && canScore(model);
-  if (score && !scored) {
+  const compared = compare && canCompare(model);
+  if (compare && !compared) {
     warnings.push("There is too little free memory to compare log-probs.");
   }
-  if (!scored) return { rounding: { weights, logprobs: null }, warnings };
+  if (!compared) return { rounding: { weights, logprobs: null }, warnings };
 
   // The engine reads no GGUF, so it is given the same numbers as safetensors.
   const rounded = format === "gguf" ? join(draft, "rounded") : draft;

@@ -50,7 +50,7 @@ test("llama.cpp gives the last policy's log-probs, and not the base's", async ()
 test("a checkpoint's card claims no later result, and a base that moved can be named", async () => {
   renameSync(path("base"), path("moved"));
   const words = ["run/checkpoints/step-000001", "--format", "merged"];
-  words.push("--out", "early", "--dtype", "float16", "--no-score");
+  words.push("--out", "early", "--dtype", "float16", "--no-compare");
   const refused = await cohort("export", ...words);
   expect(refused).toMatchObject({
     code: 2,

@@ -26,7 +26,7 @@ async function exported(run, options, signal = new AbortController().signal) {
   const out = join(scratch(), "out");
   const result = await exportWeights(
     { weights: join(run, "final"), run },
-    { out, dtype: "float32", score: false, ...options },
+    { out, dtype: "float32", compare: false, ...options },
     { signal, onEvent() {} },
   );
   const read = (name) => fs.readFileSync(join(result.folder, name), "utf8");
@@ -93,7 +93,7 @@ test("llama.cpp scales an rsLoRA adapter by √rank", async () => {
   const out = join(scratch(), "base");
   await exportWeights(
     { weights: join(MODELS_FOLDER, "qwen3"), run: null },
-    { format: "gguf", out, dtype: "float32", score: false },
+    { format: "gguf", out, dtype: "float32", compare: false },
     { signal: new AbortController().signal, onEvent() {} },
   );
   const found = await withLlamaServer(
@@ -158,7 +158,7 @@ test("rounding that erases a small update is reported", async () => {
   const small = await exported(run, {
     ...options,
     format: "gguf",
-    score: true,
+    compare: true,
   });
   const { weights, logprobs } = small.rounding;
   expect(weights.erased).toBeGreaterThan(0.99);
@@ -171,7 +171,7 @@ test("rounding that erases a small update is reported", async () => {
 
 test("an export stands if its log-probs cannot be compared", async () => {
   const template = { text: "{{ raise_exception('no chats') }}" };
-  const options = { format: "gguf", dtype: "float16", score: true };
+  const options = { format: "gguf", dtype: "float16", compare: true };
   const { names, rounding, warnings } = await exported(
     runOf("llama", { template }),
     options,
