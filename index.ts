@@ -12,6 +12,7 @@ export {
   type Environment,
   type Episode,
   type EpisodeContext,
+  type Observation,
   type StepResult,
   type Tool,
 } from "./lib/environments/define.ts";
@@ -24,7 +25,9 @@ export {
   type ReplyReward,
   type Reward,
   type RewardInput,
+  type Score,
   type Verdict,
 } from "./lib/rewards/define.ts";
+export type { Program, ProgramResult } from "./lib/sandbox/program.ts";
 export type { RunEvent } from "./lib/telemetry/events.ts";
 export type { Summary } from "./lib/telemetry/metrics.ts";
