@@ -41,6 +41,8 @@ export function wholeNumber(
   };
 }
 
+export const port = wholeNumber(0, 65_535);
+
 export function nonNegative(text: string): number {
   const value = Number(text);
   if (text.trim() !== "" && Number.isFinite(value) && value >= 0) return value;

@@ -1,7 +1,13 @@
 /** The commands that start a job file and train it. Each loads when it is run. */
 
 import { type Command, Option } from "commander";
-import { jsonOption, presetOption, setOption, wholeNumber } from "./flags.ts";
+import {
+  jsonOption,
+  port,
+  presetOption,
+  setOption,
+  wholeNumber,
+} from "./flags.ts";
 
 export function addJobCommands(program: Command): void {
   program
@@ -35,7 +41,7 @@ export function addJobCommands(program: Command): void {
         "--ui-port <port>",
         "that page's port, on loopback (default: any that is free)",
       )
-        .argParser(wholeNumber(0, 65_535))
+        .argParser(port)
         .implies({ ui: true }),
     )
     .addOption(jsonOption())

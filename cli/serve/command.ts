@@ -3,7 +3,7 @@
 import { Argument, type Command, Option } from "commander";
 import type { DeviceSetting } from "../../lib/engine/options.ts";
 import { SERVICES } from "../../lib/transport/transport.ts";
-import { deviceOption, positive, wholeNumber } from "../flags.ts";
+import { deviceOption, port, positive, wholeNumber } from "../flags.ts";
 
 export interface ServeFlags {
   host: string;
@@ -39,13 +39,11 @@ export interface ServeFlags {
   logLevel: string;
 }
 
-const port = wholeNumber(0, 65_535);
-
 const settings = (): Option[] => [
   new Option("--host <address>", "where to listen").default("127.0.0.1"),
   new Option(
     "--port <port>",
-    "for the API (default: 8080), or another service's health routes and metrics (default: any)",
+    "for the API, or another service's health routes and metrics (default: 8080 for the API, else any)",
   ).argParser(port),
   new Option(
     "--metrics-port <port>",
