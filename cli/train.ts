@@ -3,6 +3,7 @@
 import { join } from "node:path";
 import { stringify } from "yaml";
 import { CohortError, InputError } from "../lib/errors.ts";
+import { counted } from "../lib/figures.ts";
 import { loadJob } from "../lib/job/load.ts";
 import { withPreset } from "../lib/job/recipes.ts";
 import type { Job } from "../lib/job/schema.ts";
@@ -11,10 +12,10 @@ import type { RunEvent } from "../lib/telemetry/events.ts";
 import { checkGrading, dryRun } from "./local/dry-run.ts";
 import { PROBE_GROUPS, probe } from "./local/probe.ts";
 import { folderFor, trainJob } from "./local/train.ts";
+import { commandLine } from "./terminal/command-line.ts";
 import { labelled, print, printJson, shortPath } from "./terminal/output.ts";
 import { probeResultLines } from "./terminal/probe.ts";
 import { summaryLines } from "./terminal/summary.ts";
-import { commandLine, counted } from "./terminal/text.ts";
 import { watched } from "./terminal/watch.ts";
 
 interface Flags {

@@ -6,8 +6,8 @@ import { ApiError, isPassing } from "../../lib/client/api-error.ts";
 import { CohortClient } from "../../lib/client/client.ts";
 import { decodeText } from "../../lib/data/lines.ts";
 import { CohortError, InputError } from "../../lib/errors.ts";
+import { commandLine } from "../terminal/command-line.ts";
 import type { Display } from "../terminal/display.ts";
-import { commandLine } from "../terminal/text.ts";
 import { watched } from "../terminal/watch.ts";
 import { DEFAULT_URL, type RemoteFlags } from "./commands.ts";
 

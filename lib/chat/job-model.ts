@@ -4,6 +4,7 @@ import type { Engine } from "../engine/engine.ts";
 import { freeMemory } from "../engine/memory/free.ts";
 import { startEngine } from "../engine/start.ts";
 import { OutageError } from "../errors.ts";
+import { size } from "../figures.ts";
 import type { Job } from "../job/schema.ts";
 import type { Architecture } from "../model/architecture.ts";
 import { readArchitecture } from "../model/config.ts";
@@ -69,8 +70,7 @@ function requireMemory(job: Job, architecture: Architecture): void {
     copies * weightBytes(architecture, job.precision, job.model.quantize);
   const free = freeMemory();
   if (needed <= free) return;
-  const gigabytes = (bytes: number): string => `${(bytes / 1e9).toFixed(1)} GB`;
   throw new OutageError(
-    `its weights need ${gigabytes(needed)} of memory, and this API has ${gigabytes(free)} free. Download the job and export it instead.`,
+    `its weights need ${size(needed)} of memory, and this API has ${size(free)} free. Download the job and export it instead.`,
   );
 }

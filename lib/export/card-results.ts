@@ -1,5 +1,6 @@
 /** A card's results: those of the weights that it describes, not of later ones. */
 
+import { percent, score } from "../figures.ts";
 import { LogReader } from "../runs/log-reader.ts";
 import type { EvalMetrics } from "../telemetry/metrics.ts";
 import type { Origin } from "./source.ts";
@@ -37,13 +38,13 @@ function row(line: EvalMetrics): string {
   const start = sftSteps ? "After SFT" : "Before training";
   const bounds = scores?.accuracy;
   const interval = bounds
-    ? ` (${percent(bounds.low)} to ${percent(bounds.high)})`
+    ? ` (${percent(bounds.low, 1)} to ${percent(bounds.high, 1)})`
     : "";
   const cells = [
     step > 0 ? `Step ${step}` : start,
-    percent(accuracy) + interval,
+    percent(accuracy, 1) + interval,
     score(reward),
-    percent(cutOffShare),
+    percent(cutOffShare, 1),
   ];
   return `| ${cells.join(" | ")} |`;
 }
@@ -60,12 +61,4 @@ function training({ folder, step }: Origin): string[] {
     ([at, reward]) => `${score(reward)} at step ${at}`,
   );
   return [`The mean training reward was ${parts.join(" and ")}.`];
-}
-
-function percent(share: number): string {
-  return `${(100 * share).toFixed(1)}%`;
-}
-
-function score(reward: number | null): string {
-  return reward?.toFixed(3) ?? "none";
 }

@@ -2,6 +2,7 @@
 
 import { basename, isAbsolute } from "node:path";
 import { stringify } from "yaml";
+import { counted } from "../figures.ts";
 import { readArchitecture } from "../model/config.ts";
 import { HUB_ID } from "../model/locate.ts";
 import { resultLines } from "./card-results.ts";
@@ -62,9 +63,7 @@ function description(
   if (!run) return `This is ${what}, exported by Cohort.`;
   const stages = Object.entries({ SFT: run.sftSteps, GRPO: run.step })
     .filter(([, steps]) => steps)
-    .map(
-      ([stage, steps]) => `${steps} step${steps === 1 ? "" : "s"} of ${stage}`,
-    );
+    .map(([stage, steps = 0]) => `${counted(steps, "step")} of ${stage}`);
   return `This is ${what}. Cohort trained it for ${stages.join(" and ") || "0 steps"}.`;
 }
 

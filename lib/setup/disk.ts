@@ -2,6 +2,7 @@
 
 import { mkdirSync, statfsSync } from "node:fs";
 import { messageOf, OutageError } from "../errors.ts";
+import { size } from "../figures.ts";
 
 /** A cache folder, with the variable that moves it. */
 export interface Store {
@@ -16,7 +17,7 @@ export function requireSpace(store: Store, bytes: number, what: string): void {
   // Some network file systems report no size at all.
   if (blocks === 0 || bavail * bsize >= bytes) return;
   throw new OutageError(
-    `${what} needs ${megabytes(bytes)} in ${store.folder}, but only ${megabytes(bavail * bsize)} is free. ${makeRoom(store)}`,
+    `${what} needs ${size(bytes)} in ${store.folder}, but only ${size(bavail * bsize)} is free. ${makeRoom(store)}`,
   );
 }
 
@@ -45,8 +46,4 @@ export async function writingTo<T>(
 
 function makeRoom({ variable }: Store): string {
   return `Free some space, or set ${variable} to a folder on a larger disk, and run again.`;
-}
-
-function megabytes(bytes: number): string {
-  return `${Math.ceil(bytes / 1e6).toLocaleString("en-US")} MB`;
 }

@@ -1,12 +1,7 @@
-import { execFileSync } from "node:child_process";
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import {
-  duration,
-  excerpt,
-  inert,
-  shellWord,
-} from "../../cli/terminal/text.ts";
+import { excerpt, inert } from "../../cli/terminal/text.ts";
+import { duration } from "../../lib/figures.ts";
 
 it("spells out what a terminal would obey, and keeps other text", () => {
   expect(inert("a\u001b[2J\r\u009b\u202e\u0007")).toBe(
@@ -48,11 +43,4 @@ it.each([
   [7380, "2h03m"],
 ])("writes %d seconds as %s", (seconds, text) => {
   expect(duration(seconds)).toBe(text);
-});
-
-it("quotes words so that a shell gives them back", () => {
-  const words = ["a=b", "it's", "$HOME `id`", "rewards=[a, b]", "", "~", "*"];
-  const script = `printf '%s\\n' ${words.map(shellWord).join(" ")}`;
-  const output = execFileSync("sh", ["-c", script], { encoding: "utf8" });
-  expect(output).toBe(`${words.join("\n")}\n`);
 });
