@@ -17,7 +17,7 @@ import { PLOTS } from "./plots.ts";
 import { pngOf } from "./png.ts";
 import { replyBlocks } from "./replies.ts";
 import { type RunData, readRun } from "./run-data.ts";
-import { MAX_COLUMNS } from "./table.ts";
+import { MAX_COLUMNS } from "./log-table.ts";
 import { evaluationTable, passTable, stepTable } from "./tables.ts";
 
 export async function run(paths: string[], flags: ReportFlags): Promise<void> {

@@ -4,6 +4,7 @@ import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { diagnose } from "../../lib/diagnosis/diagnose.ts";
 import type { Diagnosis } from "../../lib/diagnosis/findings.ts";
+import { jsonIn } from "../../lib/json.ts";
 import { LogReader } from "../../lib/runs/log-reader.ts";
 import { logName } from "../../lib/runs/logs.ts";
 import { type RunRecord, readRecord } from "../../lib/runs/record.ts";
@@ -14,7 +15,7 @@ import type {
   StepMetrics,
   Summary,
 } from "../../lib/telemetry/metrics.ts";
-import { Table } from "./table.ts";
+import { LogTable } from "./log-table.ts";
 
 export interface RunData extends RunRecord {
   /** Tells it from the report's other runs. */
@@ -22,9 +23,9 @@ export interface RunData extends RunRecord {
   folder: string;
   /** Null until the run has finished. */
   summary: Summary | null;
-  metrics: Table;
-  evals: Table;
-  sft: Table;
+  metrics: LogTable;
+  evals: LogTable;
+  sft: LogTable;
   /** The first evaluation came before SFT, so two may be at step 0. */
   hasBaseline: boolean;
   diagnosis: Diagnosis;
@@ -41,7 +42,7 @@ export function readRun(folder: string, name: string): RunData {
   const summary = existsSync(join(folder, SUMMARY))
     ? readSummary(folder)
     : null;
-  const [metrics, evals, sft] = [new Table(), new Table(), new Table()];
+  const [metrics, evals, sft] = [new LogTable(), new LogTable(), new LogTable()];
   const evaluations = [...new LogReader(folder, "evals")];
   for (const line of evaluations) evals.add(line);
   for (const line of new LogReader(folder, "sft")) sft.add(line);
@@ -94,10 +95,6 @@ function lastReplies(file: string): SampleRecord[] {
 
 /** The lines at both ends of what was read may be parts of lines. */
 function trainingReply(line: string): SampleRecord[] {
-  try {
-    const sample: SampleRecord = JSON.parse(line);
-    return sample.split === "train" ? [sample] : [];
-  } catch {
-    return [];
-  }
+  const sample = jsonIn(line) as SampleRecord | null | undefined;
+  return sample?.split === "train" ? [sample] : [];
 }

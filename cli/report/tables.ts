@@ -5,7 +5,7 @@ import { score, size } from "../terminal/text.ts";
 import type { Block } from "./blocks.ts";
 import { precise, share, whole } from "./figures.ts";
 import type { RunData } from "./run-data.ts";
-import { Table } from "./table.ts";
+import { LogTable } from "./log-table.ts";
 
 type Column = [title: string, name: string, show: (value: number) => string];
 
@@ -75,7 +75,7 @@ export function passTable({ job, metrics }: RunData): Block[] {
     passes[pass] ??= [];
     passes[pass].push(row);
   }
-  const means = new Table();
+  const means = new LogTable();
   passes.forEach((rows, index) => {
     const mean = (values: readonly number[]): number => {
       let [total, count] = [0, 0];
@@ -105,7 +105,7 @@ export function passTable({ job, metrics }: RunData): Block[] {
   );
 }
 
-function parts({ names }: Table): Column[] {
+function parts({ names }: LogTable): Column[] {
   const prefix = "rewardParts/";
   const found = names.filter((name) => name.startsWith(prefix));
   if (found.length < 2) return [];
@@ -116,7 +116,7 @@ function parts({ names }: Table): Column[] {
 
 function table(
   title: string,
-  log: Table,
+  log: LogTable,
   label: (row: number) => string,
   all: Column[],
   corner = "Step",

@@ -1,8 +1,8 @@
 /** A process's Prometheus registry, with the metrics that every service has. */
 
-import { readdirSync, readFileSync } from "node:fs";
 import { Counter, collectDefaultMetrics, Gauge, Registry } from "prom-client";
 import { sum } from "../arrays.ts";
+import { descendantsOf, residentBytes } from "./processes.ts";
 
 /** Gauges that prom-client names as if they were counters. */
 const MISNAMED = ["handles", "requests", "resources"].map(
@@ -88,30 +88,4 @@ export function tally<Value extends string>(
   });
   for (const value of values) counter.inc({ [label]: value }, 0);
   return (value, amount = 1) => counter.inc({ [label]: value }, amount);
-}
-
-function descendantsOf(pid: number): number[] {
-  const parents = readdirSync("/proc")
-    .map(Number)
-    .filter(Number.isInteger)
-    .map((child) => ({ child, parent: statusOf(child, "PPid") }));
-  const under = (root: number): number[] =>
-    parents
-      .filter(({ parent }) => parent === root)
-      .flatMap(({ child }) => [child, ...under(child)]);
-  return under(pid);
-}
-
-function residentBytes(pid: number): number {
-  return 1024 * statusOf(pid, "VmRSS");
-}
-
-/** 0 for a process that has ended. */
-function statusOf(pid: number, field: "PPid" | "VmRSS"): number {
-  try {
-    const status = readFileSync(`/proc/${pid}/status`, "latin1");
-    return Number(status.match(`\n${field}:\\s+(\\d+)`)?.[1] ?? 0);
-  } catch {
-    return 0;
-  }
 }

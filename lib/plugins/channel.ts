@@ -6,6 +6,7 @@
 import type { Socket } from "node:net";
 import { createInterface } from "node:readline";
 import { isMapping } from "../data/values.ts";
+import { jsonIn } from "../json.ts";
 
 export const CHANNEL_FD = 3;
 
@@ -30,16 +31,8 @@ export function listen(
   createInterface({ input: socket })
     .on("error", () => {})
     .on("line", (line) => {
-      const envelope = parsed(line);
+      // A process that is killed may leave half a line.
+      const envelope = jsonIn(line);
       if (isMapping(envelope)) receive(envelope as Envelope);
     });
-}
-
-/** A process that is killed may leave half a line. */
-function parsed(line: string): unknown {
-  try {
-    return JSON.parse(line);
-  } catch {
-    return null;
-  }
 }

@@ -32,13 +32,18 @@ const SIGN = /(?:(?<![\d)%] ?|[A-Za-z-])-|[={] ?- )\p{Sc}?$/u;
 const OPERATOR_BEFORE = /(?:\^|\*\*|\\sqrt(?:\[\d\])?|√|sqrt) ?[{(]?-?$/;
 const OPERATOR_AFTER = /^(?: ?(?:\^|\\sqrt|\\pi\b|[√π])|[²³])/;
 
-/** Rewrites the many spellings of a number into those that `numeralsIn` reads. */
-export function plainText(text: string): string {
+/** Full-width signs, `½` and dashes as ASCII writes them. */
+export function plainSigns(text: string): string {
   return text
     .replace(/[\uff01-\uff5e]/g, (wide) => wide.normalize("NFKC"))
     .replace(/[¼-¾⅐-⅞]/g, (fraction) => ` ${fraction.normalize("NFKC")}`)
     .replace(/[\u2010-\u2013\u2212]/g, "-")
-    .replaceAll("\u2044", "/")
+    .replaceAll("\u2044", "/");
+}
+
+/** Rewrites the many spellings of a number into those that `numeralsIn` reads. */
+export function plainText(text: string): string {
+  return plainSigns(text)
     .replace(/\\([$%])|\{(,)\}/g, "$1$2")
     .replace(/\\!|\\(?:left|right)\b|\^\{?\\circ\}?/g, "")
     .replace(/(?<!\d)\*\*|\*\*(?!\d)/g, "")

@@ -20,17 +20,17 @@ import { number } from "./number.ts";
 import { failed, outcomeOf, outcomesOf } from "./outcome.ts";
 import { askEndpoint } from "./remote/endpoint.ts";
 import { askJudge } from "./remote/judge.ts";
-import type { Tools } from "./tools.ts";
+import type { Resources } from "./resources.ts";
 
 export interface Call {
-  tools: Tools;
+  resources: Resources;
   progress: Progress;
   signal: AbortSignal | undefined;
 }
 
 interface RewardType<Settings> {
   /** Throws an `InputError` if it could score nothing here. */
-  check?(reward: Settings, tools: Tools): unknown;
+  check?(reward: Settings, resources: Resources): unknown;
   /** For one group. If it throws, it has failed for every reply. */
   score(
     inputs: RewardInput[],
@@ -59,26 +59,26 @@ const TYPES: { [T in RewardSettings["type"]]: RewardType<SettingsOf<T>> } = {
   },
   code: {
     check: ({ language }, { sandbox }) => sandbox.check(language),
-    ...eachReply((input, reward, { tools, signal }) =>
-      code(input, reward, (program) => tools.sandbox.run(program, signal)),
+    ...eachReply((input, reward, { resources, signal }) =>
+      code(input, reward, (program) => resources.sandbox.run(program, signal)),
     ),
   },
   http: {
     check: ({ server }, { servers }) => locateServer(server, servers),
-    score(inputs, reward, { tools, signal }) {
-      const server = locateServer(reward.server, tools.servers);
-      return tools
+    score(inputs, reward, { resources, signal }) {
+      const server = locateServer(reward.server, resources.servers);
+      return resources
         .slots(server.url, reward.concurrency)
-        .use(() => askEndpoint(inputs, reward, server, [signal, tools.closed]));
+        .use(() => askEndpoint(inputs, reward, server, [signal, resources.closed]));
     },
   },
   judge: {
     check: ({ server }, { servers }) => locateServer(server, servers),
-    ...eachReply((input, reward, { tools, signal }) => {
-      const server = locateServer(reward.server, tools.servers);
-      return tools
+    ...eachReply((input, reward, { resources, signal }) => {
+      const server = locateServer(reward.server, resources.servers);
+      return resources
         .slots(server.url, reward.concurrency)
-        .use(() => askJudge(input, reward, server, [signal, tools.closed]));
+        .use(() => askJudge(input, reward, server, [signal, resources.closed]));
     }),
   },
 };
@@ -113,14 +113,14 @@ function eachReply<Settings>(
 function hosted<Settings extends Hosted>(
   command: (reward: Settings) => string[],
 ): RewardType<Settings> {
-  const processOf = (reward: Settings, tools: Tools) =>
-    tools.process(`${reward.type} ${"path" in reward ? reward.path : ""}`, () =>
+  const processOf = (reward: Settings, resources: Resources) =>
+    resources.process(`${reward.type} ${"path" in reward ? reward.path : ""}`, () =>
       command(reward),
     );
   return {
-    check: (reward, tools) => processOf(reward, tools).check(reward),
-    score: (inputs, reward, { tools, progress, signal }) =>
-      processOf(reward, tools).score(reward, inputs, progress, signal),
+    check: (reward, resources) => processOf(reward, resources).check(reward),
+    score: (inputs, reward, { resources, progress, signal }) =>
+      processOf(reward, resources).score(reward, inputs, progress, signal),
   };
 }
 

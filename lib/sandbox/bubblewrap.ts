@@ -11,7 +11,7 @@ import { promisify } from "node:util";
 import { InputError } from "../errors.ts";
 import {
   type Cell,
-  environmentOf,
+  variablesOf,
   killIfAlive,
   MEGABYTE,
   type OpenCell,
@@ -62,7 +62,7 @@ export async function bubblewrap(): Promise<OpenCell> {
     const pipes = Array<"pipe">(FD.stdin).fill("pipe");
     const child = spawn(bwrap, args, {
       stdio: ["ignore", ...pipes, info, ...coversFrom(FD.info + 1)],
-      env: environmentOf("/tmp"),
+      env: variablesOf("/tmp"),
       cwd: "/",
       detached: true,
       ...USER,

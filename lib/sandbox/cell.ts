@@ -24,7 +24,7 @@ export type OpenCell = (
 export const MEGABYTE: number = 2 ** 20;
 
 /** All the variables that a program has. */
-export function environmentOf(home: string): NodeJS.ProcessEnv {
+export function variablesOf(home: string): NodeJS.ProcessEnv {
   return {
     PATH: "/usr/local/bin:/usr/bin:/bin",
     HOME: home,

@@ -9,7 +9,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import {
   type Cell,
-  environmentOf,
+  variablesOf,
   killIfAlive,
   type OpenCell,
   processorSeconds,
@@ -26,7 +26,7 @@ export const unconfined: OpenCell = (interpreter, program): Cell => {
   ].join("; ");
   const child = spawn("/bin/sh", ["-c", script, "sh", ...interpreter.command], {
     stdio: ["ignore", "pipe", "pipe", "pipe"],
-    env: environmentOf(folder),
+    env: variablesOf(folder),
     cwd: folder,
     detached: true,
   });

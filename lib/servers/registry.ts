@@ -5,7 +5,7 @@
 
 import { readFileSync } from "node:fs";
 import type { Dispatcher } from "undici";
-import { show } from "../data/values.ts";
+import { printable, show } from "../data/values.ts";
 import { InputError, messageOf } from "../errors.ts";
 import type { ServerReference } from "../job/sections/servers.ts";
 import { readServersFile, type ServerEntry, type ServersFile } from "./file.ts";
@@ -73,6 +73,12 @@ export function withoutSecrets(text: string, server: Server): string {
   const { label, url, key } = server;
   const keyless = key ? text.replaceAll(key, "[key]") : text;
   return label === url ? keyless : keyless.replaceAll(new URL(url).host, label);
+}
+
+/** A server's words for a message. Secrets go before the cut, which could halve one. */
+export function quoted(text: string, server: Server): string {
+  const line = withoutSecrets(text, server).replace(/\s+/g, " ").trim();
+  return printable(line.length > 400 ? `${line.slice(0, 400)}…` : line);
 }
 
 /** The variables that no plug-in's process should be given. */

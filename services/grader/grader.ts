@@ -12,23 +12,23 @@ import type {
 } from "../../lib/rewards/grading.ts";
 import { failed } from "../../lib/rewards/outcome.ts";
 import { type Call, typeOf } from "../../lib/rewards/table.ts";
-import { type ToolOptions, Tools } from "../../lib/rewards/tools.ts";
+import { type GraderOptions, Resources } from "../../lib/rewards/resources.ts";
 
-export function createGrader(options: ToolOptions = {}): Grader {
-  const tools = new Tools(options);
+export function createGrader(options: GraderOptions = {}): Grader {
+  const resources = new Resources(options);
 
   return {
     async check(rewards): Promise<void> {
-      for (const reward of rewards) await typeOf(reward).check?.(reward, tools);
+      for (const reward of rewards) await typeOf(reward).check?.(reward, resources);
     },
     async grade(request, signal): Promise<Grade[]> {
       const { rewards, replies, step, steps } = request;
-      const call = { tools, progress: { step, steps }, signal };
+      const call = { resources, progress: { step, steps }, signal };
       const outcomes = await Promise.all(
-        rewards.map((reward) => outcomesOf(reward, request, call)),
+        rewards.map((reward) => scoredBy(reward, request, call)),
       );
       // What was stopped has not failed.
-      tools.closed.throwIfAborted();
+      resources.closed.throwIfAborted();
       signal?.throwIfAborted();
       return replies.map((_, reply) =>
         gradeOf(
@@ -37,12 +37,12 @@ export function createGrader(options: ToolOptions = {}): Grader {
         ),
       );
     },
-    run: (program, signal) => tools.sandbox.run(program, signal),
-    close: () => tools.close(),
+    run: (program, signal) => resources.sandbox.run(program, signal),
+    close: () => resources.close(),
   };
 }
 
-async function outcomesOf(
+async function scoredBy(
   reward: RewardSettings,
   request: GradeRequest,
   call: Call,

@@ -43,8 +43,8 @@ export interface SharedGraderOptions {
 
 export function createSharedGrader(options: SharedGraderOptions): Grader {
   const { pluginsFolder, servers = NO_SERVERS, sandbox, onEvent } = options;
-  const environment = pluginEnvironment(servers);
-  const grader = createGrader({ environment, servers, sandbox });
+  const env = pluginEnvironment(servers);
+  const grader = createGrader({ env, servers, sandbox });
   const busy = new Map<string, { slots: Slots; groups: number }>();
   let closed = false;
 

@@ -3,8 +3,8 @@
 import type { Dispatcher } from "undici";
 import { z } from "zod";
 import { CohortError, messageOf } from "../../errors.ts";
-import { quoted } from "../../rewards/remote/call.ts";
-import type { Server } from "../../servers/registry.ts";
+import { jsonIn } from "../../json.ts";
+import { quoted, type Server } from "../../servers/registry.ts";
 
 export interface RunName {
   entity: string | null;
@@ -139,14 +139,5 @@ export class WandbApi {
     const { label } = this.#server;
     const cause = quoted(what, this.#server).replace(/\.$/, "");
     return new CohortError(`the server ${label} ${cause}.`);
-  }
-}
-
-/** Null for anything that is not JSON. */
-export function jsonIn(text: unknown): unknown {
-  try {
-    return JSON.parse(String(text));
-  } catch {
-    return null;
   }
 }

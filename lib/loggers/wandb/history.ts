@@ -1,8 +1,9 @@
 /** A run's history, summary and config, in the forms that W&B stores. */
 
 import { isMapping } from "../../data/values.ts";
+import { jsonIn } from "../../json.ts";
 import type { Point } from "../points.ts";
-import { jsonIn, type RunStatus } from "./api.ts";
+import type { RunStatus } from "./api.ts";
 
 type Row = Record<string, unknown>;
 type Files = Record<string, { offset: number; content: string[] }>;
@@ -14,8 +15,8 @@ export class History {
   #summary: Row;
 
   constructor(status: RunStatus | null, started: number) {
-    const tail = [jsonIn(status?.historyTail)].flat();
-    const known = [status?.summaryMetrics, ...tail].map(jsonIn);
+    const tail = [jsonIn(status?.historyTail ?? "")].flat();
+    const known = [status?.summaryMetrics, ...tail].map(String).map(jsonIn);
     this.#summary = Object.assign({}, ...known.filter(isMapping));
     this.#lines = status?.historyLineCount ?? 0;
     this.#started = started;

@@ -8,6 +8,7 @@ import { isSafeNumber, parse } from "lossless-json";
 import { isMapping, show } from "../../data/values.ts";
 import { InputError, messageOf } from "../../errors.ts";
 import type { SettingsOf } from "../../job/sections/rewards.ts";
+import { jsonIn } from "../../json.ts";
 import {
   afterThinking,
   CUT_OFF,
@@ -30,7 +31,7 @@ export function json(
   if (schemaColumn)
     validators.push(validator(schemaIn(row, schemaColumn), false));
 
-  const text = jsonIn(afterThinking(reply));
+  const text = jsonTextOf(afterThinking(reply));
   if (text === undefined) {
     return { score: 0, parts: { valid: 0 }, reason: "not JSON" };
   }
@@ -49,19 +50,14 @@ export function json(
 }
 
 /** The whole reply, or else its `<answer>` or its last code block. */
-function jsonIn(reply: string): string | undefined {
+function jsonTextOf(reply: string): string | undefined {
   const answer = lastTag(reply) ?? reply;
   const block = fencedBlocks(answer).at(-1)?.code ?? "";
   return [reply, answer, block].map((text) => text.trim()).find(isJson);
 }
 
 function isJson(text: string): boolean {
-  try {
-    JSON.parse(text);
-    return true;
-  } catch {
-    return false;
-  }
+  return jsonIn(text) !== undefined;
 }
 
 /** A number that a double would round keeps its digits. */
@@ -81,8 +77,7 @@ function sorted(_: string, value: unknown): unknown {
 
 function schemaIn(row: RewardInput["row"], column: string): object {
   const cell = row[column];
-  const schema =
-    typeof cell === "string" && isJson(cell) ? JSON.parse(cell) : cell;
+  const schema = typeof cell === "string" ? jsonIn(cell) : cell;
   if (isMapping(schema)) return schema;
   throw new InputError(
     `the column ${show(column)} must hold a JSON Schema, not ${show(cell)}.`,

@@ -2,6 +2,7 @@
 
 import { isMapping, show } from "../../data/values.ts";
 import { InputError } from "../../errors.ts";
+import { jsonIn } from "../../json.ts";
 import type { RewardInput } from "../define.ts";
 
 export interface Case {
@@ -53,21 +54,13 @@ function wholeGold(row: RewardInput["row"], gold: string | null): unknown {
 }
 
 function itemsOf(cell: unknown): unknown[] {
-  const value = typeof cell === "string" ? parsed(cell) : cell;
+  const value = typeof cell === "string" ? (jsonIn(cell) ?? cell) : cell;
   if (isMapping(value)) {
     const { inputs, outputs, fn_name } = value;
     if (fn_name || !Array.isArray(inputs) || !Array.isArray(outputs)) return [];
     return inputs.map((input, index) => ({ input, output: outputs[index] }));
   }
   return [value ?? []].flat().filter((item) => String(item).trim() !== "");
-}
-
-function parsed(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return text;
-  }
 }
 
 function isCase(item: unknown): item is Record<keyof Case, unknown> {

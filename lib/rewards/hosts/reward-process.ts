@@ -26,7 +26,7 @@ const LOAD_SECONDS = 30;
 
 export class RewardProcess {
   readonly #command: () => string[];
-  readonly #environment: NodeJS.ProcessEnv | undefined;
+  readonly #env: NodeJS.ProcessEnv | undefined;
   readonly #turn = new Slots(1);
   /** Of the functions that the live process has loaded. */
   readonly #scopes = new Map<string, Scope>();
@@ -34,9 +34,9 @@ export class RewardProcess {
   #closed = false;
 
   /** `command` throws if it is plain that the file cannot be loaded. */
-  constructor(command: () => string[], environment?: NodeJS.ProcessEnv) {
+  constructor(command: () => string[], env?: NodeJS.ProcessEnv) {
     this.#command = command;
-    this.#environment = environment;
+    this.#env = env;
   }
 
   /** Rejects with an `InputError` if the reward cannot be loaded. */
@@ -107,8 +107,7 @@ export class RewardProcess {
     if (!this.#host?.alive) {
       this.#scopes.clear();
       try {
-        const env = this.#environment;
-        this.#host = new HostProcess(this.#command(), { env });
+        this.#host = new HostProcess(this.#command(), { env: this.#env });
       } catch (error) {
         throw refusal(messageOf(error));
       }

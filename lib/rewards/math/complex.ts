@@ -1,6 +1,6 @@
 /** Complex numbers, as pairs of decimals. */
 
-import { Decimal, type Real } from "./engine.ts";
+import { Decimal, type Real } from "./compute-engine.ts";
 
 export interface Complex {
   re: Decimal;

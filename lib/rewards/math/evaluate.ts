@@ -15,7 +15,7 @@ import {
   squareRoot,
   times,
 } from "./complex.ts";
-import { Decimal, type Tree } from "./engine.ts";
+import { Decimal, type Tree } from "./compute-engine.ts";
 
 /** Nothing above 10 to this power, or below its inverse, is computed. */
 const MAX_SCALE = 1500;

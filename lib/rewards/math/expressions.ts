@@ -5,7 +5,7 @@
 
 import { createHash } from "node:crypto";
 import { type Complex, modulus, negated, plus, times } from "./complex.ts";
-import { DIGITS, parse, withDigits } from "./engine.ts";
+import { DIGITS, parse, withDigits } from "./compute-engine.ts";
 import { Evaluation } from "./evaluate.ts";
 
 /** Where a variable's value is drawn from. Whole ones serve `n!` and `(-1)^n`. */

@@ -1,8 +1,8 @@
 /** Rewrites the many spellings of an answer into plain LaTeX, and splits it. */
 
+import { plainSigns } from "../numerals.ts";
+
 const SYMBOLS: Record<string, string> = {
-  "−": "-",
-  "–": "-",
   "×": "\\cdot ",
   "·": "\\cdot ",
   "÷": "/",
@@ -64,12 +64,7 @@ const REWRITES: [RegExp, string][] = [
 ];
 
 export function plainLatex(text: string): string {
-  const ascii = text
-    .replace(/[\uff01-\uff5e]/g, (wide) => wide.normalize("NFKC"))
-    .replace(/[¼-¾⅐-⅞]/g, (part) => ` ${part.normalize("NFKC")}`)
-    .replace(/[^ -~]/g, (one) =>
-      one === "\u2044" ? "/" : (SYMBOLS[one] ?? one),
-    );
+  const ascii = plainSigns(text).replace(/[^ -~]/g, (one) => SYMBOLS[one] ?? one);
   const rewritten = REWRITES.reduce(
     (latex, [pattern, plain]) => latex.replace(pattern, plain),
     ascii,

@@ -1,8 +1,7 @@
 /** What calls to an endpoint and to a judge share: a deadline, and plain errors. */
 
-import { printable } from "../../data/values.ts";
 import { CohortError, messageOf } from "../../errors.ts";
-import { type Server, withoutSecrets } from "../../servers/registry.ts";
+import { quoted, type Server } from "../../servers/registry.ts";
 import { type Signals, withAnyOf } from "../../signals.ts";
 
 /** The server answered, but not with success. */
@@ -36,12 +35,6 @@ export async function callServer<T>(
   } finally {
     clearTimeout(timer);
   }
-}
-
-/** Secrets go before the cut, which could leave half of one. */
-export function quoted(text: string, server: Server): string {
-  const line = withoutSecrets(text, server).replace(/\s+/g, " ").trim();
-  return printable(line.length > 400 ? `${line.slice(0, 400)}…` : line);
 }
 
 function faultOf(error: unknown): string {

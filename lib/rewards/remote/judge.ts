@@ -5,17 +5,14 @@ import { abortable } from "../../abortable.ts";
 import { CohortError } from "../../errors.ts";
 import type { SettingsOf } from "../../job/sections/rewards.ts";
 import { openAiClient } from "../../servers/openai.ts";
-import type { Server } from "../../servers/registry.ts";
+import { quoted, type Server } from "../../servers/registry.ts";
 import type { Signals } from "../../signals.ts";
-import { afterThinking, last } from "../answers.ts";
+import { afterThinking } from "../answers.ts";
 import type { RewardInput, Verdict } from "../define.ts";
-import { callServer, quoted } from "./call.ts";
+import { callServer } from "./call.ts";
+import { markIn } from "./mark.ts";
 
 type Settings = SettingsOf<"judge">;
-
-/** `Score: 7`, `**Score:** 7/10` or `"score": 7`. */
-const MARK =
-  /["*_]{0,2}\bscore["*_ ]{0,4}[:=]["*_\s[]{0,6}(-?\d+(?:\.\d+)?)(?: ?\/ ?(\d+))?/gi;
 
 export async function askJudge(
   input: RewardInput,
@@ -43,16 +40,12 @@ export async function askJudge(
       );
     }
     const text = afterThinking(choice?.message?.content ?? "").trim();
-    const found = last(text.matchAll(MARK));
-    const mark = Number(found?.[1] ?? (text || Number.NaN));
-    if (
-      !(mark >= 0 && mark <= scale) ||
-      Number(found?.[2] ?? scale) !== scale
-    ) {
+    const mark = markIn(text, scale);
+    if (!mark) {
       throw new CohortError(`gave no score from 0 to ${scale}: "${text}"`);
     }
-    const grounds = quoted(text.slice(0, found?.index ?? 0), server);
-    return { score: mark / scale, reason: grounds || undefined };
+    const reason = quoted(mark.grounds, server) || undefined;
+    return { score: mark.share, reason };
   });
 }
 

@@ -5,7 +5,7 @@ import { eachScalar } from "../../lib/runs/scalars.ts";
 /** A reward may name new parts without end. */
 export const MAX_COLUMNS = 500;
 
-export class Table {
+export class LogTable {
   readonly #columns = new Map<string, number[]>();
   rows = 0;
   /** Some names came after the last column. */

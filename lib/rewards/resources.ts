@@ -6,24 +6,24 @@ import { localServers, type Servers } from "../servers/registry.ts";
 import { Slots } from "../slots.ts";
 import { RewardProcess } from "./hosts/reward-process.ts";
 
-export interface ToolOptions {
-  /** That of the plug-ins' processes. The default is our own. */
-  environment?: NodeJS.ProcessEnv;
+export interface GraderOptions {
+  /** The variables of the plug-ins' processes. The default is our own. */
+  env?: NodeJS.ProcessEnv;
   /** The default is any URL, and the names in COHORT_SERVERS_FILE. */
   servers?: Servers;
   /** `bubblewrap` or `none`. The default is COHORT_SANDBOX, or else the first. */
   sandbox?: string;
 }
 
-export class Tools {
+export class Resources {
   readonly sandbox: Sandbox;
-  readonly #options: ToolOptions;
+  readonly #options: GraderOptions;
   readonly #processes = new Map<string, RewardProcess>();
   readonly #slots = new Map<string, Slots>();
   readonly #closing = new AbortController();
   #servers: Servers | undefined;
 
-  constructor(options: ToolOptions) {
+  constructor(options: GraderOptions) {
     this.#options = options;
     this.#servers = options.servers;
     this.sandbox = new Sandbox(options.sandbox);
@@ -42,7 +42,7 @@ export class Tools {
     this.closed.throwIfAborted();
     const found =
       this.#processes.get(key) ??
-      new RewardProcess(command, this.#options.environment);
+      new RewardProcess(command, this.#options.env);
     this.#processes.set(key, found);
     return found;
   }
