@@ -208,6 +208,26 @@ test("a sum of fractions is what whole-number arithmetic makes it, and no neighb
   fc.assert(property, { seed: 0, numRuns: 50 });
 });
 
+test.each([
+  `${"-".repeat(80)}2`,
+  `${"[".repeat(12)}2${"]".repeat(12)}`,
+  `${"|".repeat(60)}2`,
+  "answer is ".repeat(90),
+  "10^{900}\\arctan\\frac{23}{13}",
+  "(\\frac{3+4i}{5})^{10^{1400}}",
+])("what would take minutes to read or compute is wrong: %#", (text) => {
+  expect(Number(isRight(text, "\\frac{17}{3}"))).toBe(0);
+});
+
+test.each([
+  ["x--1", "x+1"],
+  ["\\binom{600}{2}", "179700"],
+  ["10^{1400}", "100^{700}"],
+  ["e^{300}", "(e^{150})^2"],
+])("%s is still within reach, and is %s", (a, b) => {
+  expect(isRight(a, b)).toBe(true);
+});
+
 test("any jumble of LaTeX gets a score", () => {
   const pieces =
     String.raw`\frac \sqrt \pm \text{ \cup \le \sin \\ { } ( ) [ ] \{ ^ _ , = - ! | x i 0 2 . $`.split(

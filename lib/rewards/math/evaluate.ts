@@ -4,6 +4,7 @@
  */
 
 import { at } from "../../arrays.ts";
+import type { Budget } from "./budget.ts";
 import {
   type Complex,
   complex,
@@ -49,8 +50,10 @@ export class Evaluation {
   /** A root was taken of a negative number. */
   leftTheReals = false;
   readonly #variable: (name: string) => number;
+  readonly #budget: Budget;
 
-  constructor(variable: (name: string) => number) {
+  constructor(variable: (name: string) => number, budget: Budget) {
+    this.#budget = budget;
     this.#variable = variable;
   }
 
@@ -75,7 +78,10 @@ export class Evaluation {
     if (typeof tree === "number") return complex(tree);
     if (typeof tree !== "string") return complex(tree.num);
     if (tree === "Pi") return complex(new Decimal(-1).acos());
-    if (/^(?:e|ExponentialE)$/.test(tree)) return complex(new Decimal(1).exp());
+    if (/^(?:e|ExponentialE)$/.test(tree)) {
+      this.#budget.spend("series");
+      return complex(new Decimal(1).exp());
+    }
     if (/^(?:i|ImaginaryUnit)$/.test(tree)) return complex(0, 1);
     if (/^[A-Z]\w+$/.test(tree) && !tree.includes("sub")) {
       throw new RangeError(`${tree} is not a number.`);
@@ -87,6 +93,7 @@ export class Evaluation {
   #applied([operator, ...operands]: [string, ...Tree[]]): Complex {
     const values = operands.map((operand) => this.#checked(operand));
     const [a, b = complex(Number.NaN)] = [at(values, 0), values[1]];
+    this.#budget.spend("arithmetic", values.length);
     switch (operator) {
       case "Add":
         return values.reduce(sum);
@@ -106,6 +113,7 @@ export class Evaluation {
         return complex(modulus(a));
       case "Sqrt":
         this.leftTheReals ||= a.re.isNeg();
+        this.#budget.spend(a.im.isZero() ? "arithmetic" : "angle", 4);
         return squareRoot(a);
       case "Root":
         return a.im.isZero() && a.re.isNeg() && b.re.mod(2).eq(1)
@@ -118,6 +126,7 @@ export class Evaluation {
       case "Factorial":
         return factorial(a);
       default:
+        this.#budget.spend(operator.startsWith("Arc") ? "angle" : "series");
         return ofReals(operator, values);
     }
   }
@@ -128,6 +137,14 @@ export class Evaluation {
       throw new RangeError("Too large or too small.");
     }
     this.leftTheReals ||= base.re.isNeg() && !exponent.re.isInteger();
+    const whole = exponent.im.isZero() && exponent.re.isInteger();
+    const real = base.im.isZero() && exponent.im.isZero();
+    const digits = Math.max(1, exponent.re.e + 1);
+    if (whole && (real || exponent.re.isPos())) {
+      this.#budget.spend("arithmetic", real ? digits : 20 * digits);
+    } else {
+      this.#budget.spend(real && !base.re.isNeg() ? "series" : "angle", 2);
+    }
     return cleaned(power(base, exponent));
   }
 }

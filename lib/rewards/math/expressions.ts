@@ -4,6 +4,7 @@
  */
 
 import { createHash } from "node:crypto";
+import { Budget } from "./budget.ts";
 import { type Complex, modulus, negated, plus, times } from "./complex.ts";
 import { DIGITS, parse, withDigits } from "./compute-engine.ts";
 import { Evaluation } from "./evaluate.ts";
@@ -46,7 +47,7 @@ export function proportional(a: string, b: string, positive: boolean): boolean {
 /** A constant's value as text, the same however it was written. Else null. */
 export function constantText(latex: string): string | null {
   const tree = parse(latex);
-  const evaluation = new Evaluation(() => Number.NaN);
+  const evaluation = new Evaluation(() => Number.NaN, new Budget());
   const value = tree === null ? null : evaluation.valueOf(tree);
   if (!value) return null;
   const [re, im] = [value.re, value.im].map((part) =>
@@ -64,9 +65,10 @@ function atEachPoint(pair: [string, string], test: Test): boolean | null {
   if (a === null || b === null) return null;
   const literals = pair.join(" ").match(/[\d.]+/g) ?? [];
   const longest = Math.max(0, ...literals.map(({ length }) => length));
+  const budget = new Budget();
   let agreed = 0;
   for (const index of RANGES.keys()) {
-    const evaluation = new Evaluation((name) => valueAt(index, name));
+    const evaluation = new Evaluation((name) => valueAt(index, name), budget);
     const values = (): (Complex | null)[] =>
       [a, b].map((tree) => evaluation.valueOf(tree));
     const first = values();

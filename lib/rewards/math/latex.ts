@@ -64,7 +64,10 @@ const REWRITES: [RegExp, string][] = [
 ];
 
 export function plainLatex(text: string): string {
-  const ascii = plainSigns(text).replace(/[^ -~]/g, (one) => SYMBOLS[one] ?? one);
+  const ascii = plainSigns(text).replace(
+    /[^ -~]/g,
+    (one) => SYMBOLS[one] ?? one,
+  );
   const rewritten = REWRITES.reduce(
     (latex, [pattern, plain]) => latex.replace(pattern, plain),
     ascii,
