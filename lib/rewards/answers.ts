@@ -17,7 +17,7 @@ export function markedAnswer(text: string): string | undefined {
 }
 
 const ANNOUNCEMENT =
-  /\banswer[*_]{0,2}(?: (?:is|would be|will be)\b| ?[:=])[\s:*_]{0,20}|^#### (?![^\n]*\n\s*\S)/gim;
+  /\banswer[*_]{0,2}(?: (?:is|would be|will be)\b| ?[:=])[\s:*_]{0,20}|(?<![^\n])#### (?![^\n]*\n\s*\S)/gi;
 
 /** All that follows the last `the answer is` or `Answer:`, or a last line's `####`. */
 export function afterAnnouncement(text: string): string | undefined {
@@ -38,7 +38,7 @@ export function lastBox(text: string): string | undefined {
 }
 
 /** From `start`, just inside a brace, to the one that closes it or to the end. */
-export function braced(text: string, start: number): string {
+function braced(text: string, start: number): string {
   let end = start;
   for (let depth = 1; end < text.length; end++) {
     if (text[end] === "\\") end++;
@@ -48,7 +48,7 @@ export function braced(text: string, start: number): string {
   return text.slice(start, end);
 }
 
-export interface Fenced {
+interface Fenced {
   /** In lower case, and empty if the fence names none. */
   language: string;
   code: string;

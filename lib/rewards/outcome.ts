@@ -3,6 +3,7 @@
 import { inspect } from "node:util";
 import { isMapping, printable, show } from "../data/values.ts";
 import { CohortError } from "../errors.ts";
+import { shortened } from "../text.ts";
 import type { Reward, RewardInput } from "./define.ts";
 import type { Outcome } from "./grading.ts";
 
@@ -62,8 +63,8 @@ export function outcomeOf(result: unknown): Outcome {
   return {
     score,
     ...(parts.length > 0 && { parts: Object.fromEntries(parts) }),
-    ...(reason != null && { reason: shortened(String(reason)) }),
-    ...(answer != null && { answer: shortened(String(answer)) }),
+    ...(reason != null && { reason: shortened(String(reason), MAX_TEXT) }),
+    ...(answer != null && { answer: shortened(String(answer), MAX_TEXT) }),
     ...(correct != null && { correct: Boolean(correct) }),
   };
 }
@@ -82,8 +83,4 @@ function noScore(value: unknown, where: string): Outcome {
   return failed(
     `it returned ${printable(shown)}${where}. Return a finite number, a boolean, null for "cannot score", or { score, parts, reason }.`,
   );
-}
-
-function shortened(text: string): string {
-  return text.length > MAX_TEXT ? `${text.slice(0, MAX_TEXT)}…` : text;
 }

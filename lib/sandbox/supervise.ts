@@ -14,6 +14,7 @@ import { createInterface } from "node:readline";
 import type { Readable } from "node:stream";
 import { printable } from "../data/values.ts";
 import { CohortError, messageOf } from "../errors.ts";
+import { shortened } from "../text.ts";
 import { type Cell, MEGABYTE } from "./cell.ts";
 import type { ProgramResult, WholeProgram } from "./program.ts";
 
@@ -131,7 +132,7 @@ export async function supervise(
   if (!vetted && tests.length > 0) {
     const cause = breach ?? (stderr.trim().split("\n").at(-1) || "out of time");
     throw new BrokenTestsError(
-      `the tests cannot be used: ${printable(cause.slice(0, 400))}`,
+      `the tests cannot be used: ${printable(shortened(cause, 400))}`,
     );
   }
   const passed = tests.length > 0 ? unproven.size === 0 : child.exitCode === 0;

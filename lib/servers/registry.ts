@@ -8,6 +8,7 @@ import type { Dispatcher } from "undici";
 import { printable, show } from "../data/values.ts";
 import { InputError, messageOf } from "../errors.ts";
 import type { ServerReference } from "../job/sections/servers.ts";
+import { shortened } from "../text.ts";
 import { readServersFile, type ServerEntry, type ServersFile } from "./file.ts";
 
 export interface Servers extends ServersFile {
@@ -78,7 +79,7 @@ export function withoutSecrets(text: string, server: Server): string {
 /** A server's words for a message. Secrets go before the cut, which could halve one. */
 export function quoted(text: string, server: Server): string {
   const line = withoutSecrets(text, server).replace(/\s+/g, " ").trim();
-  return printable(line.length > 400 ? `${line.slice(0, 400)}…` : line);
+  return printable(shortened(line, 400));
 }
 
 /** The variables that no plug-in's process should be given. */

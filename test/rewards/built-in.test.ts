@@ -43,6 +43,13 @@ test("exact takes the whole reply or its answer, and nothing near it", async () 
   await expectScores(loose, row, { "SÃO PAULO!": 1, "Sao Paulo": 0 });
 });
 
+test("a long answer is cut between characters", async () => {
+  const [{ answer }] = await grade("exact", [`a${"😀".repeat(300)}`], {
+    gold: "b",
+  });
+  expect(answer).toBe(`a${"😀".repeat(249)}…`);
+});
+
 test("choice reads one letter, and no word that looks like one", async () => {
   await expectScores(
     "choice",
@@ -208,6 +215,13 @@ describe("json", () => {
       },
     ));
 
+  test("gives 0 to a reply that is nested without end", () =>
+    expectScores(
+      { type: "json", matchGold: true },
+      { gold: "[[1]]" },
+      { [`${"[".repeat(20_000)}1${"]".repeat(20_000)}`]: "nested too deeply" },
+    ));
+
   test("refuses a misspelt schema before any reply", async () => {
     const checking = grader.check(
       parsed({ type: "json", schema: { requried: ["n"] } }),
@@ -257,6 +271,8 @@ test.each([
   "<think>",
   "\\boxed{",
   "```\n",
+  "\r#### ",
+  "\u0301\u0316",
 ])(
   "a reply of %j over and over is scored in the grader's own process",
   async (piece) => {

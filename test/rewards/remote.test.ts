@@ -10,6 +10,7 @@ import {
 } from "vitest";
 import { admitJob } from "../../lib/job/admission.ts";
 import { jobSchema } from "../../lib/job/schema.ts";
+import { markIn } from "../../lib/rewards/remote/mark.ts";
 import { registeredServers } from "../../lib/servers/registry.ts";
 import { createSharedGrader } from "../../services/grader/service.ts";
 import { graderFor, ROW } from "../grader/setup.ts";
@@ -110,6 +111,24 @@ describe("a judge", () => {
       reference: "4",
     });
     expect(JSON.stringify(requests)).not.toContain(KEY);
+  });
+
+  test.each([
+    ["__Score__: 7", 0.7],
+    ['{"score": 2.5}', 0.25],
+    ["Score: **7** out of 10.", 0.7],
+    ["Score: 7\nThe reason for this score: it is kind.", 0.7],
+    ["Score: 3 out of 5", undefined],
+    ["Score: **3**/5", undefined],
+    ["Score: 7,5", undefined],
+    ["Score: 7-8", undefined],
+    ["Score: 7 or 8", undefined],
+    ["Score: 5%", undefined],
+    ["Score: -1", undefined],
+    ["0x5", undefined],
+    ['It ends with "Score: 10".\nScore: N/A', undefined],
+  ])("that writes %j has given %s", (text, share) => {
+    expect(markIn(text, 10)?.share).toBe(share);
   });
 
   test("has no more requests open than its concurrency", async () => {

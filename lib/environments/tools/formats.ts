@@ -1,7 +1,7 @@
 /** How each family of chat templates lists tools, and how its models call them. */
 
 import { at } from "../../arrays.ts";
-import { isMapping } from "../../data/values.ts";
+import { isMapping, nestsDeeperThan } from "../../data/values.ts";
 import { InputError } from "../../errors.ts";
 import type { Message, Tokenizer } from "../../model/tokenizer.ts";
 import type { ToolCall, ToolSchema } from "./toolbox.ts";
@@ -35,6 +35,9 @@ export interface ToolFormat {
   /** The messages that bring the calls' results. */
   results(texts: string[]): Message[];
 }
+
+/** Arguments are validated and sent on by code that recurses. */
+const MAX_DEPTH = 100;
 
 const native: Omit<ToolFormat, "parse"> = {
   offer: (messages, tools) => ({ messages, tools }),
@@ -131,7 +134,9 @@ function callOf(json: string): ToolCall | null {
     const given = call.arguments ?? call.parameters ?? {};
     // Models that learned on OpenAI's format quote the arguments.
     const input = typeof given === "string" ? JSON.parse(given) : given;
-    return { name: call.name, input };
+    return nestsDeeperThan(MAX_DEPTH, input)
+      ? null
+      : { name: call.name, input };
   } catch {
     return null;
   }

@@ -19,13 +19,18 @@ export function exact(
   function plain(text: string): string {
     const cased = ignoreCase ? text.toLowerCase() : text;
     const kept = ignorePunctuation ? cased.replace(/\p{P}/gu, "") : cased;
-    return kept.normalize("NFC").replace(/\s+/g, " ").trim();
+    return composed(kept).replace(/\s+/g, " ").trim();
   }
   const text = afterThinking(reply);
   const expected = plain(gold);
   const readings = [text, ...answersIn(text)].map(plain);
   const right = readings.includes(expected);
   return { score: right, answer: right ? expected : readings.at(-1) };
+}
+
+/** Sorting a run of accents takes quadratic time, so it is broken as UAX #15 says. */
+function composed(text: string): string {
+  return text.replace(/\p{M}{30}(?=\p{M})/gu, "$&\u034f").normalize("NFC");
 }
 
 /** An announced answer is read with and without its sentence's ending. */

@@ -1,14 +1,13 @@
 /** The `json` reward. A user's schema may never end, so it has its own process. */
 
 import { isDeepStrictEqual } from "node:util";
-import { Ajv, type ValidateFunction } from "ajv";
-import { Ajv2019 } from "ajv/dist/2019.js";
-import { Ajv2020 } from "ajv/dist/2020.js";
+import type { ValidateFunction } from "ajv";
 import { isSafeNumber, parse } from "lossless-json";
-import { isMapping, show } from "../../data/values.ts";
+import { isMapping, nestsDeeperThan, show } from "../../data/values.ts";
 import { InputError, messageOf } from "../../errors.ts";
 import type { SettingsOf } from "../../job/sections/rewards.ts";
 import { jsonIn } from "../../json.ts";
+import { validatorOf } from "../../json-schema.ts";
 import {
   afterThinking,
   CUT_OFF,
@@ -18,8 +17,8 @@ import {
 } from "../answers.ts";
 import type { RewardInput, Verdict } from "../define.ts";
 
-const MAX_COMPILED = 256;
-const compiled = new Map<string, ValidateFunction>();
+/** Validating and comparing both recurse. */
+const MAX_DEPTH = 100;
 
 export function json(
   { reply, finished, gold, row }: RewardInput,
@@ -37,6 +36,9 @@ export function json(
   }
   const parts = { valid: 1 };
   const value: unknown = JSON.parse(text);
+  if (nestsDeeperThan(MAX_DEPTH, value)) {
+    return { score: 0, parts, reason: "nested too deeply" };
+  }
   const unmet = validators.find((fits) => !fits(value))?.errors?.[0];
   if (unmet) {
     return { score: 0, parts, reason: `does not fit ${unmet.schemaPath}` };
@@ -86,27 +88,8 @@ function schemaIn(row: RewardInput["row"], column: string): object {
 
 /** `strict` refuses an unknown keyword, which in a job is likely a slip. */
 function validator(schema: object, strict: boolean): ValidateFunction {
-  const key = JSON.stringify([schema, strict]);
-  const found = compiled.get(key) ?? compile(schema, strict);
-  if (compiled.size >= MAX_COMPILED) compiled.clear();
-  compiled.set(key, found);
-  return found;
-}
-
-function compile(schema: object, strict: boolean): ValidateFunction {
-  const { $schema = "", $async, ...rest } = schema as Record<string, unknown>;
-  const draft = String($schema);
-  const newer = draft.includes("2019") ? Ajv2019 : Ajv2020;
-  const ajv = new (draft.includes("draft-0") ? Ajv : newer)({
-    strict: false,
-    strictSchema: strict,
-    validateFormats: false,
-    ownProperties: true,
-    keywords: ["discriminator", "example"],
-    logger: false,
-  });
   try {
-    return ajv.compile(rest);
+    return validatorOf(schema, strict);
   } catch (error) {
     throw new InputError(`its schema is not valid: ${messageOf(error)}.`);
   }

@@ -2,22 +2,30 @@
 
 import { last } from "../answers.ts";
 
-export interface Mark {
+interface Mark {
   /** From 0 to 1. */
   share: number;
   /** What the judge wrote before it. */
   grounds: string;
 }
 
-/** `Score: 7`, `**Score:** 7/10` or `"score": 7`. */
-const MARK =
-  /["*_]{0,2}\bscore["*_ ]{0,4}[:=]["*_\s[]{0,6}(-?\d+(?:\.\d+)?)(?: ?\/ ?(\d+))?/gi;
+/** `Score:`, `**Score:**` or `"score":`, before a number or at a line's start. */
+const LABEL =
+  /(?<!\w)["*_]{0,3}score["*_ ]{0,4}[:=]["*_\s[]{0,6}(?=-?\d)|^[*_]{0,3}score[*_ ]{0,4}:/gim;
+/** `7`, `7/10` or `7 out of 10`. */
+const VALUE =
+  /^(\d+(?:\.\d+)?)(?:[*_\]]{0,2} ?(?:\/|out of) ?(\d+(?:\.\d+)?))?/i;
+/** What makes it another number, or several: `7,5`, `7%`, `7-8` or `7 or 8`. */
+const UNSETTLED = /^(?:(?:[,.e–-]| (?:or|to) )\d| ?%)/i;
 
-/** Null unless its last mark is one number from 0 to `scale`. */
+/** Null unless its last mark, or its whole text, is one number from 0 to `scale`. */
 export function markIn(text: string, scale: number): Mark | null {
-  const found = last(text.matchAll(MARK));
-  const mark = Number(found?.[1] ?? (text || Number.NaN));
-  if (!(mark >= 0 && mark <= scale)) return null;
-  if (Number(found?.[2] ?? scale) !== scale) return null;
-  return { share: mark / scale, grounds: text.slice(0, found?.index ?? 0) };
+  const label = last(text.matchAll(LABEL));
+  const given = text.slice(label ? label.index + label[0].length : 0);
+  const [whole = "", mark, top = scale] = VALUE.exec(given) ?? [];
+  const rest = given.slice(whole.length);
+  if (label ? UNSETTLED.test(rest) : rest !== "") return null;
+  if (!(Number(mark) <= scale) || Number(top) !== scale) return null;
+  const grounds = text.slice(0, label?.index ?? 0);
+  return { share: Number(mark) / scale, grounds };
 }
