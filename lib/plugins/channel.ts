@@ -15,11 +15,15 @@ export type Answer<Result = unknown> =
   /** `bystander`: the process was killed for another call, so this may be retried. */
   | { error: string; bystander?: true };
 
-export type Envelope =
+type Envelope =
   { id: number; question: unknown } | { id: number; answer: Answer };
 
 export function send(socket: Socket, envelope: Envelope): void {
-  socket.write(`${JSON.stringify(envelope)}\n`);
+  // JSON may hold these as they are, but newer versions of readline end a line there.
+  const line = JSON.stringify(envelope)
+    .replaceAll("\u2028", "\\u2028")
+    .replaceAll("\u2029", "\\u2029");
+  socket.write(`${line}\n`);
 }
 
 export function listen(

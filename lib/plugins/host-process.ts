@@ -10,7 +10,7 @@ import { messageOf } from "../errors.ts";
 import { nodeArguments } from "../package.ts";
 import { type Answer, CHANNEL_FD, listen, send } from "./channel.ts";
 
-export interface HostOptions {
+interface HostOptions {
   /** The default is our own. */
   env?: NodeJS.ProcessEnv;
   /** Answers the child's `askParent`. */

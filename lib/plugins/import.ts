@@ -9,7 +9,7 @@ import Module, { createRequire, register } from "node:module";
 import { extname } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { isMapping } from "../data/values.ts";
-import { messageOf } from "../errors.ts";
+import { InputError, messageOf } from "../errors.ts";
 import { AS_ESM, PACKAGE, PACKAGE_URL } from "./hooks.ts";
 
 register(`./hooks${extname(import.meta.url)}`, import.meta.url);
@@ -41,13 +41,17 @@ async function importFile(path: string): Promise<unknown> {
   try {
     return await import(url);
   } catch (error) {
-    // The file is not in the format that its folder implies.
     const message = messageOf(error);
+    // The file is not in the format that its folder implies.
     if (/Top-level await/i.test(message)) return import(url + AS_ESM);
     if (/not defined in ES module scope/.test(message)) {
       return createRequire(url)(path);
     }
-    throw error;
+    const manifest = /^Error parsing: (.*package\.json)$/.exec(message)?.[1];
+    if (!manifest) throw error;
+    throw new InputError(
+      `${manifest} must be JSON, saved as UTF-8 with no byte order mark.`,
+    );
   }
 }
 

@@ -6,10 +6,12 @@
 import { AsyncLocalStorage } from "node:async_hooks";
 import { Socket } from "node:net";
 import { basename } from "node:path";
+import { pathToFileURL } from "node:url";
 import { inspect } from "node:util";
 import { Worker } from "node:worker_threads";
 import { printable } from "../data/values.ts";
 import { CohortError } from "../errors.ts";
+import { shortened } from "../text.ts";
 import { type Answer, CHANNEL_FD, listen, send } from "./channel.ts";
 
 const channel = new Socket({ fd: CHANNEL_FD });
@@ -75,13 +77,16 @@ function explain(error: unknown, path: string): string {
   if (error instanceof CohortError) return error.message;
   if (!(error instanceof Error)) return `it threw ${oneLine(inspect(error))}`;
   const file = basename(path);
+  // A frame has a path or, in an ES module, a URL.
+  const spellings = [file, basename(pathToFileURL(path).href)];
   const frame = error.stack
     ?.split("\n")
-    .find((line) => /^\s+at /.test(line) && line.includes(`/${file}`));
+    .filter((line) => /^\s+at /.test(line))
+    .find((line) => spellings.some((name) => line.includes(`/${name}`)));
   const line = file && /:(\d+):\d+\)?$/.exec(frame ?? "")?.[1];
   return oneLine(String(error)) + (line ? ` (${file}, line ${line})` : "");
 }
 
 function oneLine(text: string): string {
-  return printable(text.slice(0, 1000).replace(/\s+/g, " "));
+  return printable(shortened(text, 1000).replace(/\s+/g, " "));
 }

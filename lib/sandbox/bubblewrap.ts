@@ -5,17 +5,17 @@
 
 import { execFile, spawn } from "node:child_process";
 import { closeSync, existsSync, readSync } from "node:fs";
-import { delimiter, join } from "node:path";
 import type { Writable } from "node:stream";
 import { promisify } from "node:util";
 import { InputError } from "../errors.ts";
+import { onPath } from "../programs.ts";
 import {
   type Cell,
-  variablesOf,
   killIfAlive,
   MEGABYTE,
   type OpenCell,
   processorSeconds,
+  variablesOf,
 } from "./cell.ts";
 import { coversFrom, namelessFile } from "./descriptors.ts";
 import type { Interpreter } from "./interpreters.ts";
@@ -41,10 +41,7 @@ const USER = process.getuid?.() === 0 ? { uid: 65_534, gid: 65_534 } : {};
 export async function bubblewrap(): Promise<OpenCell> {
   const filter = process.platform === "linux" && seccompFilter();
   if (!filter) throw new InputError("it needs Linux on x64 or arm64");
-  const bwrap = (process.env.PATH ?? "")
-    .split(delimiter)
-    .map((folder) => join(folder, "bwrap"))
-    .find(existsSync);
+  const bwrap = onPath("bwrap").find(existsSync);
   if (!bwrap) throw new InputError("bubblewrap (bwrap) is not installed");
   const { stdout: help } = await promisify(execFile)(bwrap, ["--help"]);
   const sized = help.includes("--size");

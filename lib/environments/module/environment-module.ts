@@ -6,12 +6,11 @@
  * process by a replay of its calls, so nothing is sampled again.
  */
 
-import { existsSync } from "node:fs";
-import { extname } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { CohortError, InputError, OutageError } from "../../errors.ts";
 import type { Answer } from "../../plugins/channel.ts";
 import { HostProcess, nodeHost } from "../../plugins/host-process.ts";
+import { moduleFault } from "../../plugins/source.ts";
 import { Slots } from "../../slots.ts";
 import type { Instance, Means, OpenEnvironment, Setting } from "../instance.ts";
 import type { Move, Question, RunQuestion } from "./host.ts";
@@ -123,7 +122,8 @@ export class EnvironmentModule implements OpenEnvironment {
     if (this.#closed) throw new OutageError("The environment was closed.");
     let entry = this.#hosts.get(role);
     if (!entry?.host.alive) {
-      checkFile(this.#settings.path);
+      const fault = moduleFault(this.#settings.path);
+      if (fault) throw unloadable(this.#settings.path, fault);
       const host = new HostProcess(nodeHost("lib/environments/module/host"), {
         env: this.#settings.env,
         onQuestion: (question) => this.#run(question as RunQuestion),
@@ -155,12 +155,6 @@ export class EnvironmentModule implements OpenEnvironment {
       throw error;
     });
   }
-}
-
-function checkFile(path: string): void {
-  if (!existsSync(path)) throw unloadable(path, "there is no such file.");
-  if (/^\.[cm]?[jt]s$/.test(extname(path))) return;
-  throw unloadable(path, "it must be a TypeScript or JavaScript file.");
 }
 
 function unloadable(path: string, cause: string): InputError {

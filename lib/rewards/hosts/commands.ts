@@ -1,32 +1,29 @@
 /** What starts the process for a user's file. Each throws if it plainly cannot run. */
 
 import { existsSync } from "node:fs";
-import { delimiter, dirname, extname, join } from "node:path";
+import { dirname, join } from "node:path";
 import { InputError } from "../../errors.ts";
 import { packageRoot } from "../../package.ts";
 import { nodeHost } from "../../plugins/host-process.ts";
+import { fileFault, moduleFault } from "../../plugins/source.ts";
+import { onPath } from "../../programs.ts";
 
 export function moduleCommand(path: string): string[] {
-  requireFile(path);
-  if (/^\.[cm]?[jt]s$/.test(extname(path))) {
-    return nodeHost("lib/rewards/hosts/module");
-  }
-  throw new InputError(
-    "it must be a TypeScript or JavaScript file (.ts, .js, .mts, .mjs, .cts or .cjs), or a Python one (.py).",
-  );
+  const fault = moduleFault(path, ", or a Python one (.py)");
+  if (fault) throw new InputError(fault);
+  return nodeHost("lib/rewards/hosts/module");
 }
 
 export function pythonCommand(path: string): string[] {
-  requireFile(path);
+  const fault = fileFault(path);
+  if (fault) throw new InputError(fault);
   const host = join(packageRoot, "lib/rewards/hosts/python_host.py");
   return [pythonFor(path), "-uB", host];
 }
 
 /** COHORT_PYTHON, the active environment, a `.venv` beside the file, or PATH's. */
 function pythonFor(path: string): string {
-  const { COHORT_PYTHON, VIRTUAL_ENV, PATH = "" } = process.env;
-  const onPath = (name: string): string[] =>
-    PATH.split(delimiter).map((folder) => join(folder, name));
+  const { COHORT_PYTHON, VIRTUAL_ENV } = process.env;
   const environments = [VIRTUAL_ENV || [], join(dirname(path), ".venv")].flat();
   const candidates = COHORT_PYTHON
     ? [COHORT_PYTHON, ...onPath(COHORT_PYTHON)]
@@ -42,8 +39,4 @@ function pythonFor(path: string): string {
       ? `COHORT_PYTHON is ${COHORT_PYTHON}, which does not exist.`
       : "there is no python3 on PATH. Name an interpreter in COHORT_PYTHON.",
   );
-}
-
-function requireFile(path: string): void {
-  if (!existsSync(path)) throw new InputError("there is no such file.");
 }

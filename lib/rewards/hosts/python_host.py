@@ -6,6 +6,7 @@ guard against accidents, not a sandbox.
 
 import functools
 import importlib
+import importlib.machinery
 import importlib.util
 import inspect
 import json
@@ -35,7 +36,9 @@ def import_file(path):
     if packages:
         sys.path.insert(1, str(file.parents[len(packages)]))
         return importlib.import_module(".".join([*packages, file.stem]))
-    spec = importlib.util.spec_from_file_location(file.stem, path)
+    # Named, since Python would find no loader for a name that ends in .PY.
+    loader = importlib.machinery.SourceFileLoader(file.stem, path)
+    spec = importlib.util.spec_from_file_location(file.stem, path, loader=loader)
     module = importlib.util.module_from_spec(spec)
     sys.modules.setdefault(file.stem, module)
     spec.loader.exec_module(module)

@@ -14,7 +14,7 @@ import { failed, outcomeOf } from "../outcome.ts";
 
 export type Hosted = Extract<RewardSettings, { timeoutSeconds: number }>;
 export type Progress = Pick<GradeRequest, "step" | "steps">;
-export type Scope = "reply" | "group";
+type Scope = "reply" | "group";
 
 /** A host answers `load` with the scope, and `score` with a result for each input. */
 export type Question<Settings = Hosted> =
