@@ -3,7 +3,7 @@
  * isolate them it refuses, unless the operator has chosen `none`.
  */
 
-import { availableParallelism } from "node:os";
+import { allowedCores } from "../cgroups.ts";
 import { show } from "../data/values.ts";
 import { CohortError, InputError, messageOf } from "../errors.ts";
 import { checkJson } from "../model/json-file.ts";
@@ -26,7 +26,7 @@ type Open = (program: WholeProgram) => Cell;
 
 export class Sandbox {
   readonly #kind: string;
-  readonly #slots = new Slots(availableParallelism());
+  readonly #slots = new Slots(allowedCores());
   readonly #languages = new Map<Language, Promise<Open>>();
   readonly #running = new Set<Promise<unknown>>();
   readonly #closing = new AbortController();
