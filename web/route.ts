@@ -20,7 +20,7 @@ export function useRoute(): Route {
   return currentRoute();
 }
 
-export function currentRoute(): Route {
+function currentRoute(): Route {
   const [path = "", search] = location.hash.replace(/^#\/?/, "").split("?");
   return {
     path: path.split("/").filter(Boolean),

@@ -160,9 +160,9 @@ function backend({ job, pinned: { plan } }: RunData): string {
   return pool ? `${engine}, sampled by the pool ${pool}` : engine;
 }
 
-function sampling({ job, summary }: RunData): string {
+function sampling({ job }: RunData): string {
   const { temperature, topP, topK, minP, repetitionPenalty, maxTokens } =
-    summary?.sampling ?? job.sampling;
+    job.sampling;
   return [
     `${job.batch.prompts} x ${job.batch.replies} replies`,
     `temperature ${temperature}`,

@@ -1,5 +1,6 @@
 /** `summary.md`. */
 
+import { fenced } from "../../lib/export/markdown.ts";
 import { inert } from "../terminal/text.ts";
 import type { Block } from "./blocks.ts";
 
@@ -24,13 +25,8 @@ function rendered(block: Block): string {
       const rule = `|---|${(numeric ? "--:|" : "---|").repeat(head.length - 1)}`;
       return [row(head), rule, ...rows.map(row)].join("\n");
     }
-    case "quote": {
-      const runs = block.text.match(/`+/g) ?? [];
-      const fence = "`".repeat(
-        Math.max(2, ...runs.map((run) => run.length)) + 1,
-      );
-      return `${plain(block.label)}\n\n${fence}text\n${inert(block.text)}\n${fence}`;
-    }
+    case "quote":
+      return `${plain(block.label)}\n\n${fenced(inert(block.text))}`;
     case "pictures":
       return block.pictures
         .map(({ name, title }) => `![${plain(title)}](plots/${name}.png)`)

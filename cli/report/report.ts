@@ -11,13 +11,13 @@ import { curvesOf } from "./curves.ts";
 import { FIGURES, figureOf } from "./figures.ts";
 import { checkOut, namedRuns, PAGE, writeFiles } from "./folders.ts";
 import { htmlOf } from "./html.ts";
+import { MAX_COLUMNS } from "./log-table.ts";
 import { markdownOf } from "./markdown.ts";
 import { diagnoses, differences, results } from "./overview.ts";
 import { PLOTS } from "./plots.ts";
 import { pngOf } from "./png.ts";
 import { replyBlocks } from "./replies.ts";
 import { type RunData, readRun } from "./run-data.ts";
-import { MAX_COLUMNS } from "./log-table.ts";
 import { evaluationTable, passTable, stepTable } from "./tables.ts";
 
 export async function run(paths: string[], flags: ReportFlags): Promise<void> {

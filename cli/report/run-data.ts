@@ -42,7 +42,11 @@ export function readRun(folder: string, name: string): RunData {
   const summary = existsSync(join(folder, SUMMARY))
     ? readSummary(folder)
     : null;
-  const [metrics, evals, sft] = [new LogTable(), new LogTable(), new LogTable()];
+  const [metrics, evals, sft] = [
+    new LogTable(),
+    new LogTable(),
+    new LogTable(),
+  ];
   const evaluations = [...new LogReader(folder, "evals")];
   for (const line of evaluations) evals.add(line);
   for (const line of new LogReader(folder, "sft")) sft.add(line);

@@ -4,8 +4,8 @@ import { at, range } from "../../lib/arrays.ts";
 import { score, size } from "../terminal/text.ts";
 import type { Block } from "./blocks.ts";
 import { precise, share, whole } from "./figures.ts";
-import type { RunData } from "./run-data.ts";
 import { LogTable } from "./log-table.ts";
+import type { RunData } from "./run-data.ts";
 
 type Column = [title: string, name: string, show: (value: number) => string];
 

@@ -16,7 +16,7 @@ const identitySchema = z.object({
   startedAt: z.iso.datetime(),
 });
 
-export interface Identity {
+interface Identity {
   id: string;
   /** In seconds since 1970. */
   started: number;

@@ -15,7 +15,7 @@ import { TensorBoardLogger } from "./tensorboard/logger.ts";
 import { WandbLogger } from "./wandb/logger.ts";
 import { wandbServer } from "./wandb/server.ts";
 
-export interface LoggerParts extends LoggedRun, Watch {
+interface LoggerParts extends LoggedRun, Watch {
   servers: Servers;
 }
 

@@ -3,7 +3,7 @@
 import type { Message } from "../model/tokenizer.ts";
 
 /** What an environment made of a reply. */
-export interface Episode {
+export interface PlayedEpisode {
   /** Every message after the prompt: the policy's turns and what answered them. */
   transcript: Message[];
   /** The environment's own rewards, by name. */
@@ -18,7 +18,7 @@ export interface RewardInput {
   /** The reply's tokens as they were sampled. Absent if no model sampled it. */
   ids?: number[];
   /** Present in a job with an environment. */
-  episode?: Episode;
+  episode?: PlayedEpisode;
   /** The text of the prompt's last user message. */
   prompt: string;
   /** The whole prompt. */

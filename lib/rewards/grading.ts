@@ -3,7 +3,7 @@
 import type { Row } from "../data/dataset.ts";
 import type { Job } from "../job/schema.ts";
 import type { Program, ProgramResult } from "../sandbox/program.ts";
-import type { Episode } from "./define.ts";
+import type { PlayedEpisode } from "./define.ts";
 
 export interface Reply {
   text: string;
@@ -11,7 +11,7 @@ export interface Reply {
   finished: boolean;
   /** Its tokens as they were sampled. Absent if no model sampled it. */
   ids?: number[];
-  episode?: Episode;
+  episode?: PlayedEpisode;
 }
 
 /** One group: a row and the replies to its prompt. */

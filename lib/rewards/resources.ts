@@ -41,8 +41,7 @@ export class Resources {
   process(key: string, command: () => string[]): RewardProcess {
     this.closed.throwIfAborted();
     const found =
-      this.#processes.get(key) ??
-      new RewardProcess(command, this.#options.env);
+      this.#processes.get(key) ?? new RewardProcess(command, this.#options.env);
     this.#processes.set(key, found);
     return found;
   }

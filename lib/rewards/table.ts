@@ -69,7 +69,9 @@ const TYPES: { [T in RewardSettings["type"]]: RewardType<SettingsOf<T>> } = {
       const server = locateServer(reward.server, resources.servers);
       return resources
         .slots(server.url, reward.concurrency)
-        .use(() => askEndpoint(inputs, reward, server, [signal, resources.closed]));
+        .use(() =>
+          askEndpoint(inputs, reward, server, [signal, resources.closed]),
+        );
     },
   },
   judge: {
@@ -114,8 +116,9 @@ function hosted<Settings extends Hosted>(
   command: (reward: Settings) => string[],
 ): RewardType<Settings> {
   const processOf = (reward: Settings, resources: Resources) =>
-    resources.process(`${reward.type} ${"path" in reward ? reward.path : ""}`, () =>
-      command(reward),
+    resources.process(
+      `${reward.type} ${"path" in reward ? reward.path : ""}`,
+      () => command(reward),
     );
   return {
     check: (reward, resources) => processOf(reward, resources).check(reward),

@@ -9,10 +9,10 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import {
   type Cell,
-  variablesOf,
   killIfAlive,
   type OpenCell,
   processorSeconds,
+  variablesOf,
 } from "./cell.ts";
 
 export const unconfined: OpenCell = (interpreter, program): Cell => {

@@ -11,15 +11,16 @@ import type {
   Outcome,
 } from "../../lib/rewards/grading.ts";
 import { failed } from "../../lib/rewards/outcome.ts";
-import { type Call, typeOf } from "../../lib/rewards/table.ts";
 import { type GraderOptions, Resources } from "../../lib/rewards/resources.ts";
+import { type Call, typeOf } from "../../lib/rewards/table.ts";
 
 export function createGrader(options: GraderOptions = {}): Grader {
   const resources = new Resources(options);
 
   return {
     async check(rewards): Promise<void> {
-      for (const reward of rewards) await typeOf(reward).check?.(reward, resources);
+      for (const reward of rewards)
+        await typeOf(reward).check?.(reward, resources);
     },
     async grade(request, signal): Promise<Grade[]> {
       const { rewards, replies, step, steps } = request;

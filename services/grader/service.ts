@@ -32,7 +32,7 @@ export type GraderEvent =
   /** A group could not be graded here. */
   | (About & { type: "refused"; message: string });
 
-export interface SharedGraderOptions {
+interface SharedGraderOptions {
   /** A reward's `path` is a name in it. Null allows only built-in rewards. */
   pluginsFolder: string | null;
   /** The default is none. */

@@ -26,7 +26,7 @@ interface Chunk {
   choices?: { delta: { content?: string }; finish_reason: string | null }[];
 }
 
-export interface Conversation {
+interface Conversation {
   turns: Turn[];
   /** If this rejects, the turns are as they were. */
   answer(turns: Turn[], settings: ChatSettings): Promise<void>;

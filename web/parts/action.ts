@@ -1,7 +1,7 @@
 import { useRef, useState } from "preact/hooks";
 import { asFailure, type Failure } from "../api/requests.ts";
 
-export interface Action {
+interface Action {
   busy: boolean;
   failure?: Failure;
   /** Does nothing while busy, so no button need be disabled and lose the focus. */

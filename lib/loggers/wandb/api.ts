@@ -6,14 +6,14 @@ import { CohortError, messageOf } from "../../errors.ts";
 import { jsonIn } from "../../json.ts";
 import { quoted, type Server } from "../../servers/registry.ts";
 
-export interface RunName {
+interface RunName {
   entity: string | null;
   project: string;
   /** The run's id, and not what is shown. */
   name: string;
 }
 
-export interface RunSettings extends RunName {
+interface RunSettings extends RunName {
   /** The server's own id, if it has the run already. */
   id: string | null;
   displayName: string;

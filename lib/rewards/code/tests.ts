@@ -5,13 +5,13 @@ import { InputError } from "../../errors.ts";
 import { jsonIn } from "../../json.ts";
 import type { RewardInput } from "../define.ts";
 
-export interface Case {
+interface Case {
   input: string;
   output: string;
 }
 
 /** Code that runs after the program, or what it must print for each input. */
-export type Tests = { code: string[] } | { cases: Case[] };
+type Tests = { code: string[] } | { cases: Case[] };
 
 const COLUMNS = ["test", "tests", "test_list", "test_cases", "input_output"];
 const SET_UP_COLUMNS = ["test_imports", "test_setup_code"];
