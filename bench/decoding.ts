@@ -67,7 +67,7 @@ async function llamaRates(
   const rates: Rates = {};
   for (const dtype of ["float16", "bfloat16"]) {
     const out = join(scratch, dtype);
-    const format = ["--format", "gguf", "--dtype", dtype, "--no-score"];
+    const format = ["--format", "gguf", "--dtype", dtype, "--no-compare"];
     await cohortCommand(["export", model, ...format, "--out", out]);
     const files = readdirSync(out).filter((name) => name.endsWith(".gguf"));
     for (const flash of ["on", "off"]) {
