@@ -5,23 +5,18 @@
 
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import {
-  appendFileSync,
-  copyFileSync,
-  mkdirSync,
-  readFileSync,
-  statSync,
-} from "node:fs";
+import { statSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { Command } from "commander";
 import { chromium, type Page } from "playwright-core";
 import { wholeNumber } from "../cli/flags.ts";
-import { at, range } from "../lib/arrays.ts";
+import { at } from "../lib/arrays.ts";
 import { packageRoot } from "../lib/package.ts";
-import { type Log, type LogLines, logName } from "../lib/runs/logs.ts";
-import { RECORD } from "../lib/runs/record.ts";
+import { LogReader } from "../lib/runs/log-reader.ts";
+import { type Log, logName } from "../lib/runs/logs.ts";
 import { findChromium } from "../test/web/chromium.ts";
+import { repeatRun, runWithSteps } from "./repeated-run.ts";
 import { table } from "./report.ts";
 import { withScratchFolder } from "./scratch.ts";
 
@@ -32,41 +27,25 @@ const SHORT = 100;
 const SPIKE = 12_345;
 
 const command = new Command("npm run bench:page --")
-  .argument("<run>", "a run folder, whose steps are repeated")
+  .argument("<run>", "a run folder, whose steps are repeated", runWithSteps)
   .option("--steps <count>", "of the long run", wholeNumber(SHORT), 100_000)
   .parse();
 const source = at(command.args, 0);
 const lengths = [SHORT, command.opts<{ steps: number }>().steps];
 
-function read<Name extends Log>(log: Name): LogLines[Name][] {
-  const text = readFileSync(join(source, logName(log)), "utf8");
-  return text
-    .trimEnd()
-    .split("\n")
-    .map((line) => JSON.parse(line));
-}
-
 /** Each step has one group, and the middle one a spike in its gradient. */
 function writeRun(folder: string, steps: number): void {
-  mkdirSync(folder);
-  copyFileSync(join(source, RECORD), join(folder, RECORD));
-  const metrics = read("metrics");
-  const trained = read("samples").filter(({ split }) => split === "train");
+  const samples = [...new LogReader(source, "samples")];
+  const trained = samples.filter(({ split }) => split === "train");
   const replies = trained.filter(({ group }) => group === trained[0]?.group);
-  const append = (log: Log, lines: object[]): void =>
-    appendFileSync(
-      join(folder, logName(log)),
-      lines.map((line) => `${JSON.stringify(line)}\n`).join(""),
-    );
-  for (const step of range(steps + 1).slice(1)) {
-    const line = at(metrics, step % metrics.length);
+  repeatRun(source, folder, steps, (line) => {
+    const { step } = line;
     const gradNorm = step === middleOf(steps) ? SPIKE : line.gradNorm;
-    append("metrics", [{ ...line, step, stepsLeft: steps - step, gradNorm }]);
-    append(
-      "samples",
-      replies.map((reply) => ({ ...reply, step, group: `train-${step}` })),
-    );
-  }
+    return {
+      metrics: [{ ...line, gradNorm }],
+      samples: replies.map((one) => ({ ...one, step, group: `train-${step}` })),
+    };
+  });
 }
 
 function middleOf(steps: number): number {
