@@ -19,11 +19,26 @@ export function cohortCommand(args: string[]): Promise<Finished> {
   return runProcess(process.execPath, [main, ...args, "--json"]);
 }
 
+async function writeJob(folder: string, job: Job): Promise<string> {
+  const file = join(folder, "job.json");
+  await writeFile(file, JSON.stringify(job));
+  return file;
+}
+
+/** What a dry run says that the job will take, in bytes. */
+export async function estimatedPeak(folder: string, job: Job): Promise<number> {
+  const file = await writeJob(folder, job);
+  const { stderr } = await cohortCommand(["train", file, "--dry-run"]);
+  const [, amount, unit] =
+    /Peak memory: about ([\d.]+) ([MG])B/.exec(stderr) ?? [];
+  if (amount) return Number(amount) * (unit === "G" ? 1e9 : 1e6);
+  throw new CohortError(`The dry run gave no estimate:\n${stderr}`);
+}
+
 /** Trains into `folder/run`. */
 export async function trainIn(folder: string, job: Job): Promise<CohortRun> {
-  const jobFile = join(folder, "job.json");
+  const jobFile = await writeJob(folder, job);
   const out = join(folder, "run");
-  await writeFile(jobFile, JSON.stringify(job));
   const { usage } = await cohortCommand(["train", jobFile, "--out", out]);
   const lines = await readFile(join(out, "metrics.jsonl"), "utf8");
   const steps = lines

@@ -12,6 +12,8 @@ export interface Limits {
 
 export interface Finished {
   stdout: string;
+  /** Its end. */
+  stderr: string;
   usage: Usage;
 }
 
@@ -55,7 +57,7 @@ export async function runProcess(
 
   try {
     const [code, signal] = await once(child, "close");
-    if (code === 0) return { stdout, usage: readGauge() };
+    if (code === 0) return { stdout, stderr, usage: readGauge() };
     if (excess) throw new OverLimitError(excess, readGauge());
     const command = [program, ...args].join(" ");
     throw new CohortError(

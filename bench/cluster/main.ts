@@ -4,7 +4,7 @@
  */
 
 import { Command, Option } from "commander";
-import { CohortError } from "../../lib/errors.ts";
+import { runCommand } from "../command.ts";
 import { describeMachine } from "../saved.ts";
 import { withScratchFolder } from "../scratch.ts";
 import { withCluster } from "./cluster.ts";
@@ -53,15 +53,10 @@ async function benchmark({
   if (!met) process.exitCode = 1;
 }
 
-try {
-  await new Command("npm run bench:cluster --")
+await runCommand(
+  new Command("npm run bench:cluster --")
     .description("Measure a cluster's scaling, intake and memory.")
     .addOption(new Option("--only <part>", "run one part").choices(PARTS))
     .option("--json", "print the results as JSON")
-    .action(benchmark)
-    .parseAsync();
-} catch (error) {
-  if (!(error instanceof CohortError)) throw error;
-  console.error(error.message);
-  process.exitCode = 1;
-}
+    .action(benchmark),
+);

@@ -1,16 +1,12 @@
 /** Unlike jobs on SmolLM2: what a dry run says of each, and what it then takes. */
 
-import { execFile } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { promisify } from "node:util";
 import { range, sum } from "../../lib/arrays.ts";
-import { CohortError } from "../../lib/errors.ts";
 import { loadJob } from "../../lib/job/load.ts";
-import type { Job } from "../../lib/job/schema.ts";
 import { packageRoot } from "../../lib/package.ts";
 import { randomStream } from "../../lib/random.ts";
-import { type CohortRun, runCohort } from "../cohort.ts";
+import { type CohortRun, estimatedPeak, runCohort } from "../cohort.ts";
 import { type Figure, share } from "./figure.ts";
 
 /** With noise for a reward and no early stop, every reply is trained on in full. */
@@ -51,23 +47,6 @@ function writeLongPrompts(folder: string): string {
   return file;
 }
 
-async function estimateOf(job: Job, folder: string): Promise<number> {
-  const file = join(folder, "job.json");
-  writeFileSync(file, JSON.stringify(job));
-  const main = join(packageRoot, "dist", "cli", "main.js");
-  const { stderr } = await promisify(execFile)(process.execPath, [
-    main,
-    "train",
-    file,
-    "--dry-run",
-  ]);
-  const [, amount, unit] =
-    /Peak memory: about ([\d.]+) ([MG])B/.exec(stderr) ?? [];
-  if (!amount)
-    throw new CohortError(`The dry run gave no estimate:\n${stderr}`);
-  return Number(amount) * (unit === "G" ? 1e9 : 1e6);
-}
-
 export async function* jobFigures(
   names: JobName[],
   folder: string,
@@ -75,7 +54,7 @@ export async function* jobFigures(
   const runs: Partial<Record<JobName, CohortRun>> = {};
   for (const name of names) {
     const job = loadJob("quickstart", [...COMMON, ...JOBS[name](folder)]);
-    const estimate = await estimateOf(job, folder);
+    const estimate = await estimatedPeak(folder, job);
     const run = await runCohort(job);
     runs[name] = run;
     const title = `Estimate against the peak, ${name}`;
