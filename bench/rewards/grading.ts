@@ -16,6 +16,15 @@ export interface Graded {
   seconds: number;
 }
 
+export function count(flags: boolean[]): number {
+  return flags.filter(Boolean).length;
+}
+
+/** Replies a second. */
+export function rate({ accepted, seconds }: Graded): number {
+  return Number((accepted.length / seconds).toPrecision(3));
+}
+
 export function jsonLines<Row>(file: string): Row[] {
   const bytes = readFileSync(file);
   const text = String(file.endsWith(".gz") ? gunzipSync(bytes) : bytes);

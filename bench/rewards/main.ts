@@ -3,34 +3,37 @@
  * public sets. It exits with 1 if one of them misses its mark.
  */
 
-import { existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { parseArgs } from "node:util";
+import { Argument, Command } from "commander";
 import { goldText } from "../../lib/data/layouts.ts";
 import { packageRoot } from "../../lib/package.ts";
-import { runProcess } from "../process.ts";
-import { ensurePython } from "../python.ts";
-import { type Case, type Graded, gradeAll, jsonLines } from "./grading.ts";
+import { count, type Graded, gradeAll, jsonLines, rate } from "./grading.ts";
+import { measureMath } from "./math.ts";
 
-const { values, positionals } = parseArgs({
-  allowPositionals: true,
-  options: {
-    data: { type: "string", default: join(packageRoot, "../shared/data") },
-    misses: { type: "boolean", default: false },
-  },
-});
+const PARTS = { number, math, code };
+
+const command = new Command("npm run bench:rewards --")
+  .addArgument(
+    new Argument("[rewards...]", "measure only these").choices(
+      Object.keys(PARTS),
+    ),
+  )
+  .option(
+    "--data <folder>",
+    "has GSM8K, MATH-500 and HumanEval",
+    join(packageRoot, "../shared/data"),
+  )
+  .option("--misses", "print the cases that math gets wrong", false)
+  .parse();
+const { data, misses } = command.opts<{ data: string; misses: boolean }>();
 
 function dataFile(name: string): string {
-  const file = join(values.data, name);
+  const file = join(data, name);
   if (existsSync(file)) return file;
   console.error(`${file} is missing. Name the sets' folder with --data.`);
   process.exit(2);
 }
-
-const count = (flags: boolean[]): number => flags.filter(Boolean).length;
-const rate = ({ accepted, seconds }: Graded): number =>
-  Number((accepted.length / seconds).toPrecision(3));
 
 /** Prints a line, and tells whether as many were accepted as should be. */
 function report(label: string, graded: Graded, wanted: number): boolean {
@@ -61,52 +64,8 @@ async function number(): Promise<boolean> {
   ].every(Boolean);
 }
 
-async function math(): Promise<boolean> {
-  const python = await ensurePython();
-  const script = async (name: string, file: string): Promise<string> => {
-    const path = join(packageRoot, "bench/rewards", name);
-    return (await runProcess(python.program, [path, file])).stdout;
-  };
-  const folder = mkdtempSync(join(tmpdir(), "cohort-bench-"));
-  const file = join(folder, "rewrites.jsonl");
-  writeFileSync(
-    file,
-    await script("rewrites.py", dataFile("math500/test.jsonl")),
-  );
-  const cases = jsonLines<Case & { kind: string; equal: boolean }>(file);
-  const ours = await gradeAll("math", cases);
-  const theirs: Graded = JSON.parse(await script("verify.py", file));
-  rmSync(folder, { recursive: true });
-
-  const tally = (equal: boolean, kind?: string) => {
-    const chosen = cases.map(
-      (one) => one.equal === equal && (kind ?? one.kind) === one.kind,
-    );
-    const of = ({ accepted }: Graded): number =>
-      count(accepted.filter((_, index) => chosen[index]));
-    return { cases: count(chosen), math: of(ours), "Math-Verify": of(theirs) };
-  };
-  const kinds = cases.map(
-    ({ equal, kind }) =>
-      [`${equal ? "equal" : "unequal"}: ${kind}`, [equal, kind]] as const,
-  );
-  const rows = [...new Map(kinds)]
-    .sort()
-    .map(([name, key]) => [name, tally(...key)]);
-  const [equal, unequal] = [tally(true), tally(false)];
-  console.log(
-    `Accepted, of MATH-500's rewrites (Math-Verify ${python.versions["math-verify"]}):`,
-  );
-  console.table({
-    ...Object.fromEntries(rows),
-    "all equal": equal,
-    "all unequal": unequal,
-    "replies/s": { math: rate(ours), "Math-Verify": rate(theirs) },
-  });
-  for (const [index, one] of values.misses ? cases.entries() : []) {
-    if (ours.accepted[index] !== one.equal) console.log(JSON.stringify(one));
-  }
-  return unequal.math === 0 && equal.math >= equal["Math-Verify"];
+function math(): Promise<boolean> {
+  return measureMath(dataFile("math500/test.jsonl"), misses);
 }
 
 async function code(): Promise<boolean> {
@@ -138,8 +97,8 @@ async function code(): Promise<boolean> {
   return results.every(Boolean);
 }
 
-for (const [name, measure] of Object.entries({ number, math, code })) {
-  if (positionals.length > 0 && !positionals.includes(name)) continue;
+for (const [name, measure] of Object.entries(PARTS)) {
+  if (command.args.length > 0 && !command.args.includes(name)) continue;
   if (await measure()) continue;
   console.error(`${name} missed its mark.`);
   process.exitCode = 1;
