@@ -12,8 +12,8 @@ import {
 } from "node:fs";
 import { dirname, join, resolve, sep } from "node:path";
 import { InputError, isSystemError, messageOf } from "../../lib/errors.ts";
+import { readRange } from "../../lib/open-file.ts";
 import { isRunFolder, RECORD } from "../../lib/runs/record.ts";
-import { readRange } from "../../lib/store/range.ts";
 import { GENERATOR } from "./html.ts";
 import { PLOTS } from "./plots.ts";
 

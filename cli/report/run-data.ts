@@ -2,14 +2,15 @@
 
 import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { sampleSchema } from "../../lib/api/measures.ts";
 import { diagnose } from "../../lib/diagnosis/diagnose.ts";
 import type { Diagnosis } from "../../lib/diagnosis/findings.ts";
 import { jsonIn } from "../../lib/json.ts";
+import { readRange } from "../../lib/open-file.ts";
 import { LogReader } from "../../lib/runs/log-reader.ts";
 import { logName } from "../../lib/runs/logs.ts";
 import { type RunRecord, readRecord } from "../../lib/runs/record.ts";
 import { readSummary, SUMMARY } from "../../lib/runs/results.ts";
-import { readRange } from "../../lib/store/range.ts";
 import type {
   SampleRecord,
   StepMetrics,
@@ -97,8 +98,8 @@ function lastReplies(file: string): SampleRecord[] {
   return replies;
 }
 
-/** The lines at both ends of what was read may be parts of lines. */
+/** A line may be damaged, and those at both ends of what was read may be parts. */
 function trainingReply(line: string): SampleRecord[] {
-  const sample = jsonIn(line) as SampleRecord | null | undefined;
-  return sample?.split === "train" ? [sample] : [];
+  const sample = sampleSchema.safeParse(jsonIn(line)).data;
+  return sample?.split === "train" ? [sample as SampleRecord] : [];
 }

@@ -12,8 +12,8 @@ import {
 import { join } from "node:path";
 import type { Checksums } from "../engine/engine.ts";
 import { isSystemError, messageOf, OutageError } from "../errors.ts";
+import { withFile } from "../open-file.ts";
 import { hasCode } from "./durable.ts";
-import { withFile } from "./log-file.ts";
 
 const SUMS = "SHA256SUMS";
 const CHUNK_BYTES = 2 ** 20;

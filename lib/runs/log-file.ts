@@ -3,7 +3,7 @@
  * counts once its line feed is there.
  */
 
-import { closeSync, fstatSync, openSync, readSync } from "node:fs";
+import { type OpenFile, withFile } from "../open-file.ts";
 import { hasCode } from "./durable.ts";
 
 /** What is read at once, unless one line is longer. */
@@ -13,11 +13,6 @@ const GLANCE_BYTES = 2 ** 12;
 /** A longer line is damage, such as the zeros that a power cut can leave. */
 const MAX_LINE_BYTES = 2 ** 26;
 
-export interface OpenLog {
-  size: number;
-  read(offset: number, length: number): Buffer;
-}
-
 export interface LogLine {
   /** Of a line that is too long, only the start. */
   text: string;
@@ -26,8 +21,8 @@ export interface LogLine {
   end: number;
 }
 
-/** Through one descriptor, since the file may be replaced. A missing log is empty. */
-export function withLog<T>(file: string, use: (log: OpenLog) => T): T {
+/** A missing log is empty. */
+export function withLog<T>(file: string, use: (log: OpenFile) => T): T {
   try {
     return withFile(file, use);
   } catch (error) {
@@ -36,23 +31,9 @@ export function withLog<T>(file: string, use: (log: OpenLog) => T): T {
   }
 }
 
-/** As `withLog`, for a file that must be there. */
-export function withFile<T>(file: string, use: (log: OpenLog) => T): T {
-  const descriptor = openSync(file, "r");
-  const read = (offset: number, length: number): Buffer => {
-    const bytes = Buffer.allocUnsafe(length);
-    return bytes.subarray(0, readSync(descriptor, bytes, 0, length, offset));
-  };
-  try {
-    return use({ size: fstatSync(descriptor).size, read });
-  } finally {
-    closeSync(descriptor);
-  }
-}
-
 /** The whole lines in about `length` bytes. There is one at least, if any is left. */
 export function linesFrom(
-  log: OpenLog,
+  log: OpenFile,
   offset: number,
   length: number = CHUNK_BYTES,
 ): LogLine[] {
@@ -71,12 +52,12 @@ export function linesFrom(
 }
 
 /** From `offset` to the end of the line that it lies in. */
-export function lineAt(log: OpenLog, offset: number): LogLine | undefined {
+export function lineAt(log: OpenFile, offset: number): LogLine | undefined {
   return linesFrom(log, offset, GLANCE_BYTES)[0];
 }
 
 /** Where the last line that ends by `limit` ends, or 0. */
-export function lastLineEnd(log: OpenLog, limit: number): number {
+export function lastLineEnd(log: OpenFile, limit: number): number {
   for (let end = Math.min(log.size, limit); end > 0; end -= CHUNK_BYTES) {
     const start = Math.max(0, end - CHUNK_BYTES);
     const newline = log.read(start, end - start).lastIndexOf("\n");
@@ -86,7 +67,7 @@ export function lastLineEnd(log: OpenLog, limit: number): number {
 }
 
 /** Enough to tell a line from one that a resume has put in its place. */
-export function bytesBefore(log: OpenLog, offset: number): Buffer {
+export function bytesBefore(log: OpenFile, offset: number): Buffer {
   const length = Math.min(offset, GLANCE_BYTES);
   return log.read(offset - length, length);
 }
@@ -100,7 +81,7 @@ export function parseObject(text: string): Record<string, unknown> | null {
   }
 }
 
-function longLine(log: OpenLog, start: number): LogLine[] {
+function longLine(log: OpenFile, start: number): LogLine[] {
   for (let offset = start; ; offset += CHUNK_BYTES) {
     const bytes = log.read(offset, CHUNK_BYTES);
     const newline = bytes.indexOf("\n");

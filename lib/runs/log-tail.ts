@@ -1,13 +1,8 @@
 /** Follows a run's log for those who watch it, passing over damaged lines. */
 
 import { setImmediate } from "node:timers/promises";
-import {
-  bytesBefore,
-  linesFrom,
-  type OpenLog,
-  parseObject,
-  withLog,
-} from "./log-file.ts";
+import type { OpenFile } from "../open-file.ts";
+import { bytesBefore, linesFrom, parseObject, withLog } from "./log-file.ts";
 
 export class LogTail<Line extends { step: number }> {
   readonly #file: string;
@@ -35,7 +30,7 @@ export class LogTail<Line extends { step: number }> {
     }
   }
 
-  #readOn(log: OpenLog): string[] | null {
+  #readOn(log: OpenFile): string[] | null {
     if (!bytesBefore(log, this.#end).equals(this.#mark)) return null;
     const lines = linesFrom(log, this.#end);
     this.#end = lines.at(-1)?.end ?? this.#end;

@@ -14,6 +14,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { join } from "node:path";
+import { type OpenFile, withFile } from "../open-file.ts";
 import type {
   EvalMetrics,
   GroupRecord,
@@ -23,13 +24,7 @@ import type {
 } from "../telemetry/metrics.ts";
 import { flush, hasCode } from "./durable.ts";
 import type { Fence } from "./fence.ts";
-import {
-  lastLineEnd,
-  lineAt,
-  type OpenLog,
-  parseObject,
-  withFile,
-} from "./log-file.ts";
+import { lastLineEnd, lineAt, parseObject } from "./log-file.ts";
 
 export interface LogLines {
   metrics: StepMetrics;
@@ -148,7 +143,7 @@ function copyUpTo(
 }
 
 /** Where someone has removed a line, later steps have moved up within `end`. */
-function withoutStepsAfter(step: number, log: OpenLog, end: number): number {
+function withoutStepsAfter(step: number, log: OpenFile, end: number): number {
   for (let kept = end; kept > 0; ) {
     const start = lastLineEnd(log, kept - 1);
     const last = parseObject(lineAt(log, start)?.text ?? "");

@@ -7,12 +7,8 @@ import {
   openSync,
   writeFileSync,
 } from "node:fs";
-import {
-  type LogLine,
-  linesFrom,
-  parseObject,
-  withFile,
-} from "../runs/log-file.ts";
+import { withFile } from "../open-file.ts";
+import { type LogLine, linesFrom, parseObject } from "../runs/log-file.ts";
 import type { RunEvent } from "../telemetry/events.ts";
 import { historyFile, type Status } from "./history.ts";
 

@@ -11,9 +11,9 @@ import { existsSync, linkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
 import { InputError } from "../errors.ts";
+import { readRange } from "../open-file.ts";
 import { flush, hasCode, PARTIAL, remove } from "../runs/durable.ts";
 import { parseObject } from "../runs/log-file.ts";
-import { readRange } from "./range.ts";
 
 export const JOB_STATES = [
   "queued",

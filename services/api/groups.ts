@@ -8,11 +8,11 @@ import type { z } from "zod";
 import type { GroupDigest, GroupsQuery } from "../../lib/api/exploring.ts";
 import { sampleSchema } from "../../lib/api/measures.ts";
 import type { LogPage } from "../../lib/api/schemas.ts";
+import type { OpenFile } from "../../lib/open-file.ts";
 import {
   type LogLine,
   lineAt,
   linesFrom,
-  type OpenLog,
   withLog,
 } from "../../lib/runs/log-file.ts";
 import { cursorAt, offsetOf } from "./log-cursors.ts";
@@ -76,7 +76,7 @@ function rankOf({ step, split }: Pick<Reply, "step" | "split">): number {
 }
 
 /** The start of a line, at or a little before the first of this rank. */
-function justBefore(log: OpenLog, rank: number): number {
+function justBefore(log: OpenFile, rank: number): number {
   let [low, high] = [0, log.size];
   while (high - low > PROBE_BYTES) {
     const middle = Math.floor((low + high) / 2);
@@ -88,7 +88,7 @@ function justBefore(log: OpenLog, rank: number): number {
 }
 
 function replyAfter(
-  log: OpenLog,
+  log: OpenFile,
   offset: number,
 ): { reply: Reply; end: number } | null {
   const start = lineAt(log, offset)?.end ?? log.size;
@@ -100,7 +100,7 @@ function replyAfter(
 }
 
 function* everyLine(
-  log: OpenLog,
+  log: OpenFile,
   from: number,
   chunkBytes?: number,
 ): Generator<LogLine> {

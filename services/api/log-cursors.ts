@@ -4,16 +4,17 @@
  */
 
 import { createHash } from "node:crypto";
-import { bytesBefore, type OpenLog } from "../../lib/runs/log-file.ts";
+import type { OpenFile } from "../../lib/open-file.ts";
+import { bytesBefore } from "../../lib/runs/log-file.ts";
 import { badCursor } from "./pages.ts";
 import { Refusal } from "./refusals.ts";
 
-export function cursorAt(offset: number, log: OpenLog): string {
+export function cursorAt(offset: number, log: OpenFile): string {
   const hash = createHash("sha256").update(bytesBefore(log, offset));
   return `${offset}-${hash.digest("hex").slice(0, 16)}`;
 }
 
-export function offsetOf(cursor: string, log: OpenLog): number {
+export function offsetOf(cursor: string, log: OpenFile): number {
   const digits = /^([1-9]\d{0,14})-[0-9a-f]{16}$/.exec(cursor)?.[1];
   if (!digits) throw badCursor();
   const offset = Number(digits);

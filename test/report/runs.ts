@@ -3,7 +3,7 @@
 import fs from "node:fs";
 import { join } from "node:path";
 import { range } from "../../lib/arrays.ts";
-import { summaryWith } from "../api/records.ts";
+import { sampleOf, summaryWith } from "../api/records.ts";
 import { jobWith, pinned } from "../runs/run.ts";
 
 export function stepLine(step, more = {}) {
@@ -47,6 +47,7 @@ export function writeRun(folder, { job, summary, ...logs }) {
       JSON.stringify(summaryWith({ sampling, ...summary })),
     );
   }
+  logs.samples &&= logs.samples.map((one) => ({ ...sampleOf(1), ...one }));
   for (const [log, lines] of Object.entries(logs)) {
     write(
       `${log}.jsonl`,
