@@ -3,14 +3,12 @@
  * error quotes it, since a key may have been typed in any place.
  */
 
-import { readFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { LineCounter, parseDocument } from "yaml";
 import { z } from "zod";
 import { at } from "../arrays.ts";
-import { decodeText, unreadable } from "../data/lines.ts";
-import { isMapping } from "../data/values.ts";
+import { isMapping, showAll } from "../data/values.ts";
 import { InputError } from "../errors.ts";
+import { readSecretYaml } from "../job/secret-yaml.ts";
 import { serverUrl, variableName } from "../job/sections/servers.ts";
 import { POOL_LAYOUT, type PoolEntry, poolEntry } from "../pools/entry.ts";
 
@@ -68,10 +66,13 @@ function serverIn(value: unknown, place: string): ServerEntry {
 function poolIn(value: unknown, place: string): PoolEntry {
   const { data, error } = poolEntry.safeParse(value);
   if (data) return data;
-  const { code, path, message } = at(error.issues, 0);
+  const issue = at(error.issues, 0);
+  const { code, path, message } = issue;
   const key = path.join(".");
+  const types = "options" in issue ? issue.options : undefined;
   const faults: Partial<Record<typeof code, string>> = {
     custom: `${key} ${message}`.trim(),
+    invalid_union: types && `${key} must be ${showAll(types, " or ")}.`,
     unrecognized_keys: `it has a setting that its type of pool does not take. ${POOL_LAYOUT}`,
   };
   throw new InputError(
@@ -92,25 +93,7 @@ function withPaths<Entry extends object>(entry: Entry, file: string): Entry {
 }
 
 function entriesIn(file: string): [string, unknown][] {
-  let bytes: Buffer;
-  try {
-    bytes = readFileSync(file);
-  } catch (error) {
-    throw unreadable(file, error);
-  }
-  const lineCounter = new LineCounter();
-  const document = parseDocument(decodeText(bytes, file), {
-    merge: true,
-    logLevel: "error",
-    lineCounter,
-  });
-  const [problem] = document.errors;
-  if (problem) {
-    const { line } = lineCounter.linePos(problem.pos[0]);
-    throw new InputError(
-      `${file}, line ${line}: this is not valid YAML or JSON. ${LAYOUT}`,
-    );
-  }
+  const { document } = readSecretYaml(file, "core", LAYOUT);
   try {
     const value: unknown = document.toJS() ?? {};
     if (isMapping(value)) return Object.entries(value);

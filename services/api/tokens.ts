@@ -5,12 +5,10 @@
  */
 
 import { createHash } from "node:crypto";
-import { readFileSync } from "node:fs";
-import { isNode, isSeq, LineCounter, parseDocument } from "yaml";
-import { decodeText, unreadable } from "../../lib/data/lines.ts";
+import { isNode, isSeq } from "yaml";
 import { isMapping } from "../../lib/data/values.ts";
 import { InputError } from "../../lib/errors.ts";
-import { firstProblem, plainCause } from "../../lib/job/yaml.ts";
+import { readSecretYaml } from "../../lib/job/secret-yaml.ts";
 import { TEAM } from "../../lib/store/datasets.ts";
 
 export interface Bearer {
@@ -49,26 +47,8 @@ export function readTokens(file: string): Tokens {
 }
 
 function readEntries(file: string): { place: string; value: unknown }[] {
-  const lineCounter = new LineCounter();
-  const placeAt = (offset: number): string =>
-    `${file}, line ${lineCounter.linePos(offset).line}`;
-  const text = readText(file);
   // Every value is text, so that a token of digits keeps them all.
-  const document = parseDocument(text, {
-    schema: "failsafe",
-    stringKeys: true,
-    merge: true,
-    logLevel: "error",
-    lineCounter,
-  });
-  const problem = firstProblem(document);
-  if (problem) {
-    // The parser's own message may quote the file.
-    const cause = plainCause(problem, text) ?? "check its quotes and brackets";
-    throw new InputError(
-      `${placeAt(problem.pos[0])}: this is not valid YAML or JSON (${cause}). ${LAYOUT}`,
-    );
-  }
+  const { document, placeAt } = readSecretYaml(file, "failsafe", LAYOUT);
   const { contents } = document;
   const list = isSeq(contents) ? contents : document.get("tokens");
   if (!isSeq(list) || list.items.length === 0) {
@@ -85,14 +65,6 @@ function readEntries(file: string): { place: string; value: unknown }[] {
       );
     }
   });
-}
-
-function readText(file: string): string {
-  try {
-    return decodeText(readFileSync(file), file);
-  } catch (error) {
-    throw unreadable(file, error);
-  }
 }
 
 function checked(

@@ -82,6 +82,8 @@ test.each([
     "one is data.maxPromptTokens.percentile.",
   ],
   ["template: {path: a\\b.jinja}", "no such file. Write / between folders"],
+  ["rewards: [number.]", "line 4: rewards.0.type must be number, math,"],
+  [`  system: "Close with \\right)"`, "line 4: within double quotes"],
   ["steps: !!python/name:os 1", "line 4: Unresolved tag"],
   ["__proto__: {steps: 1}", "line 4: __proto__ is not an option"],
   ['"\\e[2J": 1', "line 4: \\u001b[2J is not an option"],

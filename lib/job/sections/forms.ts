@@ -14,9 +14,9 @@ export function orShort<Schema extends z.ZodType, Short = string>(
   return z.preprocess(expand, schema) as never;
 }
 
-/** A type's name has no dot and no slash, so anything with one is a path. */
+/** A type's name has no extension and no slash, so anything with one is a path. */
 export function isPath(name: string): boolean {
-  return /[./\\]/.test(name);
+  return /[/\\]|\.\w/.test(name);
 }
 
 /** `loss: grpo` is `loss: { type: grpo }`. */

@@ -1,0 +1,21 @@
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { readServersFile } from "../../lib/servers/file.ts";
+import { folderWith, SAVED_AS } from "../job/scratch.ts";
+
+const read = (content) =>
+  readServersFile(join(folderWith({ "s.yaml": content }), "s.yaml"));
+
+test.each(Object.entries(SAVED_AS))("a servers file may have %s", (_, save) => {
+  const { registered } = read(save("judge:\n  url: https://a.example/v1\n"));
+  expect([...registered]).toEqual([["judge", { url: "https://a.example/v1" }]]);
+});
+
+test.each([
+  ["judge:\n\turl: https://a.example", /line 2: .*does not allow tabs/],
+  ["```yaml\njudge: https://a.example\n```", /line 1: .*lines of Markdown/],
+  ["a: https://a.example\na: https://b.example", /line 2: .*given twice/],
+  ["gpus: { type: vLLM }", /entry 1: type must be "vllm" or "sglang" or/],
+])("the fault in %j is named", (text, cause) => {
+  expect(() => read(text)).toThrow(cause);
+});
