@@ -76,6 +76,12 @@ test("a damaged file is refused by name", async () => {
   await expect(loading).rejects.toBeInstanceOf(InputError);
 });
 
+test("a page that has a checksum is held to it", async () => {
+  const bytes = Buffer.from(fixture("groups"));
+  bytes[30] ^= 1;
+  await expect(load(bytes)).rejects.toThrow("does not match its checksum");
+});
+
 test("a run of more values than its page has is refused before it is written out", async () => {
   // The levels of reward_model.ground_truth: 600 times the value 2.
   const run = Buffer.from([0xb0, 0x09, 0x02]);

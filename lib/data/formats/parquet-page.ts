@@ -4,6 +4,7 @@
  */
 
 import { gunzipSync } from "node:zlib";
+import CRC32 from "crc-32";
 import type { CompressionCodec, PageHeader, SchemaTree } from "hyparquet";
 import { decompressPage } from "hyparquet/src/datapage.js";
 import {
@@ -20,9 +21,12 @@ const PADDING = 1024;
 /** In a buffer of its own: the decoders reach past a view, into the one under it. */
 export function unpackPage(
   stored: Uint8Array,
-  { uncompressed_page_size: size, data_page_header_v2: v2 }: PageHeader,
+  { crc, uncompressed_page_size: size, data_page_header_v2: v2 }: PageHeader,
   codec: CompressionCodec,
 ): Uint8Array {
+  if (crc !== undefined && CRC32.buf(stored) !== crc) {
+    throw new Error("a page does not match its checksum");
+  }
   // Version 2 does not compress its levels.
   const levels = v2
     ? v2.repetition_levels_byte_length + v2.definition_levels_byte_length
