@@ -123,15 +123,16 @@ const REASONS: Record<string, string> = {
   Z_DATA_ERROR: "its gzip stream is damaged. Copy or download it again",
 };
 
-/** The user's version of an error from opening or reading `path`. */
+/** The cause of an error from opening or reading a file, in the user's words. */
+export function whyUnreadable(error: unknown): string {
+  const { code = "" } = error as NodeJS.ErrnoException;
+  return REASONS[code] ?? messageOf(error);
+}
+
 export function unreadable(path: string, error: unknown): InputError {
   if (error instanceof InputError) return error;
-  const { code = "" } = error as NodeJS.ErrnoException;
-  const hint =
-    code === "ENOENT" && path.includes("\\")
-      ? " Write / between folders, not \\."
-      : "";
-  return new InputError(
-    `Cannot read ${path}: ${REASONS[code] ?? messageOf(error)}.${hint}`,
-  );
+  const why = whyUnreadable(error);
+  const isFromWindows = why === REASONS.ENOENT && path.includes("\\");
+  const hint = isFromWindows ? " Write / between folders, not \\." : "";
+  return new InputError(`Cannot read ${path}: ${why}.${hint}`);
 }

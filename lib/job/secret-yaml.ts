@@ -5,7 +5,7 @@ import { readTextFile } from "../data/lines.ts";
 import { InputError } from "../errors.ts";
 import { firstProblem, plainCause } from "./yaml.ts";
 
-const MAX_BYTES = 2 ** 22;
+const MAX_BYTES = 2 ** 20;
 
 /** `layout` follows an error. With the failsafe `schema`, every value is text. */
 export function readSecretYaml(
@@ -17,13 +17,14 @@ export function readSecretYaml(
   const placeAt = (offset: number): string =>
     `${file}, line ${lineCounter.linePos(offset).line}`;
   const text = readTextFile(file, MAX_BYTES);
-  const document = parseDocument(text, {
-    schema,
-    stringKeys: true,
-    merge: true,
-    logLevel: "error",
-    lineCounter,
-  });
+  let document: Document;
+  try {
+    const options = { schema, stringKeys: true, merge: true, lineCounter };
+    document = parseDocument(text, { ...options, logLevel: "error" });
+  } catch (error) {
+    if (!(error instanceof RangeError)) throw error;
+    throw new InputError(`${file} nests too deeply. ${layout}`);
+  }
   const problem = firstProblem(document);
   if (!problem) return { document, placeAt };
   // The parser's own message may quote the file.

@@ -5,8 +5,9 @@
 
 import { readFileSync } from "node:fs";
 import type { Dispatcher } from "undici";
+import { decodeText } from "../data/lines.ts";
 import { printable, show } from "../data/values.ts";
-import { InputError, messageOf } from "../errors.ts";
+import { InputError, isSystemError } from "../errors.ts";
 import type { ServerReference } from "../job/sections/servers.ts";
 import { shortened } from "../text.ts";
 import { readServersFile, type ServerEntry, type ServersFile } from "./file.ts";
@@ -100,9 +101,12 @@ export function keyOf(
   };
   let key = keyVariable && process.env[keyVariable];
   try {
-    if (keyFile) key = readFileSync(keyFile, "utf8");
+    if (keyFile) key = decodeText(readFileSync(keyFile), place);
   } catch (error) {
-    refuse(`cannot be read (${messageOf(error).split(":")[0]})`);
+    // The system's own message quotes the path, which may be the key itself.
+    refuse(
+      `cannot be read (${isSystemError(error) ? error.code : "it is not text"})`,
+    );
   }
   if (!keyVariable && !keyFile) return null;
   key = key?.trim() || refuse("is empty or not set");
