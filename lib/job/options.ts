@@ -12,9 +12,12 @@ export interface Option {
   member?: { type: unknown; among: unknown[] };
 }
 
+let listed: readonly Option[] | undefined;
+
 /** An option that several members of a union share is listed for each. */
-export function listOptions(): Option[] {
-  return [...optionsIn(z.toJSONSchema(jobSchema), "")];
+export function listOptions(): readonly Option[] {
+  listed ??= [...optionsIn(z.toJSONSchema(jobSchema), "")];
+  return listed;
 }
 
 /** The keys of the member of a tagged union that has this `type`, if one has. */
