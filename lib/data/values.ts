@@ -41,6 +41,10 @@ export function printable(text: string): string {
 
 /** Why a library refused a file. Where it only tripped, that is `otherwise`. */
 export function causeOf(error: unknown, otherwise: string): string {
-  const tripped = error instanceof TypeError || error instanceof RangeError;
-  return tripped ? otherwise : printable(messageOf(error).slice(0, 200));
+  const message = messageOf(error);
+  const tripped =
+    error instanceof TypeError ||
+    error instanceof RangeError ||
+    message.includes("[object Object]");
+  return tripped ? otherwise : printable(message.slice(0, 200));
 }

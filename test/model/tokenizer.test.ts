@@ -152,6 +152,7 @@ describe("special ids", () => {
   test.each([
     [{ model: { ...pieces.model, merges: [["a"]] } }, "model.merges: expected"],
     [{ model: { ...pieces.model, vocab: { a: -1 } } }, "model.vocab: expected"],
+    [{ normalizer: { type: {} } }, "one of its stages"],
     [{ decoder: { type: "Sequence", decoders: 1 } }, "one of its stages"],
   ])("a damaged file is refused as it loads: %#", (patch, cause) => {
     expect(() => load(patch)).toThrow(cause);

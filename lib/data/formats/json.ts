@@ -76,7 +76,7 @@ function rowsWithin(
   knownColumns: ReadonlySet<string>,
 ): unknown[] | null {
   const { columns, data } = whole;
-  if (Array.isArray(columns) && Array.isArray(data)) {
+  if (isListOfNames(columns) && Array.isArray(data)) {
     return data.map((cells) =>
       Array.isArray(cells) ? zipped(columns, cells) : cells,
     );
@@ -101,6 +101,13 @@ function rowsWithin(
       names,
       cells.map((list) => list?.[row]),
     ),
+  );
+}
+
+function isListOfNames(value: unknown): value is (string | number)[] {
+  return (
+    Array.isArray(value) &&
+    value.every((name) => /^(string|number)$/.test(typeof name))
   );
 }
 
