@@ -2,6 +2,7 @@
 
 import { at } from "../../lib/arrays.ts";
 import { NO_FIELDS } from "../../lib/data/columns.ts";
+import { mayHaveDecimalComma } from "../../lib/data/golds.ts";
 import { printable } from "../../lib/data/values.ts";
 import { CohortError, InputError } from "../../lib/errors.ts";
 import { loadJob, resolveJob } from "../../lib/job/load.ts";
@@ -19,6 +20,7 @@ import { groupsIn, type ReplyGroup } from "./groups.ts";
 const GROUPS_AT_ONCE = 32;
 
 type Graded = Grade & { place: string };
+type WithGold = Graded & { gold: string | null };
 
 export async function run(file: string, flags: GradeFlags): Promise<void> {
   const job = flags.job === undefined ? undefined : loadJob(flags.job);
@@ -30,10 +32,11 @@ export async function run(file: string, flags: GradeFlags): Promise<void> {
 
   const tally = { rows: 0, scored: 0, correct: 0, total: 0, failed: 0 };
   let trouble: Graded | undefined;
+  let commas = false;
   const grader = createGrader();
   try {
     await grader.check(rewards);
-    for await (const grade of gradesOf(groups, rewards, grader)) {
+    for await (const { gold, ...grade } of gradesOf(groups, rewards, grader)) {
       if (flags.json) printJson(grade);
       else print([lineOf(grade)]);
       tally.rows++;
@@ -41,7 +44,9 @@ export async function run(file: string, flags: GradeFlags): Promise<void> {
       tally.correct += Number(grade.correct);
       tally.total += grade.reward ?? 0;
       if (grade.error && tally.failed++ === 0) trouble = grade;
-      if (grade.reward === null) trouble ??= grade;
+      if (grade.reward !== null) continue;
+      trouble ??= grade;
+      commas ||= mayHaveDecimalComma(gold ?? "");
     }
   } finally {
     await grader.close();
@@ -53,6 +58,11 @@ export async function run(file: string, flags: GradeFlags): Promise<void> {
   const summary = `${counted(rows, "reply", "replies")}: mean reward ${mean}, ${correct} right (${percent(correct / rows, 1)})${unscored}`;
   if (flags.json) console.error(summary);
   else print([summary]);
+  if (commas) {
+    console.error(
+      "If the golds have decimal commas, add --decimal-mark comma.",
+    );
+  }
   if (trouble?.error) {
     throw new CohortError(
       `A reward failed on ${failed} of them. The first was ${trouble.place}: ${trouble.error}`,
@@ -88,8 +98,8 @@ async function* gradesOf(
   groups: AsyncIterable<ReplyGroup>,
   rewards: Job["rewards"],
   grader: Grader,
-): AsyncGenerator<Graded> {
-  const open: Promise<Graded[]>[] = [];
+): AsyncGenerator<WithGold> {
+  const open: Promise<WithGold[]>[] = [];
   const about = { job: "grade", group: "", step: 1, steps: 1, rewards };
   try {
     for await (const { row, replies, places } of groups) {
@@ -97,6 +107,7 @@ async function* gradesOf(
         grades.map((grade, index) => ({
           place: at(places, index),
           ...grade,
+          gold: row.gold,
         })),
       );
       if (open.push(graded) > GROUPS_AT_ONCE) yield* (await open.shift()) ?? [];

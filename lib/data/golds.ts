@@ -34,13 +34,17 @@ export function checkGold(
   }
   const numeric = rewards.some(({ type }) => type === "number");
   if (numeric && !/^\d{1,30}$/.test(gold) && readGold(gold) === null) {
-    const comma = /^-?[\d.\s]+,\d+$/.test(gold)
+    const comma = mayHaveDecimalComma(gold)
       ? " If its comma is a decimal one, set the source's decimalMark to comma."
       : "";
     throw new InputError(
       `${place}: the gold ${show(gold)} is not a number such as 1234, 1,234.5 or 3/4, which the number reward needs. Correct it, name another column in data.fields.gold, or use a reward of your own.${comma}`,
     );
   }
+}
+
+export function mayHaveDecimalComma(gold: string): boolean {
+  return /^-?[\d.\s]+,\d+$/.test(gold);
 }
 
 /** `raw` with a decimal point in its gold. It guesses at nothing. */

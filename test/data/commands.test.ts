@@ -97,4 +97,8 @@ test("grade takes a spreadsheet's decimal commas when told, and else asks", asyn
   );
   const told = await cohort("grade", "replies.csv", "--decimal-mark", "comma");
   expect(told.stdout).toContain("2 replies: mean reward 0.500, 1 right");
+  write("halves.csv", "reply;gold\n7;7\n2.5;2,5\n");
+  const { stdout, stderr } = await cohort("grade", "halves.csv");
+  expect(stdout).toContain("1 not scored");
+  expect(stderr).toContain("add --decimal-mark comma");
 });
