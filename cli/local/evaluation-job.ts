@@ -3,8 +3,8 @@
 import { readdirSync } from "node:fs";
 import { parse, resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { hasHeldOut } from "../../lib/data/dataset.ts";
 import { InputError } from "../../lib/errors.ts";
+import { hasHeldOut } from "../../lib/job/consistency.ts";
 import { longForm, type Options } from "../../lib/job/layers.ts";
 import { loadJob, resolveJob } from "../../lib/job/load.ts";
 import { overrideLayer } from "../../lib/job/overrides.ts";

@@ -13,9 +13,7 @@ import { textBytes } from "./messages.ts";
 import { type Following, forEachRow, Pace } from "./pace.ts";
 import { EMPTY, first, holdOut, type Pool, where } from "./pool.ts";
 import { type Reading, readSource } from "./reading.ts";
-import { type Row, type Rows, rowAt } from "./rows.ts";
-
-export { hasHeldOut, type Row };
+import { type Rows, rowAt } from "./rows.ts";
 
 /** A split that the job does not use is empty. */
 export interface Dataset extends Record<Split, Rows> {

@@ -25,8 +25,6 @@ import { type Job, jobSchema } from "./schema.ts";
 import { stacked } from "./stacking.ts";
 import { checkNesting } from "./yaml.ts";
 
-export { recipeNames };
-
 /** A file wins over a recipe of the same name. Overrides are `key.path=YAML`. */
 export function loadJob(fileOrRecipe: string, overrides: string[] = []): Job {
   const found = statOf(fileOrRecipe);

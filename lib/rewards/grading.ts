@@ -1,6 +1,6 @@
 /** What crosses the grader's boundary. All of it survives a trip through JSON. */
 
-import type { Row } from "../data/dataset.ts";
+import type { Row } from "../data/rows.ts";
 import type { Job } from "../job/schema.ts";
 import type { Program, ProgramResult } from "../sandbox/program.ts";
 import type { PlayedEpisode } from "./define.ts";

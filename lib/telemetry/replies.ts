@@ -2,7 +2,7 @@
 
 import { isScored } from "../algorithms/advantages.ts";
 import { sum } from "../arrays.ts";
-import type { Row } from "../data/dataset.ts";
+import type { Row } from "../data/rows.ts";
 import type { Grade } from "../rewards/grading.ts";
 import type { GradedReply, Group } from "../transport/messages.ts";
 import type { ReplyMetrics, SampleRecord } from "./metrics.ts";

@@ -1,6 +1,6 @@
 /** What learners and workers say to each other. All of it is plain JSON. */
 
-import type { Row } from "../data/dataset.ts";
+import type { Row } from "../data/rows.ts";
 import type { SampleRequest, Sequence } from "../engine/engine.ts";
 import type { Job } from "../job/schema.ts";
 import type { Message } from "../model/tokenizer.ts";

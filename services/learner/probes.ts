@@ -1,6 +1,6 @@
 /** A few prompts that the final weights answer, for people to read. Not graded. */
 
-import type { Row } from "../../lib/data/dataset.ts";
+import type { Row } from "../../lib/data/rows.ts";
 import type { Job } from "../../lib/job/schema.ts";
 import type { EvaluationParts } from "./evaluation.ts";
 import { type Order, probeOrder } from "./orders.ts";

@@ -1,6 +1,6 @@
 /** Tells of a reward's first failure, and stops a job whose reward keeps failing. */
 
-import type { Row } from "../../lib/data/dataset.ts";
+import type { Row } from "../../lib/data/rows.ts";
 import { CohortError } from "../../lib/errors.ts";
 import type { Group } from "../../lib/transport/messages.ts";
 

@@ -2,8 +2,8 @@
 
 import { dirname, join } from "node:path";
 import { parse } from "shell-quote";
-import { loadJob, recipeNames } from "../../lib/job/load.ts";
-import { withPreset } from "../../lib/job/recipes.ts";
+import { loadJob } from "../../lib/job/load.ts";
+import { recipeNames, withPreset } from "../../lib/job/recipes.ts";
 import { packageRoot } from "../../lib/package.ts";
 import { checkCommandLine } from "../cli/command-line.ts";
 import { FILES, read } from "./pages.ts";
