@@ -2,6 +2,7 @@
 
 import type { JSX } from "preact";
 import type { JobDetail } from "../lib/api/schemas.ts";
+import { differingOptions } from "../lib/job/compare.ts";
 import { jobPath, json } from "./api/requests.ts";
 import { useResource } from "./api/resource.ts";
 import { Curves } from "./curves/curves.tsx";
@@ -62,16 +63,13 @@ export function Compare({ query }: Pick<Route, "query">): JSX.Element {
 }
 
 function Differences({ jobs }: { jobs: JobDetail[] }): JSX.Element {
-  const options = jobs.map(
-    ({ job: { name: _, ...job } }) => new Map(leaves(job, [])),
-  );
-  const paths = [...new Set(options.flatMap((one) => [...one.keys()]))]
-    .filter((path) => new Set(options.map((one) => one.get(path))).size > 1)
-    .sort();
-  if (paths.length === 0) return <p class="muted">No option differs.</p>;
+  const rows = differingOptions(
+    jobs.map(({ job: { name: _, ...job } }) => job),
+  ).sort(([a], [b]) => (a < b ? -1 : 1));
+  if (rows.length === 0) return <p class="muted">No option differs.</p>;
   return (
-    <details open={paths.length <= OPEN_ROWS || undefined}>
-      <summary>Options that differ: {paths.length}</summary>
+    <details open={rows.length <= OPEN_ROWS || undefined}>
+      <summary>Options that differ: {rows.length}</summary>
       <div class="differences">
         <table>
           <thead>
@@ -85,14 +83,14 @@ function Differences({ jobs }: { jobs: JobDetail[] }): JSX.Element {
             </tr>
           </thead>
           <tbody>
-            {paths.map((path) => (
+            {rows.map(([path, values]) => (
               <tr key={path}>
                 <td class="wraps">
                   <code>{path}</code>
                 </td>
                 {jobs.map(({ id }, index) => (
                   <td key={id} class="wraps">
-                    {options[index]?.get(path) ?? "–"}
+                    {values[index] ?? "–"}
                   </td>
                 ))}
               </tr>
@@ -101,14 +99,5 @@ function Differences({ jobs }: { jobs: JobDetail[] }): JSX.Element {
         </table>
       </div>
     </details>
-  );
-}
-
-/** Each value that is set, as text, with its dotted path. */
-function leaves(value: unknown, path: string[]): [string, string][] {
-  if (value === null) return [];
-  if (typeof value !== "object") return [[path.join("."), String(value)]];
-  return Object.entries(value).flatMap(([key, inner]) =>
-    leaves(inner, [...path, key]),
   );
 }

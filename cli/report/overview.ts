@@ -1,7 +1,7 @@
 /** The parts of a report that take all its runs together. */
 
-import { isMapping } from "../../lib/data/values.ts";
 import type { Finding } from "../../lib/diagnosis/findings.ts";
+import { differingOptions } from "../../lib/job/compare.ts";
 import { counted, excerpt } from "../terminal/text.ts";
 import type { Block } from "./blocks.ts";
 import { FIGURES, figureOf } from "./figures.ts";
@@ -23,13 +23,9 @@ export function results(runs: RunData[]): Block[] {
 }
 
 export function differences(runs: RunData[]): Block[] {
-  const options = runs.map(({ job }) => new Map(optionsIn(job, "")));
-  const keys = new Set(options.flatMap((one) => [...one.keys()]));
-  const rows = [...keys].flatMap((key) => {
-    const values = options.map((one) => one.get(key) ?? "");
-    if (new Set(values).size === 1) return [];
-    return [[key, ...values.map((value) => excerpt(value, 120))]];
-  });
+  const rows = differingOptions(runs.map(({ job }) => job)).map(
+    ([path, values]) => [path, ...values.map((one) => excerpt(one ?? "", 120))],
+  );
   return rows.length > 0
     ? byRun("Options that differ", "Option", runs, rows)
     : [];
@@ -82,17 +78,4 @@ function byRun(
     { type: "heading", level: 2, text: title },
     { type: "table", head, rows, numeric: false },
   ];
-}
-
-/** An option that is not set is the same as one that a run does not have. */
-function optionsIn(value: unknown, path: string): [string, string][] {
-  if (value === null) return [];
-  const hasParts =
-    isMapping(value) || (Array.isArray(value) && value.some(isMapping));
-  if (!hasParts) {
-    return [[path, typeof value === "string" ? value : JSON.stringify(value)]];
-  }
-  return Object.entries(value).flatMap(([key, part]) =>
-    optionsIn(part, path ? `${path}.${key}` : key),
-  );
 }
