@@ -1,6 +1,6 @@
 /** How every plot looks. */
 
-import type { Config, Mark } from "vega";
+import type { Config, Data, Mark } from "vega";
 
 /** The three have the same widths, and the first is what a PNG is drawn with. */
 const FONT = "Arimo, Arial, Liberation Sans, sans-serif";
@@ -54,23 +54,34 @@ export const CONFIG: Config = {
 const x = { scale: "x", field: "x" };
 const y = { scale: "y", field: "y" };
 const colour = { scale: "colour", field: "colour" };
+const range = {
+  x,
+  y: { scale: "y", field: "low" },
+  y2: { scale: "y", field: "high" },
+};
 const from = { data: "curve" };
 
-/** For each curve: its band, its line, and its dots. */
+/** For each curve: its band or its bars, its line, and its dots. */
 export const CURVES: Mark = {
   type: "group",
   from: { facet: { name: "curve", data: "points", groupby: "curve" } },
   marks: [
     {
       type: "area",
-      from,
+      from: { data: "band" },
+      encode: {
+        enter: { ...range, fill: colour, fillOpacity: { value: 0.15 } },
+      },
+    },
+    {
+      type: "rule",
+      from: { data: "bars" },
       encode: {
         enter: {
-          x,
-          y: { scale: "y", field: "low" },
-          y2: { scale: "y", field: "high" },
-          fill: colour,
-          fillOpacity: { value: 0.15 },
+          ...range,
+          stroke: colour,
+          strokeWidth: { value: 5 },
+          strokeOpacity: { value: 0.35 },
         },
       },
     },
@@ -95,10 +106,12 @@ export const CURVES: Mark = {
     },
   ],
   data: [
-    {
-      name: "dots",
-      source: "curve",
-      transform: [{ type: "filter", expr: "datum.dot" }],
-    },
+    pointsWhere("band", "!datum.bar"),
+    pointsWhere("bars", "datum.bar"),
+    pointsWhere("dots", "datum.dot"),
   ],
 };
+
+function pointsWhere(name: string, expr: string): Data {
+  return { name, source: "curve", transform: [{ type: "filter", expr }] };
+}

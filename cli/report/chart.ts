@@ -51,6 +51,8 @@ function specOf(plot: Plot, curves: Curve[], runs: string[]): Spec {
       colour: colours.indexOf(isComparison ? run : series.label),
       dash: isComparison ? labels.indexOf(series.label) : 0,
       weight: series.faint && !isComparison ? 1 : 2,
+      // A band would show an interval at steps where nothing was measured.
+      bar: series.interval !== undefined && points.length <= DOTTED,
       dot: points.length <= (series.faint ? 1 : DOTTED),
     })),
   );

@@ -23,6 +23,8 @@ export interface Plot {
 }
 
 const MOST_PARTS = 10;
+/** The moving mean lags by about ten steps, which is too much of so few. */
+const SHORT_RUN = 50;
 
 function step(label: string, column: string, faint = false): Series {
   return { label, log: "metrics", column, faint };
@@ -65,10 +67,12 @@ export const PLOTS: Plot[] = [
   {
     name: "reward",
     title: "Training reward",
-    series: [
-      step("moving mean", "rewardEma"),
-      step("each step", "reward", true),
-    ],
+    series(runs) {
+      const isShort = runs.every(({ metrics }) => metrics.rows <= SHORT_RUN);
+      const each = step("each step", "reward", !isShort);
+      const mean = step("moving mean", "rewardEma", isShort);
+      return isShort ? [each, mean] : [mean, each];
+    },
   },
   {
     name: "accuracy",

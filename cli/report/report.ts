@@ -53,7 +53,7 @@ export async function writeReport(
   const runs = [...named].map(([name, folder]) => readRun(folder, name));
   const pictures = await picturesOf(runs);
   const [only, ...others] = named.keys();
-  const title = others.length > 0 ? counted(runs.length, "run") : `Run ${only}`;
+  const title = `Report: ${others.length > 0 ? counted(runs.length, "run") : only}`;
   const blocks = blocksOf(title, runs, pictures);
 
   // The page comes first, since it marks the rest as a report's.

@@ -138,7 +138,19 @@ describe("a finished run with SFT, beside one that is in the middle of a line", 
       { x: 0, y: 0.75, low: 0.375, high: 1 },
       { x: 4, y: 0.5, low: 0.25, high: 1 },
     ]);
+    // Each of these intervals is a bar of its own, and no band joins them.
+    expect(read("both/plots/accuracy.svg")).toMatch(
+      /mark-rule role-mark[^>]*><line/,
+    );
     expect(read("both/plots/loss.svg")).toMatch(/>a\/run<.*>b\/run</);
+  });
+
+  test("compares short runs by each step's reward, since a moving mean lags", () => {
+    const curves = curvesOf(plot("reward"), runs);
+    expect(curves.map(({ series }) => series.column)).toEqual([
+      "reward",
+      "reward",
+    ]);
   });
 
   test("is replaced whole by a later report, here of a run with no step", async () => {
