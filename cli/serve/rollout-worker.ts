@@ -1,6 +1,6 @@
 import type { Logger } from "pino";
 import { Environments } from "../../lib/environments/environments.ts";
-import { pluginEnvironment } from "../../lib/plugins/environment.ts";
+import { pluginVariables } from "../../lib/plugins/variables.ts";
 import { NO_SERVERS } from "../../lib/servers/registry.ts";
 import type { WorkerEvent } from "../../services/rollout-worker/events.ts";
 import { Lookahead } from "../../services/rollout-worker/lookahead.ts";
@@ -21,7 +21,7 @@ export async function run(context: Context): Promise<void> {
     },
   });
   const { pluginsFolder, servers = NO_SERVERS } = settings.registry;
-  const env = pluginEnvironment(servers);
+  const env = pluginVariables(servers);
   const environments = new Environments({ pluginsFolder, servers, env });
   const { queues } = links.coordination;
   const lookahead = new Lookahead({ queues, weights: links.weights });

@@ -3,6 +3,7 @@
 import { isUtf8 } from "node:buffer";
 import { readFileSync } from "node:fs";
 import { extname } from "node:path";
+import { whyUnreadable } from "../data/lines.ts";
 
 /** `otherwise` names any other kind of file that the caller takes. */
 export function moduleFault(path: string, otherwise = ""): string | undefined {
@@ -28,10 +29,6 @@ export function fileFault(path: string): string | undefined {
       ? "it is saved as UTF-16. Save the file as UTF-8."
       : undefined;
   } catch (error) {
-    const { code } = error as NodeJS.ErrnoException;
-    if (code === "ENOENT") return "there is no such file.";
-    return code === "EISDIR"
-      ? "it is a folder. Name a file in it."
-      : `it cannot be read (${code}).`;
+    return `${whyUnreadable(error)}.`;
   }
 }

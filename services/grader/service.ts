@@ -11,7 +11,7 @@ import { show } from "../../lib/data/values.ts";
 import { InputError, messageOf, OutageError } from "../../lib/errors.ts";
 import { registeredFile } from "../../lib/job/registered.ts";
 import type { Job } from "../../lib/job/schema.ts";
-import { pluginEnvironment } from "../../lib/plugins/environment.ts";
+import { pluginVariables } from "../../lib/plugins/variables.ts";
 import type { Grade, GradeRequest, Grader } from "../../lib/rewards/grading.ts";
 import { NO_SERVERS, type Servers } from "../../lib/servers/registry.ts";
 import { Slots } from "../../lib/slots.ts";
@@ -43,7 +43,7 @@ interface SharedGraderOptions {
 
 export function createSharedGrader(options: SharedGraderOptions): Grader {
   const { pluginsFolder, servers = NO_SERVERS, sandbox, onEvent } = options;
-  const env = pluginEnvironment(servers);
+  const env = pluginVariables(servers);
   const grader = createGrader({ env, servers, sandbox });
   const busy = new Map<string, { slots: Slots; groups: number }>();
   let closed = false;

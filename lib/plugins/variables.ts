@@ -1,7 +1,7 @@
 import { keyVariables, type Servers } from "../servers/registry.ts";
 
 /** A service's variables, less its settings (with its tokens) and servers' keys. */
-export function pluginEnvironment(servers: Servers): NodeJS.ProcessEnv {
+export function pluginVariables(servers: Servers): NodeJS.ProcessEnv {
   const keys = keyVariables(servers);
   return Object.fromEntries(
     Object.entries(process.env).filter(
