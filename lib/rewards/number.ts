@@ -3,6 +3,7 @@
  * It reads numbers and does no arithmetic, in time linear in the reply.
  */
 
+import { equal, fractionText, type Rational } from "../rational.ts";
 import {
   afterThinking,
   CUT_OFF,
@@ -13,14 +14,7 @@ import {
   NO_GOLD,
 } from "./answers.ts";
 import type { RewardInput, Verdict } from "./define.ts";
-import {
-  equal,
-  type Numeral,
-  numeralsIn,
-  plainText,
-  type Rational,
-  textOf,
-} from "./numerals.ts";
+import { type Numeral, numeralsIn, plainText } from "./numerals.ts";
 
 export function number({
   reply,
@@ -33,7 +27,10 @@ export function number({
   if (!finished) return CUT_OFF;
   const answer = finalAnswer(reply);
   if (!answer) return NO_ANSWER;
-  return { score: equal(answer, expected) ? 1 : 0, answer: textOf(answer) };
+  return {
+    score: equal(answer, expected) ? 1 : 0,
+    answer: fractionText(answer),
+  };
 }
 
 /** A gold is a number and nothing else, or a solution that boxes one. */

@@ -3,11 +3,7 @@
  * model's, so every pattern here must take time linear in its length.
  */
 
-/** Not reduced. The denominator is positive. */
-export interface Rational {
-  numerator: bigint;
-  denominator: bigint;
-}
+import { fromDecimal, type Rational } from "../rational.ts";
 
 export interface Numeral {
   start: number;
@@ -76,17 +72,6 @@ export function* numeralsIn(text: string): Generator<Numeral> {
   }
 }
 
-export function equal(a: Rational, b: Rational): boolean {
-  return a.numerator * b.denominator === b.numerator * a.denominator;
-}
-
-/** In lowest terms, as `-7` or `3/4`. */
-export function textOf({ numerator, denominator }: Rational): string {
-  let [a, b] = [numerator < 0n ? -numerator : numerator, denominator];
-  while (b > 0n) [a, b] = [b, a % b];
-  return `${numerator / a}${denominator === a ? "" : `/${denominator / a}`}`;
-}
-
 function negated({ numerator, denominator }: Rational): Rational {
   return { numerator: -numerator, denominator };
 }
@@ -109,10 +94,6 @@ function magnitude({
 function decimal(text: string): Rational | null {
   const match = WELL_FORMED.exec(text);
   if (!match) return null;
-  const [, integer = "", fraction = "", exponent = "0"] = match;
-  const digits = BigInt(integer.replaceAll(",", "") + fraction);
-  const power = BigInt(Number(exponent) - fraction.length);
-  return power < 0n
-    ? { numerator: digits, denominator: 10n ** -power }
-    : { numerator: digits * 10n ** power, denominator: 1n };
+  const [, integer = "", fraction, exponent] = match;
+  return fromDecimal(integer.replaceAll(",", ""), fraction, exponent);
 }

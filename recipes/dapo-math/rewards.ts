@@ -1,15 +1,15 @@
 /** Four rewards for a solution in tags. Numbers are compared exactly. */
 
 import { sum } from "../../lib/arrays.ts";
+import { abs, equal, fromDecimal, type Rational } from "../../lib/rational.ts";
 import type { RewardInput, Verdict } from "../../lib/rewards/define.ts";
-import { equal, type Rational } from "../../lib/rewards/numerals.ts";
 import { requireGold } from "../gold.ts";
 import { END_SOLUTION, END_WORKING, SOLUTION } from "./tags.ts";
 
 /** A reply's text has none in training, but one that is graded from a file may. */
 const END_TOKEN = /<\|(?:endoftext|im_end)\|>$/;
 
-const DECIMAL = /^([+-]?)(?=\.?\d)(\d*)(?:\.(\d*))?(?:e([+-]?\d{1,3}))?$/i;
+const DECIMAL = /^([+-]?(?=\.?\d)\d*)(?:\.(\d*))?(?:e([+-]?\d{1,3}))?$/i;
 /** BigInt is slower than linear, so a longer text is not numeric. */
 const MAX_LENGTH = 1000;
 
@@ -67,18 +67,11 @@ function guessOf(reply: string): string | null {
 export function decimal(text: string): Rational | null {
   const plain = text.replaceAll(",", "").trim();
   const match = plain.length <= MAX_LENGTH && DECIMAL.exec(plain);
-  if (!match) return null;
-  const [, sign, whole, fraction = "", exponent = "0"] = match;
-  const digits = BigInt(`${sign}${whole}${fraction}`);
-  const power = BigInt(Number(exponent) - fraction.length);
-  return power < 0n
-    ? { numerator: digits, denominator: 10n ** -power }
-    : { numerator: digits * 10n ** power, denominator: 1n };
+  return match ? fromDecimal(...match.slice(1)) : null;
 }
 
 function isWithin(percent: bigint, value: Rational, gold: Rational): boolean {
-  const size = (number: bigint): bigint => (number < 0n ? -number : number);
   const target = gold.numerator * value.denominator;
   const gap = value.numerator * gold.denominator - target;
-  return 100n * size(gap) <= percent * size(target);
+  return 100n * abs(gap) <= percent * abs(target);
 }

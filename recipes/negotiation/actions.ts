@@ -1,6 +1,8 @@
 /** The manager's moves, and how one is read from a reply. */
 
 import { z } from "zod";
+import { jsonIn } from "../../lib/json.ts";
+import { upToStop } from "../../lib/model/stops.ts";
 
 export const EXPERTS = ["Finance", "Security", "UX"] as const;
 
@@ -55,36 +57,16 @@ export const ORACLE: Action[] = [
 /** The whole reply, or else its first balanced part that has an action's type. */
 export function readAction(reply: string): Action | null {
   const text = reply.trim().replace(/^```\w*|```$/g, "");
-  const value = jsonOf(text) ?? jsonOf(firstActionPart(text));
+  const value = jsonIn(text) ?? jsonIn(firstActionPart(text));
   return actionSchema.safeParse(value).data ?? null;
 }
 
-function jsonOf(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
-
-/** A brace inside a JSON string does not count. */
 function firstActionPart(text: string): string {
-  let depth = 0;
-  let start = 0;
-  let quoted = false;
-  for (let index = 0; index < text.length; index++) {
-    const character = text[index];
-    if (quoted) {
-      if (character === "\\") index++;
-      quoted = character !== '"';
-    } else if (character === "{") {
-      if (depth++ === 0) start = index;
-    } else if (depth > 0 && character === '"') {
-      quoted = true;
-    } else if (depth > 0 && character === "}" && --depth === 0) {
-      const part = text.slice(start, index + 1);
-      if (part.includes('"action_type"')) return part;
-    }
+  let start = text.indexOf("{");
+  while (start >= 0) {
+    const part = upToStop(text.slice(start), { stopAfterJson: true });
+    if (part.includes('"action_type"')) return part;
+    start = text.indexOf("{", start + part.length);
   }
   return "";
 }

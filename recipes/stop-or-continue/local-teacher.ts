@@ -60,11 +60,7 @@ export async function localTeacher(
     async propose({ prompt }, prefix, signal): Promise<Proposal> {
       const { text, logprobs, finished } = await continuation(
         prompt + prefix,
-        {
-          seeds: [0],
-          temperature: 0,
-          maxTokens: 1,
-        },
+        { seeds: [0], temperature: 0, maxTokens: 1 },
         signal,
       );
       const probability = Math.exp(at(logprobs, 0));
@@ -73,13 +69,7 @@ export async function localTeacher(
     async complete({ prompt }, prefix, seed, signal): Promise<string> {
       const { text } = await continuation(
         prompt + prefix,
-        {
-          seeds: [seed],
-          temperature,
-          topP,
-          maxTokens,
-          stop: BODY_ENDS,
-        },
+        { seeds: [seed], temperature, topP, maxTokens, stop: BODY_ENDS },
         signal,
       );
       return bodyOf(prefix + text);

@@ -1,10 +1,14 @@
 /** A tool for exact arithmetic on fractions, with Python's precedence. */
 
+import {
+  abs,
+  fromDecimal,
+  lowestTerms,
+  type Rational,
+} from "../../rational.ts";
 import type { Tool } from "../define.ts";
 
-/** A numerator, and a positive denominator. */
-type Fraction = [bigint, bigint];
-
+const ZERO: Rational = { numerator: 0n, denominator: 1n };
 const MAX_CHARACTERS = 500;
 const MAX_DIGITS = 1000;
 const SHOWN_DIGITS = 12;
@@ -38,7 +42,7 @@ export const calculatorTool: Tool = {
   },
 };
 
-function evaluate(expression: string): Fraction {
+function evaluate(expression: string): Rational {
   if (expression.length > MAX_CHARACTERS) {
     throw new Mistake(`an expression has at most ${MAX_CHARACTERS} characters`);
   }
@@ -50,28 +54,28 @@ function evaluate(expression: string): Fraction {
   const unexpected = (): Mistake =>
     new Mistake(tokens[0] ? `unexpected "${tokens[0]}"` : "it ends too soon");
 
-  function chain(operand: () => Fraction, ...operators: string[]): Fraction {
+  function chain(operand: () => Rational, ...operators: string[]): Rational {
     let value = operand();
     for (let sign = take(...operators); sign; sign = take(...operators)) {
       value = apply(sign, value, operand());
     }
     return value;
   }
-  const sum = (): Fraction => chain(() => chain(factor, "*", "/"), "+", "-");
-  function factor(): Fraction {
+  const sum = (): Rational => chain(() => chain(factor, "*", "/"), "+", "-");
+  function factor(): Rational {
     const sign = take("+", "-");
-    if (sign) return apply(sign, [0n, 1n], factor());
+    if (sign) return apply(sign, ZERO, factor());
     const base = atom();
     return take("^") ? power(base, factor()) : base;
   }
-  function atom(): Fraction {
+  function atom(): Rational {
     if (take("(")) {
       const value = sum();
       if (take(")")) return value;
     } else if (/\d/.test(tokens[0] ?? "")) {
       const digits = String(tokens.shift()).replaceAll(",", "");
-      const [whole, decimals = ""] = digits.split(".");
-      return reduced(BigInt(whole + decimals), 10n ** BigInt(decimals.length));
+      const { numerator, denominator } = fromDecimal(...digits.split("."));
+      return reduced(numerator, denominator);
     }
     throw unexpected();
   }
@@ -81,34 +85,38 @@ function evaluate(expression: string): Fraction {
   return value;
 }
 
-function apply(sign: string, [a, b]: Fraction, [c, d]: Fraction): Fraction {
+function apply(
+  sign: string,
+  { numerator: a, denominator: b }: Rational,
+  { numerator: c, denominator: d }: Rational,
+): Rational {
   if (sign === "*") return reduced(a * c, b * d);
   if (sign === "/") return reduced(a * d, b * c);
   return reduced(a * d + (sign === "+" ? c : -c) * b, b * d);
 }
 
-function power([a, b]: Fraction, [exponent, denominator]: Fraction): Fraction {
+function power(
+  { numerator: a, denominator: b }: Rational,
+  { numerator: exponent, denominator }: Rational,
+): Rational {
   if (denominator !== 1n) throw new Mistake("an exponent must be whole");
-  const times = size(exponent);
+  const times = abs(exponent);
   if (times * BigInt(digitsOf(a, b)) > 4 * MAX_DIGITS) throw tooLarge();
   const [up, down] = [a ** times, b ** times];
   return exponent < 0n ? reduced(down, up) : reduced(up, down);
 }
 
-function reduced(numerator: bigint, denominator: bigint): Fraction {
+function reduced(numerator: bigint, denominator: bigint): Rational {
   if (denominator === 0n) throw new Mistake("division by zero");
   if (digitsOf(numerator, denominator) > MAX_DIGITS) throw tooLarge();
-  let [a, b] = [size(numerator), size(denominator)];
-  while (b > 0n) [a, b] = [b, a % b];
-  const divisor = denominator < 0n ? -a : a;
-  return [numerator / divisor, denominator / divisor];
+  return lowestTerms(numerator, denominator);
 }
 
 /** A decimal, with the fraction before it unless the decimal is exact. */
-function written([numerator, denominator]: Fraction): string {
+function written({ numerator, denominator }: Rational): string {
   if (denominator === 1n) return String(numerator);
   const scale = 10n ** BigInt(SHOWN_DIGITS);
-  const scaled = size(numerator) * scale;
+  const scaled = abs(numerator) * scale;
   const digits = String((2n * scaled + denominator) / (2n * denominator));
   const padded = digits.padStart(SHOWN_DIGITS + 1, "0");
   const decimal = `${numerator < 0n ? "-" : ""}${padded.slice(0, -SHOWN_DIGITS)}.${padded.slice(-SHOWN_DIGITS)}`;
@@ -117,12 +125,8 @@ function written([numerator, denominator]: Fraction): string {
     : `${numerator}/${denominator}, about ${decimal}`;
 }
 
-function size(value: bigint): bigint {
-  return value < 0n ? -value : value;
-}
-
 function digitsOf(...values: bigint[]): number {
-  return Math.max(...values.map((value) => String(size(value)).length));
+  return Math.max(...values.map((value) => String(abs(value)).length));
 }
 
 function tooLarge(): Mistake {

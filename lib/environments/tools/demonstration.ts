@@ -6,16 +6,15 @@
 import { z } from "zod";
 import type { Row } from "../../data/rows.ts";
 import { InputError } from "../../errors.ts";
+import { jsonIn } from "../../json.ts";
 import type { Message } from "../../model/tokenizer.ts";
 import type { Offer, ToolFormat, WrittenCall } from "./formats.ts";
 
 /** Tables and Parquet files hold nested values as JSON text, as OpenAI does arguments. */
 function parsed(value: unknown): unknown {
-  try {
-    return typeof value === "string" ? JSON.parse(value || "null") : value;
-  } catch {
-    return value;
-  }
+  if (typeof value !== "string") return value;
+  const json = jsonIn(value || "null");
+  return json === undefined ? value : json;
 }
 
 const mapping = z.preprocess(parsed, z.record(z.string(), z.unknown()));

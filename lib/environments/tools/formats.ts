@@ -3,7 +3,9 @@
 import { at } from "../../arrays.ts";
 import { isMapping, nestsDeeperThan } from "../../data/values.ts";
 import { InputError } from "../../errors.ts";
+import { jsonIn } from "../../json.ts";
 import type { Message, Tokenizer } from "../../model/tokenizer.ts";
+import { afterThinking } from "../../rewards/answers.ts";
 import type { ToolCall, ToolSchema } from "./toolbox.ts";
 
 interface Reply {
@@ -49,7 +51,7 @@ const native: Omit<ToolFormat, "parse"> = {
 const hermes: ToolFormat = {
   ...native,
   parse: ({ spelled, finished }) =>
-    afterThinking(spelled)
+    outsideThinking(spelled)
       .split("<tool_call>")
       .slice(1)
       .flatMap((part) => {
@@ -63,7 +65,7 @@ const hermes: ToolFormat = {
 const llama: ToolFormat = {
   ...native,
   parse({ text, finished }): (ToolCall | null)[] {
-    const json = afterThinking(text).trim();
+    const json = outsideThinking(text).trim();
     const calls = json.startsWith("{") && /"(parameters|arguments)"/.test(json);
     return finished && calls && json.includes('"name"') ? [callOf(json)] : [];
   },
@@ -122,22 +124,17 @@ export function toolFormatOf(
 }
 
 /** A call that is only thought about is not made. */
-function afterThinking(text: string): string {
-  const rest = text.split("</think>").at(-1) ?? "";
+function outsideThinking(text: string): string {
+  const rest = afterThinking(text);
   return rest.trimStart().startsWith("<think>") ? "" : rest;
 }
 
 function callOf(json: string): ToolCall | null {
-  try {
-    const call: unknown = JSON.parse(json);
-    if (!isMapping(call) || typeof call.name !== "string") return null;
-    const given = call.arguments ?? call.parameters ?? {};
-    // Models that learned on OpenAI's format quote the arguments.
-    const input = typeof given === "string" ? JSON.parse(given) : given;
-    return nestsDeeperThan(MAX_DEPTH, input)
-      ? null
-      : { name: call.name, input };
-  } catch {
-    return null;
-  }
+  const call = jsonIn(json);
+  if (!isMapping(call) || typeof call.name !== "string") return null;
+  const given = call.arguments ?? call.parameters ?? {};
+  // Models that learned on OpenAI's format quote the arguments.
+  const input = typeof given === "string" ? jsonIn(given) : given;
+  if (input === undefined || nestsDeeperThan(MAX_DEPTH, input)) return null;
+  return { name: call.name, input };
 }

@@ -1,5 +1,6 @@
 /** The `math` reward: 1 if a finished reply's final answer equals the gold. */
 
+import { fractionText } from "../../rational.ts";
 import {
   afterAnnouncement,
   afterThinking,
@@ -11,7 +12,6 @@ import {
 } from "../answers.ts";
 import type { RewardInput, Verdict } from "../define.ts";
 import { finalAnswer } from "../number.ts";
-import { textOf as fractionText } from "../numerals.ts";
 import { equal } from "./equal.ts";
 import { constantText } from "./expressions.ts";
 import { depthsOf, plainLatex } from "./latex.ts";
