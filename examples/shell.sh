@@ -12,9 +12,10 @@ fi
 
 # need PROGRAM...: stops before any training if one is missing.
 need() {
-  for program; do
-    command -v "$program" > /dev/null && continue
-    echo "This example needs $program. See $here/README.md." >&2
+  local name
+  for name; do
+    command -v "$name" > /dev/null && continue
+    echo "This example needs $name. See $here/README.md." >&2
     exit 2
   done
 }

@@ -12,6 +12,8 @@ sft:
   batch: 2
   passes: 2
   optimizer: { learningRate: 5e-4 }
-steps: 12
+steps: 14
 batch: { prompts: 8, replies: 6 }
-sampling: { maxTokens: 32 }
+# After SFT it answers every question with the count. Hotter sampling makes it try
+# the other fields, and topK keeps the call in one piece.
+sampling: { maxTokens: 32, temperature: 1.5, topK: 4 }

@@ -27,7 +27,8 @@ export default defineEnvironment({
             required: ["item"],
           },
           call({ item }) {
-            if (item !== row.item) return "No such item.";
+            const names = [item, `${item}s`];
+            if (!names.includes(row.item)) return "No such item.";
             lookedUp = 1;
             return record;
           },

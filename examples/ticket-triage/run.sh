@@ -14,13 +14,13 @@ llama() { curl -sS --fail --unix-socket "$sockets/http.sock" "http://localhost$1
 await llama-server llama /health
 
 # A GGUF file does not hold the job's system message, so each request brings it.
-system=$(jq -r .job.data.system "$out/run/job.json")
+system=$(jq -r .data.system "$out/run/job.json")
 jq -cs '(last.step) as $last | .[] | select(.split == "eval" and .step == $last)' "$out/run/samples.jsonl" |
   while read -r sample; do
     jq --arg system "$system" '{
       messages: [{role: "system", content: $system}, {role: "user", content: .prompt}],
       temperature: 0,
-      max_tokens: 8
+      max_tokens: 4
     }' <<< "$sample" |
       llama /v1/chat/completions --data-binary @- |
       jq -c --argjson sample "$sample" '($sample | {prompt, gold, cohort: .reply}) + {llama: .choices[0].message.content}'

@@ -32,42 +32,53 @@ export COHORT_URL
 as() { COHORT_TOKEN=$1 cohort "${@:2}"; }
 api() { curl -sS --header @- "$COHORT_URL/v1$2" <<< "Authorization: Bearer $1"; }
 job_is() { api "$1" "/jobs/$2" | jq --exit-status "$3"; }
-shared=(--set rollouts.maxStaleness=1 --set checkpoint.every=2)
+
+# reach CLAIM TOKEN JOB FILTER: waits until that is true of the job, unless it fails.
+reach() {
+  await "$1" job_is "$2" "$3" "($4) or .state == \"failed\""
+  expect "$1" '.state != "failed" or error(.error)' <<< "$(api "$2" "/jobs/$3")"
+}
+
+steps=10
+shared=(--set steps=$steps --set rollouts.maxStaleness=1 --set checkpoint.every=2)
 
 echo "Support submits its job, which the only learner takes."
 tickets=$(as "$support" submit "$here/../ticket-triage/job.yaml" "${shared[@]}")
-await "support's job to start" job_is "$support" "$tickets" '.state == "running"'
+reach "support's job is running" "$support" "$tickets" '.state == "running"'
 
 echo "Maths submits its own, and a second learner takes that."
 sums=$(as "$maths" submit "$here/sums.yaml" "${shared[@]}")
 serve learner-2 learner
+reach "maths's job is running" "$maths" "$sums" '.state == "running"'
 expect "maths cannot see support's job" '.status == 404' <<< "$(api "$maths" "/jobs/$tickets")"
 expect "a wrong token is refused" '.status == 401' <<< "$(api wrong /jobs)"
 
-await "step 3 of support" job_is "$support" "$tickets" '.step >= 3'
+reach "support has made 3 steps" "$support" "$tickets" '.step >= 3'
 echo "Support's learner is killed."
 kill -KILL "$doomed"
 
-await "step 2 of maths" job_is "$maths" "$sums" '.step >= 2'
+reach "maths has made 2 steps" "$maths" "$sums" '.step >= 2'
 echo "Maths pauses, and its learner takes support's job once the lease has run out."
 as "$maths" pause "$sums"
-await "the pause" job_is "$maths" "$sums" '.state == "paused" and .learner == null'
-await "the takeover" job_is "$support" "$tickets" '.epoch == 2'
+reach "maths is paused" "$maths" "$sums" '.state == "paused" and .learner == null'
+reach "support has a new learner" "$support" "$tickets" '.epoch == 2'
 
 echo "The operator adds a worker and replaces the learner, and maths resumes."
 serve worker-2 rollout-worker
 serve learner-3 learner
 as "$maths" resume "$sums"
 
+# finish TEAM TOKEN JOB: waits for the job, downloads it and checks it.
 finish() {
   as "$2" watch "$3" 2> "$out/$1.log"
   as "$2" download "$3" --out "$out/$1"
   expect "$1: two learners each trained a part" -s 'map(.epoch) | unique == [1, 2]' "$out/$1/metrics.jsonl"
-  expect "$1: each step is logged once" -s "map(.step) == [range(1; $4 + 1)]" "$out/$1/metrics.jsonl"
+  expect "$1: each step is logged once" -s "map(.step) == [range(1; $steps + 1)]" "$out/$1/metrics.jsonl"
   expect "$1: each prompt was trained on once" -s \
-    "map(select(.setAside == null).position) | sort == [range(8 * $4)]" "$out/$1/groups.jsonl"
+    "map(select(.setAside == null).position) | sort == [range(8 * $steps)]" "$out/$1/groups.jsonl"
+  jq -c '{accuracyBefore, accuracyAfter}' "$out/$1/summary.json"
   expect "$1: held-out accuracy rose" '.accuracyAfter > .accuracyBefore' "$out/$1/summary.json"
 }
-finish support "$support" "$tickets" 20
-finish maths "$maths" "$sums" 10
+finish support "$support" "$tickets"
+finish maths "$maths" "$sums"
 expect "the added worker sampled" -s 'any(.msg == "Took a batch")' "$out/worker-2.log"

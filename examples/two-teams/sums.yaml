@@ -1,3 +1,3 @@
 extends: quickstart
-steps: 10
+batch: { replies: 4 }
 eval: { limit: 64 }
