@@ -6,8 +6,8 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import { Command } from "commander";
-import { duration, size } from "../cli/terminal/text.ts";
 import { at } from "../lib/arrays.ts";
+import { duration, size } from "../lib/figures.ts";
 import { packageRoot } from "../lib/package.ts";
 import { logName } from "../lib/runs/logs.ts";
 import { runProcess } from "./process.ts";

@@ -4,13 +4,13 @@ import { join, resolve } from "node:path";
 import { sum } from "../lib/arrays.ts";
 import { sourcesOf } from "../lib/data/job-sources.ts";
 import { InputError } from "../lib/errors.ts";
+import { counted, size } from "../lib/figures.ts";
 import type { Job } from "../lib/job/schema.ts";
 import { UPLOAD } from "../lib/store/datasets.ts";
 import { progressTo } from "../lib/telemetry/events.ts";
 import type { RemoteFlags } from "./remote/commands.ts";
 import { withRemote } from "./remote/session.ts";
 import { print, printJson, shortPath } from "./terminal/output.ts";
-import { counted, size } from "./terminal/text.ts";
 
 interface Flags extends RemoteFlags {
   out?: string;

@@ -1,5 +1,6 @@
 /** `cohort eval`: the evaluation of `cohort train`, for any model or adapter. */
 
+import { counted, percent, score } from "../lib/figures.ts";
 import { readPeftAdapter } from "../lib/model/peft.ts";
 import { requirePlatform } from "../lib/setup/platform.ts";
 import type { Watch } from "../lib/telemetry/events.ts";
@@ -21,7 +22,6 @@ import {
   shortPath,
 } from "./terminal/output.ts";
 import { scoreLines } from "./terminal/scores.ts";
-import { counted, percent, score } from "./terminal/text.ts";
 import { watched } from "./terminal/watch.ts";
 
 const SAMPLES = { text: 3, json: 10 };

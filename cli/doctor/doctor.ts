@@ -2,9 +2,9 @@
 
 import type { DeviceSetting } from "../../lib/engine/engine.ts";
 import { CohortError } from "../../lib/errors.ts";
+import { counted } from "../../lib/figures.ts";
 import { progressTo } from "../../lib/telemetry/events.ts";
 import { print, printJson } from "../terminal/output.ts";
-import { counted } from "../terminal/text.ts";
 import { watched } from "../terminal/watch.ts";
 import { type Check, check } from "./check.ts";
 import { engineChecks } from "./engine.ts";

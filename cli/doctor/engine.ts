@@ -5,10 +5,10 @@ import { deviceSetting } from "../../lib/engine/device.ts";
 import type { Device, DeviceSetting } from "../../lib/engine/engine.ts";
 import { measureParity, PARITY_TOLERANCE } from "../../lib/engine/parity.ts";
 import { type Machine, thisMachine } from "../../lib/engine/plan.ts";
+import { counted, percent, size } from "../../lib/figures.ts";
 import type { OnProgress } from "../../lib/progress.ts";
 import { describeGpu, findGpu, listGpus } from "../../lib/setup/nvidia.ts";
 import { ensureRuntime, runtimeFolder } from "../../lib/setup/runtime.ts";
-import { counted, percent, size } from "../terminal/text.ts";
 import {
   type Check,
   check,

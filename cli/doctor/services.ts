@@ -3,6 +3,7 @@
 import { spawnSync } from "node:child_process";
 import { accessSync, constants } from "node:fs";
 import { CohortError, messageOf } from "../../lib/errors.ts";
+import { counted } from "../../lib/figures.ts";
 import { Connection, isTrouble } from "../../lib/pools/connection.ts";
 import { locatePool } from "../../lib/pools/pool.ts";
 import { LANGUAGES } from "../../lib/sandbox/program.ts";
@@ -14,7 +15,6 @@ import {
 } from "../../lib/servers/registry.ts";
 import { Link } from "../../lib/transport/redis/link.ts";
 import { parseRedisUrl } from "../../lib/transport/redis/url.ts";
-import { counted } from "../terminal/text.ts";
 import {
   type Check,
   check,

@@ -5,9 +5,9 @@ import { resolve } from "node:path";
 import { InputError } from "../../lib/errors.ts";
 import { type Exported, exportWeights } from "../../lib/export/export.ts";
 import { roundingLines } from "../../lib/export/rounding.ts";
+import { size } from "../../lib/figures.ts";
 import { weightsIn } from "../local/target.ts";
 import { print, printJson, shortPath } from "../terminal/output.ts";
-import { size } from "../terminal/text.ts";
 import { watched } from "../terminal/watch.ts";
 import type { ExportFlags } from "./command.ts";
 

@@ -5,6 +5,7 @@ import { NO_FIELDS } from "../../lib/data/columns.ts";
 import { mayHaveDecimalComma } from "../../lib/data/golds.ts";
 import { printable } from "../../lib/data/values.ts";
 import { CohortError, InputError } from "../../lib/errors.ts";
+import { counted, percent, score } from "../../lib/figures.ts";
 import { loadJob, resolveJob } from "../../lib/job/load.ts";
 import type { Job } from "../../lib/job/schema.ts";
 import { parseYaml } from "../../lib/job/yaml.ts";
@@ -12,7 +13,7 @@ import type { Grade, Grader } from "../../lib/rewards/grading.ts";
 import { RECIPE_REWARDS } from "../../recipes/rewards.ts";
 import { createGrader } from "../../services/grader/grader.ts";
 import { print, printJson } from "../terminal/output.ts";
-import { counted, excerpt, percent, score } from "../terminal/text.ts";
+import { excerpt } from "../terminal/text.ts";
 import type { GradeFlags } from "./command.ts";
 import { groupsIn, type ReplyGroup } from "./groups.ts";
 

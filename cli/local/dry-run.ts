@@ -2,6 +2,7 @@
 
 import { abortable } from "../../lib/abortable.ts";
 import { Environments } from "../../lib/environments/environments.ts";
+import { counted } from "../../lib/figures.ts";
 import type { Job } from "../../lib/job/schema.ts";
 import { checkLoggers } from "../../lib/loggers/loggers.ts";
 import { loadTokenizer } from "../../lib/model/tokenizer.ts";
@@ -18,7 +19,6 @@ import { probeOrders } from "../../services/learner/probes.ts";
 import { givenAdapter } from "../../services/learner/weight-kinds.ts";
 import { memoryLines } from "../terminal/memory.ts";
 import { shortPath } from "../terminal/output.ts";
-import { counted } from "../terminal/text.ts";
 
 /** Loads the job's rewards, and scores its checks. */
 export function checkGrading(

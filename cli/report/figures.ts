@@ -1,7 +1,7 @@
 /** The figures that sum a run up. They come from its logs, so it need not be over. */
 
 import { sum } from "../../lib/arrays.ts";
-import { duration, percent, score, size } from "../terminal/text.ts";
+import { duration, percent, score, size } from "../../lib/figures.ts";
 import type { RunData } from "./run-data.ts";
 
 export type Value = number | string | null;

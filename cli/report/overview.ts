@@ -1,8 +1,9 @@
 /** The parts of a report that take all its runs together. */
 
 import type { Finding } from "../../lib/diagnosis/findings.ts";
+import { counted } from "../../lib/figures.ts";
 import { differingOptions } from "../../lib/job/compare.ts";
-import { counted, excerpt } from "../terminal/text.ts";
+import { excerpt } from "../terminal/text.ts";
 import type { Block } from "./blocks.ts";
 import { FIGURES, figureOf } from "./figures.ts";
 import type { RunData } from "./run-data.ts";

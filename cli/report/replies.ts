@@ -1,7 +1,8 @@
 /** The replies that a report shows of one run. */
 
+import { score } from "../../lib/figures.ts";
 import type { SampleRecord } from "../../lib/telemetry/metrics.ts";
-import { excerpt, score } from "../terminal/text.ts";
+import { excerpt } from "../terminal/text.ts";
 import type { Block } from "./blocks.ts";
 import type { RunData } from "./run-data.ts";
 

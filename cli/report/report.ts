@@ -1,8 +1,9 @@
 /** `cohort report`: the results, the diagnosis and the curves of runs, as files. */
 
 import { join, resolve } from "node:path";
+import { counted } from "../../lib/figures.ts";
 import { labelled, print, printJson, shortPath } from "../terminal/output.ts";
-import { counted, inert } from "../terminal/text.ts";
+import { inert } from "../terminal/text.ts";
 import type { Block, Picture } from "./blocks.ts";
 import { chartSvg } from "./chart.ts";
 import type { ReportFlags } from "./command.ts";

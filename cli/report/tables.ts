@@ -1,7 +1,7 @@
 /** One run's steps, evaluations and passes, as tables short enough to read. */
 
 import { at, range } from "../../lib/arrays.ts";
-import { score, size } from "../terminal/text.ts";
+import { score, size } from "../../lib/figures.ts";
 import type { Block } from "./blocks.ts";
 import { precise, share, whole } from "./figures.ts";
 import { LogTable } from "./log-table.ts";

@@ -5,6 +5,7 @@
 
 import { createLogUpdate } from "log-update";
 import { sum } from "../../lib/arrays.ts";
+import { counted, duration, percent, score, size } from "../../lib/figures.ts";
 import type { Progress } from "../../lib/progress.ts";
 import { type RunEvent, STEP_TASKS } from "../../lib/telemetry/events.ts";
 import type {
@@ -15,7 +16,7 @@ import type {
 import { findingLines } from "./findings.ts";
 import { shortPath } from "./output.ts";
 import { scoreLines } from "./scores.ts";
-import { counted, duration, inert, percent, score, size } from "./text.ts";
+import { inert } from "./text.ts";
 
 const REDRAW_MS = 250;
 /** Without a terminal, a task in hand breaks a silence this long. */
@@ -129,9 +130,7 @@ export class Display {
 
   /** It leads with the reward: on policy, the loss stays near 0 however it goes. */
   #stepLine(metrics: StepMetrics): string {
-    // An earlier release's steps do not say what is left.
-    const { step, seconds, stepsLeft = this.#run.steps - step } = metrics;
-    const { secondsLeft = stepsLeft * seconds } = metrics;
+    const { step, seconds, stepsLeft, secondsLeft } = metrics;
     this.#run = { step, steps: step + stepsLeft };
     return [
       stepLabel(step, step + stepsLeft),

@@ -1,7 +1,7 @@
 /** The memory estimate of a dry run, in words. */
 
+import { counted, size } from "../../lib/figures.ts";
 import type { Fit } from "../../services/learner/memory/fit.ts";
-import { counted, size } from "./text.ts";
 
 const NAMES = {
   runtime: "Runtime, data and tokenizer",

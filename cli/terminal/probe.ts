@@ -1,10 +1,10 @@
 /** What `--probe` found, as `train` prints it. */
 
+import { counted, percent, score } from "../../lib/figures.ts";
 import type { Job } from "../../lib/job/schema.ts";
 import type { Probe } from "../local/probe.ts";
 import { findingLines } from "./findings.ts";
 import { exampleLines, labelled } from "./output.ts";
-import { counted, percent, score } from "./text.ts";
 
 export function probeResultLines(job: Job, probe: Probe): string[] {
   const { signal, teachingGroups, metrics, findings, example } = probe;

@@ -1,8 +1,8 @@
 /** An evaluation's scores and their intervals, as lines for a terminal. */
 
 import type { EvalScores } from "../../lib/algorithms/evaluation.ts";
+import { percent } from "../../lib/figures.ts";
 import { labelled } from "./output.ts";
-import { percent } from "./text.ts";
 
 const LABELS: Record<string, string> = {
   accuracy: "Accuracy",

@@ -1,9 +1,9 @@
 /** A finished run's results, as `train` and `watch` print them. */
 
+import { counted, duration, percent, score, size } from "../../lib/figures.ts";
 import type { Results } from "../../lib/telemetry/metrics.ts";
 import { diagnosisLines } from "./findings.ts";
 import { exampleLines, labelled, probeLines } from "./output.ts";
-import { counted, duration, percent, score, size } from "./text.ts";
 
 export function summaryLines(summary: Results): string[] {
   return [
@@ -16,7 +16,7 @@ export function summaryLines(summary: Results): string[] {
     ...heldOutLines(summary),
     ...trainingLines(summary),
     ...faultsOf(summary).map((fault) => labelled("Left out", fault)),
-    ...(summary.diagnosis ? diagnosisLines(summary.diagnosis) : []),
+    ...diagnosisLines(summary.diagnosis),
   ];
 }
 

@@ -1,7 +1,5 @@
 /** Text as a terminal should get it. */
 
-export { counted, duration, percent, score, size } from "../../lib/figures.ts";
-
 /** What a terminal obeys instead of showing, and what reorders a line. */
 const CONTROLS = /(?![\n\t])[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu;
 

@@ -8,7 +8,7 @@ import type { Retries } from "./retries.ts";
 /** `id` is what to give as `after`, to go on from this event. */
 export type JobEvent = ApiEvent & { id: string | undefined };
 
-export interface EventStream {
+interface EventStream {
   job: string;
   after: string | undefined;
   signal: AbortSignal | undefined;

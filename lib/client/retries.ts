@@ -5,7 +5,7 @@ import { type ApiError, isPassing } from "./api-error.ts";
 
 export type OnRetry = (error: ApiError, waitSeconds: number) => void;
 
-export interface RetryOptions {
+interface RetryOptions {
   retries: number;
   onRetry?: OnRetry;
   signal?: AbortSignal;

@@ -4,6 +4,7 @@ import type { Dispatcher } from "undici";
 import { z } from "zod";
 import { CohortError, messageOf } from "../../errors.ts";
 import { jsonIn } from "../../json.ts";
+import { proxyAwareAgent } from "../../proxy.ts";
 import { quoted, type Server } from "../../servers/registry.ts";
 
 interface RunName {
@@ -57,7 +58,7 @@ const LIMITS = {
   bodyTimeout: 30_000,
   maxResponseSize: 2 ** 24,
 };
-let dispatcher: Dispatcher | undefined;
+let agent: Promise<Dispatcher> | undefined;
 
 /** A call rejects with a message that holds no secret. */
 export class WandbApi {
@@ -87,12 +88,8 @@ export class WandbApi {
   async post(path: string, body: object, signal: AbortSignal): Promise<string> {
     const { url, key } = this.#server;
     const basic = Buffer.from(`api:${key}`).toString("base64");
-    // Loaded late, so that a job without this logger starts no later for it.
-    const { Agent, EnvHttpProxyAgent, request } = await import("undici");
-    const proxied = Object.keys(process.env).some((name) =>
-      /^https?_proxy$/i.test(name),
-    );
-    dispatcher ??= proxied ? new EnvHttpProxyAgent(LIMITS) : new Agent(LIMITS);
+    agent ??= proxyAwareAgent(LIMITS);
+    const { request } = await import("undici");
     let status: number;
     let text: string;
     try {
@@ -104,7 +101,7 @@ export class WandbApi {
           ...(key && { authorization: `Basic ${basic}` }),
         },
         body: JSON.stringify(body),
-        dispatcher,
+        dispatcher: await agent,
         signal,
       });
       status = response.statusCode;
