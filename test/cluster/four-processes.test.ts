@@ -7,7 +7,7 @@ import { afterAll, beforeAll, expect, test } from "vitest";
 import { CohortClient, type JobDetail } from "../../index.ts";
 import { range } from "../../lib/arrays.ts";
 import { collect } from "../client/gateway.ts";
-import { descendants, JOB } from "../end-to-end/workspace.ts";
+import { AMPLE_REPLIES, descendants, JOB } from "../end-to-end/workspace.ts";
 import { type RedisServer, startRedis } from "../redis.ts";
 import { clusterFolder, mean, terminate, toEnd, until } from "./services.ts";
 
@@ -75,7 +75,8 @@ const released = ({ id }) =>
 
 test("a job goes from submit to a download that eval and generate can use", async () => {
   const stale = ["--set", "rollouts.maxStaleness=2", "--set", "steps=14"];
-  const { id } = await json("submit", "job.json", ...stale);
+  const ample = ["--set", `batch.replies=${AMPLE_REPLIES}`];
+  const { id } = await json("submit", "job.json", ...stale, ...ample);
   const { summary } = await json("watch", id);
   await json("download", id, "--out", "run");
 

@@ -1,6 +1,6 @@
 import { beforeAll, describe, expect, test } from "vitest";
 import { CohortClient } from "../../index.ts";
-import { JOB } from "../end-to-end/workspace.ts";
+import { AMPLE_REPLIES, JOB } from "../end-to-end/workspace.ts";
 import { serve as listen } from "../setup/server.ts";
 import { clusterFolder, mean, terminate, toEnd } from "./services.ts";
 
@@ -25,9 +25,8 @@ describe("serve all, with no Redis", () => {
 
   test("trains a submitted job, whose reward rises", async () => {
     const { code, stdout, stderr } = await cohort(
-      "submit",
-      "job.json",
-      "--watch",
+      ...["submit", "job.json", "--watch"],
+      ...["--set", `batch.replies=${AMPLE_REPLIES}`],
     );
     expect(code, stderr).toBe(0);
     expect(stderr.match(/^step +\d+\/10 /gm)).toHaveLength(10);

@@ -2,11 +2,14 @@ import { join, resolve } from "node:path";
 import { beforeAll, describe, expect, it } from "vitest";
 import type { Summary } from "../../index.ts";
 import { range, sum } from "../../lib/arrays.ts";
-import { JOB, MODELS, workspace } from "./workspace.ts";
+import { AMPLE_REPLIES, JOB, MODELS, workspace } from "./workspace.ts";
 
 const { cohort, json, lines, read, write, path, weights, startNode } =
   workspace();
 const mean = (values) => sum(values) / values.length;
+
+const job = { ...JOB, batch: { prompts: 4, replies: AMPLE_REPLIES } };
+write("job.json", JSON.stringify(job));
 
 let output: Awaited<ReturnType<typeof cohort>>;
 let summary: Summary;
@@ -47,7 +50,7 @@ describe("training a tiny model", () => {
     expect(steps.map(({ step }) => step)).toEqual(range(10).map((i) => i + 1));
     for (const { step, reward, cutOffShare, ...rest } of steps) {
       const own = samples.filter((s) => s.split === "train" && s.step === step);
-      expect(own).toHaveLength(32);
+      expect(own).toHaveLength(4 * AMPLE_REPLIES);
       expect(reward).toBeCloseTo(mean(own.map((s) => s.parts.letters)), 12);
       expect(cutOffShare).toBe(mean(own.map((s) => Number(!s.finished))));
       expect(rest.sampleSeconds + rest.updateSeconds).toBeCloseTo(
@@ -90,7 +93,7 @@ describe("training a tiny model", () => {
       "use.mjs",
       `import { train } from ${JSON.stringify(resolve("dist/index.js"))};
        const steps = [];
-       const summary = await train(${JSON.stringify(JOB)}, {
+       const summary = await train(${JSON.stringify(job)}, {
          out: "library",
          onEvent: (event) => event.type === "step" && steps.push(event.metrics.step),
        });

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { expect, it } from "vitest";
-import { JOB, workspace } from "./workspace.ts";
+import { AMPLE_REPLIES, JOB, workspace } from "./workspace.ts";
 
 const { cohort, start, json, lines, read, write, path } = workspace();
 const bytes = (name) => readFileSync(path(name)).toString("base64");
@@ -10,6 +10,7 @@ it("trains all weights into a model that loads, the same after a kill", async ()
   const job = {
     ...JOB,
     steps: 6,
+    batch: { prompts: 4, replies: AMPLE_REPLIES },
     lora: null,
     optimizer: { learningRate: 0.002, schedule: "cosine", warmupUpdates: 1 },
     loss: { type: "dapo", beta: 0.01 },

@@ -33,6 +33,12 @@ export const JOB = {
   optimizer: { learningRate: 0.01 },
 };
 
+/**
+ * For a test that asserts learning. With 8 replies, one run in ten is late to take
+ * off, or stays at a reward of a half.
+ */
+export const AMPLE_REPLIES = 24;
+
 export function workspace(variables = {}) {
   const folder = fs.mkdtempSync(join(tmpdir(), "cohort-"));
   const children = [];

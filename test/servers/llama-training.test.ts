@@ -4,7 +4,7 @@ import { existsSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { expect, test } from "vitest";
 import { sum } from "../../lib/arrays.ts";
-import { isAlive, workspace } from "../end-to-end/workspace.ts";
+import { AMPLE_REPLIES, isAlive, workspace } from "../end-to-end/workspace.ts";
 import { findProgram } from "../programs.ts";
 
 const program = await findProgram("llama-server", "llama.cpp=*=cpu*");
@@ -40,9 +40,8 @@ test("learns from its replies, with a new server for each version", async () => 
       "run",
       "rollouts.pool=cpu",
       "sampling.temperature=0.8",
-      // The reward then gains about 0.8. With fewer replies, some runs start slowly.
       "steps=10",
-      "batch.replies=24",
+      `batch.replies=${AMPLE_REPLIES}`,
       // A group that is all right is flat, and only a KL term still shows its gap.
       "loss.beta=0.001",
       "precision=float32",

@@ -166,7 +166,8 @@ test("applies the job's filters and none of its own", async () => {
 
 test("ends a reply by the job's stops alone, and keeps the token that stopped it", async () => {
   const sampler = await start();
-  const seeds = range(4);
+  // The end token is one of 277, so these miss it a few times in a million.
+  const seeds = range(12);
   const [whole] = await sampler.sample(null, [
     { ...REQUEST, seeds, temperature: 50, maxTokens: 300 },
   ]);
@@ -191,10 +192,11 @@ test("ends a reply by the job's stops alone, and keeps the token that stopped it
 test("ends each reply of a group on its own", async () => {
   const sampler = await start({ concurrency: 8 });
   const stopIds = range(12).map((i) => 200 + i);
-  const stop = ["e", "t", "a"];
+  // Either kind ends a third of replies or more, so 48 all but surely show both.
+  const stop = [..."abcdefghijkl"];
   const request = {
     ...REQUEST,
-    seeds: range(8),
+    seeds: range(48),
     maxTokens: 200,
     stopIds,
     stop,
@@ -202,7 +204,7 @@ test("ends each reply of a group on its own", async () => {
   const [group] = await sampler.sample(null, [request]);
   const kinds = group.map(({ ids, finished }) => {
     const stops = (id) =>
-      stopIds.includes(id) || /[eta]/.test(tokenizer.spell([id]));
+      stopIds.includes(id) || /[a-l]/.test(tokenizer.spell([id]));
     expect([finished, ids.findIndex(stops)]).toEqual([true, ids.length - 1]);
     return stopIds.includes(ids.at(-1)) ? "id" : "text";
   });
