@@ -58,6 +58,9 @@ function inOrder(steps, columnsAt, options = {}) {
   );
 }
 
+const HIGH = { least: 0.8, most: 0.9 };
+const LOW = { least: 0.2, most: 0.3 };
+
 const JOBS = {
   "reward-failing": () => train({ rewards: [own("flaky")] }),
   "replies-cut-off": () => train({ sampling: { maxTokens: 4 } }),
@@ -101,25 +104,34 @@ const JOBS = {
     ),
   "length-growing": () =>
     train({
-      steps: 30,
-      batch: { prompts: 8, replies: 8 },
+      steps: 66,
+      batch: { prompts: 4, replies: 8 },
       rewards: [
         { type: "exact", weight: 0 },
         { type: "length", min: 16, fade: 16 },
       ],
       sampling: { maxTokens: 16, stopIds: range(64).map((i) => 4 * i) },
-      optimizer: { learningRate: 0.005 },
+      // Steps are the rule's observations, so the growth is slow and long.
+      optimizer: { learningRate: 0.002 },
     }),
   "reward-falling": () =>
-    inOrder(12, (step) =>
-      step <= 6 ? { least: 0.8, most: 0.9 } : { least: 0.2, most: 0.3 },
+    inOrder(
+      12,
+      (step) => (step <= 6 ? HIGH : LOW),
+      { optimizer: { learningRate: 1e-9 } },
     ),
+  // Its noise is that of rows that take turns, so no chance can pass for a gain.
   "reward-stalled": () =>
-    train({
-      steps: 120,
-      batch: { prompts: 1, replies: 4 },
-      optimizer: { learningRate: 1e-9 },
-    }),
+    train(
+      {
+        steps: 120,
+        data: { train: "rows.jsonl", shuffle: false },
+        rewards: [own("by-row")],
+        batch: { prompts: 1, replies: 4 },
+        optimizer: { learningRate: 1e-9 },
+      },
+      { train: rows(2).map((one, i) => ({ ...one, columns: [HIGH, LOW][i] })) },
+    ),
   // Its reward takes five times as long as the last update, on any machine.
   "learner-waiting"() {
     let updating = 0.1;
@@ -192,7 +204,11 @@ it("blames staleness for a gap when the groups are stale", async () => {
 });
 
 it("warns of nothing in a job that learns its task to the end", async () => {
-  const { steps, findings } = await train({ steps: 24, loss: { beta: 0.01 } });
+  const { steps, findings } = await train({
+    steps: 24,
+    batch: { prompts: 8, replies: 12 },
+    loss: { beta: 0.01 },
+  });
   expect(steps[0].accuracy).toBeLessThan(0.1);
   expect(steps.at(-1).accuracy).toBeGreaterThan(0.9);
   expect(findings.filter(({ severity }) => severity !== "note")).toEqual([]);
