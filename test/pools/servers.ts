@@ -25,11 +25,15 @@ const FLAGS = {
   sglang: { loraTargetModules: "all" },
 };
 
-/** It is killed when the test ends. */
-export async function startServer(type, flags = {}) {
+export function startStandIn(type, flags = {}) {
   const start = type === "vllm" ? startVllm : startSglang;
   const usual = { model: MODEL, enableLora: true, maxLoraRank: 16 };
-  const server = await start({ ...usual, ...FLAGS[type], ...flags });
+  return start({ ...usual, ...FLAGS[type], ...flags });
+}
+
+/** It is killed when the test ends. */
+export async function startServer(type, flags = {}) {
+  const server = await startStandIn(type, flags);
   onTestFinished(() => server.kill());
   return server;
 }
