@@ -115,11 +115,9 @@ const JOBS = {
       optimizer: { learningRate: 0.002 },
     }),
   "reward-falling": () =>
-    inOrder(
-      12,
-      (step) => (step <= 6 ? HIGH : LOW),
-      { optimizer: { learningRate: 1e-9 } },
-    ),
+    inOrder(12, (step) => (step <= 6 ? HIGH : LOW), {
+      optimizer: { learningRate: 1e-9 },
+    }),
   // Its noise is that of rows that take turns, so no chance can pass for a gain.
   "reward-stalled": () =>
     train(

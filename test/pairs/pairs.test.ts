@@ -1,6 +1,6 @@
 /**
  * Features in combination, on a tiny model. `npm run test:pairs` runs rows that hold
- * every pair of values. `npm test` runs a few, in one process on the engine.
+ * every pair of values. `npm test` runs two, in one process on the engine.
  */
 
 import { readdirSync } from "node:fs";
@@ -19,12 +19,26 @@ const refusalOf = (row) => REFUSALS.find(({ pair }) => holds(row, pair));
 const ROWS = coveringRows(AXES, PAIRS, tested, SEED);
 
 /** Without what takes more processes, which has tests of its own. */
-const CHEAP = { sampler: ["engine"], transport: ["memory"], resume: ["unbroken"] };
-const values = Object.entries(AXES)
-  .filter(([axis]) => axis !== "loss" && !(axis in CHEAP))
-  .flatMap(([axis, all]) => all.map((value) => ({ [axis]: value })));
-const trainedPart = (row) => (refusalOf(row) ? {} : tested(row));
-const FEW = coveringRows({ ...AXES, ...CHEAP }, values, trainedPart, SEED);
+const CHEAP = {
+  sampler: ["engine"],
+  transport: ["memory"],
+  resume: ["unbroken"],
+};
+/** Opposite ends of the options that change the engine's work most. */
+const FEW = coveringRows(
+  { ...AXES, ...CHEAP, stages: ["GRPO", "SFT then GRPO"] },
+  [
+    { trained: "LoRA", base: "4-bit base", staleness: "stale", kl: "no KL" },
+    {
+      trained: "all weights",
+      base: "plain base",
+      staleness: "synchronous",
+      kl: "KL",
+    },
+  ],
+  tested,
+  SEED,
+);
 
 const named = (rows) =>
   rows.map((row) => [Object.values(tested(row)).join(", "), row]);
@@ -68,7 +82,10 @@ function expectMovedWeights(folder, job) {
     if (name.includes("lora_A")) continue;
     // An adapter's B starts at 0.
     const start = BASE.tensors.get(name);
-    expect(values.some((x, i) => x !== (start?.[i] ?? 0)), name).toBe(true);
+    expect(
+      values.some((x, i) => x !== (start?.[i] ?? 0)),
+      name,
+    ).toBe(true);
   }
 }
 

@@ -3,7 +3,10 @@
 import { rmSync } from "node:fs";
 import { afterAll, expect } from "vitest";
 import { CohortClient } from "../../index.ts";
-import { newestCheckpoint, readCheckpoint } from "../../lib/runs/checkpoints.ts";
+import {
+  newestCheckpoint,
+  readCheckpoint,
+} from "../../lib/runs/checkpoints.ts";
 import { versionOf } from "../../services/learner/step-lines.ts";
 import { clusterFolder, toEnd, until } from "../cluster/services.ts";
 import { scratch, startStandIn } from "../pools/servers.ts";
