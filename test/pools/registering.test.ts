@@ -46,8 +46,8 @@ test.each([
 });
 
 test.each([
-  ["{ type: tgi, servers: [http://a], folder: f }", /type: .*vllm.*sglang/],
-  ["{ servers: [http://a], folder: f }", /type: .*vllm/],
+  ["{ type: tgi, servers: [http://a], folder: f }", /type must .*vllm.*sglang/],
+  ["{ servers: [http://a], folder: f }", /type must .*vllm/],
   ["{ type: vllm, servers: [http://a] }", /folder: .*A pool is like/],
   ["{ type: vllm, servers: [], folder: f }", /servers: /],
   ["{ type: vllm, servers: [a:8000], folder: f }", /servers.0 must be a URL/],
