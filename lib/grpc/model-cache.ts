@@ -17,6 +17,7 @@ import { COMMIT, RepoCache } from "../model/hub-cache.ts";
 import { HUB_ID } from "../model/locate.ts";
 import { type Store, writingTo } from "../setup/disk.ts";
 import { type Lock, tryLock } from "../setup/lock.ts";
+import { Slots } from "../slots.ts";
 import { type Line, lineName, type Policy } from "../transport/messages.ts";
 import { type Download, downloadFolder } from "./download.ts";
 import type { ManifestFile, Model } from "./generated/cohort/v1/weights.ts";
@@ -29,7 +30,7 @@ export class ModelCache {
   readonly #root: string;
   #slot: { folder: string; lock: Lock } | undefined;
   /** Work in the slot goes in turn, so nothing is deleted as it is written. */
-  #turn: Promise<unknown> = Promise.resolve();
+  readonly #turn = new Slots(1);
 
   constructor(folder: string) {
     this.#store = { folder: resolve(folder), variable: "COHORT_CACHE_DIR" };
@@ -111,9 +112,7 @@ export class ModelCache {
   }
 
   #inTurn<T>(work: () => Promise<T>): Promise<T> {
-    const result = this.#turn.then(() => writingTo(this.#store, work));
-    this.#turn = result.catch(() => {});
-    return result;
+    return this.#turn.use(() => writingTo(this.#store, work));
   }
 
   async #claimSlot(): Promise<string> {

@@ -19,7 +19,6 @@ import { loadTokenizer } from "../../lib/model/tokenizer.ts";
 import { packageRoot } from "../../lib/package.ts";
 import { Connection } from "../../lib/pools/connection.ts";
 import { llamaRequest, streamTokens } from "../../lib/pools/llama/dialect.ts";
-import { Gate } from "../../lib/pools/llama/room.ts";
 import { locatePool } from "../../lib/pools/pool.ts";
 import { drawOf } from "../../lib/pools/reply.ts";
 import { registeredServers } from "../../lib/servers/registry.ts";
@@ -242,18 +241,6 @@ test("gives long sequences fewer slots, and holds requests back for them", async
     expect(groups.map((group) => group.length)).toEqual([3, 3, 3]);
     expect([flag("--parallel"), flag("--ctx-size")]).toEqual([slots, 1024]);
   }
-
-  const gate = new Gate(4);
-  let [used, most] = [0, 0];
-  const hold = (count) =>
-    gate.use(count, async () => {
-      used += count;
-      most = Math.max(most, used);
-      await setImmediate();
-      used -= count;
-    });
-  await Promise.all([3, 3, 1, 4, 2, 2].map(hold));
-  expect(most).toBe(4);
 });
 
 test("does not take a raw log-prob for a tempered one", async () => {

@@ -5,8 +5,9 @@ import { rmSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Agent } from "undici";
 import { CrashError, InputError } from "../../errors.ts";
+import { Slots } from "../../slots.ts";
 import { Connection } from "../connection.ts";
-import { Gate, type Room } from "./room.ts";
+import type { Room } from "./room.ts";
 import type { LlamaSettings } from "./settings.ts";
 
 export interface Launch extends Room {
@@ -28,7 +29,8 @@ const NOT_RUN = [126, 127];
 export class LlamaProcess {
   readonly launch: Launch;
   readonly connection: Connection;
-  readonly gate: Gate;
+  /** A request waits here for room, since a wait on the server would time out. */
+  readonly slots: Slots;
   /** Why it has ended, or null while it runs. */
   end: string | null = null;
   readonly #child: ChildProcess;
@@ -44,7 +46,7 @@ export class LlamaProcess {
       );
     }
     this.launch = launch;
-    this.gate = new Gate(launch.slots);
+    this.slots = new Slots(launch.slots);
     rmSync(socket, { force: true });
     // The kernel kills it when its parent dies, even of SIGKILL.
     const command = ["--pdeathsig", "KILL", "--", settings.program];

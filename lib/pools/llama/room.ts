@@ -1,4 +1,4 @@
-/** How many replies a server has room for, and the wait for that room. */
+/** How many replies a server has room for. */
 
 import { freeMemory } from "../../engine/memory/free.ts";
 import type { Architecture } from "../../model/architecture.ts";
@@ -41,36 +41,4 @@ export function roomFor(
   );
   const fitting = Math.max(1, Math.floor(cacheTokens / slotTokens));
   return { slots: Math.min(concurrency, fitting), slotTokens };
-}
-
-/** Holds a request back until it has its slots: a wait on the server would time out. */
-export class Gate {
-  readonly #waiting: { count: number; enter(): void }[] = [];
-  #free: number;
-
-  constructor(slots: number) {
-    this.#free = slots;
-  }
-
-  async use<T>(count: number, work: () => Promise<T>): Promise<T> {
-    await new Promise<void>((enter) => {
-      this.#waiting.push({ count, enter });
-      this.#admit();
-    });
-    try {
-      return await work();
-    } finally {
-      this.#free += count;
-      this.#admit();
-    }
-  }
-
-  #admit(): void {
-    for (let [next] = this.#waiting; next; [next] = this.#waiting) {
-      if (next.count > this.#free) return;
-      this.#waiting.shift();
-      this.#free -= next.count;
-      next.enter();
-    }
-  }
 }

@@ -124,9 +124,9 @@ export class LlamaSampler implements Sampler {
     return this.#supervisor.use(launch, async (server) => {
       const results = await Promise.allSettled(
         parts.map((part) =>
-          server.gate.use(part.seeds.length, async () => {
+          server.slots.use(async () => {
             sampled.set(part, await sampleTogether(server, part, this.#spell));
-          }),
+          }, part.seeds.length),
         ),
       );
       const failed = results.find((result) => result.status === "rejected");
