@@ -12,11 +12,11 @@ import { inspectFolder } from "../../lib/runs/claim.ts";
 import { localServers } from "../../lib/servers/registry.ts";
 import type { Watch } from "../../lib/telemetry/events.ts";
 import { createGrader } from "../../services/grader/grader.ts";
+import { givenAdapter } from "../../services/learner/given-adapter.ts";
 import { fitPrompts, inputsFor } from "../../services/learner/inputs.ts";
 import { MemoryPlanner } from "../../services/learner/memory/fit.ts";
 import { measuredLengths } from "../../services/learner/memory/lengths.ts";
 import { probeOrders } from "../../services/learner/probes.ts";
-import { givenAdapter } from "../../services/learner/weight-kinds.ts";
 import { memoryLines } from "../terminal/memory.ts";
 import { shortPath } from "../terminal/output.ts";
 

@@ -16,10 +16,10 @@ import {
   trainedPlaces,
   trainingBatches,
 } from "../../services/learner/batches.ts";
+import { givenAdapter } from "../../services/learner/given-adapter.ts";
 import { inputsFor } from "../../services/learner/inputs.ts";
 import { withLine } from "../../services/learner/line.ts";
 import { groupMetrics } from "../../services/learner/step-metrics.ts";
-import { givenAdapter } from "../../services/learner/weight-kinds.ts";
 import { withServices } from "./services.ts";
 
 /** The fewest that show, if all are flat, that over 70% of all groups are. */

@@ -21,10 +21,10 @@ import { requirePlatform } from "../../lib/setup/platform.ts";
 import type { RunEvent, Watch } from "../../lib/telemetry/events.ts";
 import type { Summary } from "../../lib/telemetry/metrics.ts";
 import type { MemoryWeights } from "../../lib/transport/weights.ts";
+import { givenAdapter } from "../../services/learner/given-adapter.ts";
 import { inputsFor } from "../../services/learner/inputs.ts";
 import { runLearner } from "../../services/learner/learner.ts";
 import { pinnedBy } from "../../services/learner/set-up.ts";
-import { givenAdapter } from "../../services/learner/weight-kinds.ts";
 import type { TrainOptions } from "../library.ts";
 import { withServices } from "./services.ts";
 

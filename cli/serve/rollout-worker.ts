@@ -2,10 +2,10 @@ import type { Logger } from "pino";
 import { Environments } from "../../lib/environments/environments.ts";
 import { pluginVariables } from "../../lib/plugins/variables.ts";
 import { NO_SERVERS } from "../../lib/servers/registry.ts";
+import { Engines } from "../../services/rollout-worker/engines.ts";
 import type { WorkerEvent } from "../../services/rollout-worker/events.ts";
 import { Lookahead } from "../../services/rollout-worker/lookahead.ts";
 import { workerMeter } from "../../services/rollout-worker/meter.ts";
-import { Engines } from "../../services/rollout-worker/models.ts";
 import { runWorker } from "../../services/rollout-worker/worker.ts";
 import type { Context } from "./start.ts";
 

@@ -6,11 +6,12 @@
 import { at, sum } from "../arrays.ts";
 import type { Job } from "../job/schema.ts";
 import type { Grade } from "../rewards/grading.ts";
+import { clamp } from "./ratios.ts";
 
 type AdvantageSettings = Job["advantages"];
 
 /** One group's. */
-type Scores = Pick<Grade, "reward" | "parts">[];
+type Grades = Pick<Grade, "reward" | "parts">[];
 
 /** The rewards that GDPO normalises one by one. */
 export type Parts = { name: string; weight: number }[];
@@ -25,11 +26,11 @@ export function isScored(reward: number | null): reward is number {
 export function batchAdvantages(
   settings: AdvantageSettings,
   parts: Parts,
-  groups: Scores[],
+  groups: Grades[],
 ): number[][] {
   const limit = settings.clamp ?? Infinity;
   return estimate(settings, parts, groups).map((group) =>
-    group.map((value) => Math.max(-limit, Math.min(value ?? 0, limit))),
+    group.map((value) => clamp(value ?? 0, -limit, limit)),
   );
 }
 
@@ -37,7 +38,7 @@ export function batchAdvantages(
 export function isFlat(
   settings: AdvantageSettings,
   parts: Parts,
-  group: Scores,
+  group: Grades,
 ): boolean {
   const columns =
     settings.type === "gdpo"
@@ -49,7 +50,7 @@ export function isFlat(
 function estimate(
   settings: AdvantageSettings,
   parts: Parts,
-  groups: Scores[],
+  groups: Grades[],
 ): Values[] {
   if (settings.type === "gdpo") {
     // These sum to 0 in each group, so there is no batch mean to take off.
@@ -76,7 +77,7 @@ function estimate(
 function normalisedSum(
   settings: AdvantageSettings,
   parts: Parts,
-  group: Scores,
+  group: Grades,
 ): Values {
   const columns = parts.map(({ name, weight }) => {
     const values = part(group, name);
@@ -88,12 +89,12 @@ function normalisedSum(
   );
 }
 
-function rewardsOf(group: Scores): Values {
+function rewardsOf(group: Grades): Values {
   return group.map(({ reward }) => reward);
 }
 
 /** When one reward has failed, the reply's others do not count either. */
-function part(group: Scores, name: string): Values {
+function part(group: Grades, name: string): Values {
   return group.map(({ reward, parts }) =>
     isScored(reward) ? (parts[name] ?? null) : null,
   );

@@ -3,6 +3,7 @@
 import type { Job } from "../job/schema.ts";
 import type { GradedReply } from "../transport/messages.ts";
 import { isScored, type Parts } from "./advantages.ts";
+import { clamp } from "./ratios.ts";
 
 const NAME = "lengthPenalty";
 
@@ -26,7 +27,7 @@ export function withLengthPenalty(
   if (!lengthPenalty || !isScored(grade.reward)) return reply;
   const { tokens, weight } = lengthPenalty;
   const spare = sampling.maxTokens - tokens - Math.max(0, ...actions);
-  const penalty = Math.max(-1, Math.min(spare / tokens, 0));
+  const penalty = clamp(spare / tokens, -1, 0);
   const reward = grade.reward + weight * penalty;
   const parts = { ...grade.parts, [NAME]: penalty };
   return { ...reply, grade: { ...grade, reward, parts } };

@@ -1,5 +1,6 @@
 /** Groups and grades as protobuf messages, and back, with nothing changed. */
 
+import { LRUCache } from "lru-cache";
 import { z } from "zod";
 import { isMapping, nestsDeeperThan } from "../data/values.ts";
 import { InputError, messageOf } from "../errors.ts";
@@ -15,7 +16,6 @@ import {
 import type * as wire from "./generated/cohort/v1/grader.ts";
 
 const MAX_NESTING = 256;
-const MAX_KNOWN = { count: 256, length: 16_384 };
 /** Half of a surrogate pair, or a byte order mark that a decoder would drop. */
 const FRAGILE = /\p{Surrogate}|^\uFEFF/u;
 
@@ -36,7 +36,10 @@ const rowSchema = z.strictObject({
   place: z.string().default(""),
 });
 
-type Group = Pick<GradeRequest, "group" | "step" | "steps" | "row" | "replies">;
+type GroupToGrade = Pick<
+  GradeRequest,
+  "group" | "step" | "steps" | "row" | "replies"
+>;
 
 export function encodeGroup({
   group,
@@ -44,7 +47,7 @@ export function encodeGroup({
   steps,
   row,
   replies,
-}: Group): wire.Group {
+}: GroupToGrade): wire.Group {
   return {
     id: group,
     step,
@@ -59,7 +62,7 @@ export function encodeGroup({
   };
 }
 
-export function decodeGroup(group: wire.Group, index: number): Group {
+export function decodeGroup(group: wire.Group, index: number): GroupToGrade {
   return {
     group: group.id,
     step: group.step,
@@ -81,15 +84,15 @@ export function decodeGroup(group: wire.Group, index: number): Group {
 }
 
 /** A job's rewards come with each of its calls. */
-const knownRewards = new Map<string, Job["rewards"]>();
+const knownRewards = new LRUCache<string, Job["rewards"]>({
+  max: 256,
+  maxEntrySize: 16_384,
+  sizeCalculation: (_, json) => json.length,
+  memoMethod: (json) => parse("rewards_json", json, jobSchema.shape.rewards),
+});
 
 export function decodeRewards(json: string): Job["rewards"] {
-  const rewards =
-    knownRewards.get(json) ??
-    parse("rewards_json", json, jobSchema.shape.rewards);
-  if (knownRewards.size >= MAX_KNOWN.count) knownRewards.clear();
-  if (json.length <= MAX_KNOWN.length) knownRewards.set(json, rewards);
-  return rewards;
+  return knownRewards.memo(json);
 }
 
 export function encodeGrade(grade: Grade): wire.Grade {

@@ -1,15 +1,15 @@
 /** Weights as a list of files with checksums, and the bytes of each. */
 
 import { createHash } from "node:crypto";
-import { createReadStream, existsSync } from "node:fs";
+import { createReadStream } from "node:fs";
 import { stat } from "node:fs/promises";
 import { join } from "node:path";
 import { setImmediate } from "node:timers/promises";
+import { LRUCache } from "lru-cache";
 import { sum } from "../arrays.ts";
 import type { Adapter } from "../model/adapter.ts";
+import { modelFiles } from "../model/model-files.ts";
 import type { BaseModel } from "../model/peft.ts";
-import { OPTIONAL_FILES } from "../model/snapshot.ts";
-import { WEIGHTS_FILE, WEIGHTS_INDEX, weightFiles } from "../model/weights.ts";
 import type { HeldWeights, ModelFiles } from "../transport/transport.ts";
 import type {
   GetManifestResponse,
@@ -18,7 +18,6 @@ import type {
 import { CHUNK_BYTES } from "./limits.ts";
 
 const ADAPTER_FILE = "adapter.f32";
-const MAX_REMEMBERED = 4096;
 
 export type Manifest = GetManifestResponse;
 
@@ -58,18 +57,9 @@ function adapterOf(weights: Adapter | HeldWeights): Adapter {
   throw new Error("Weights that an engine holds cannot leave its process.");
 }
 
-/** The files that a model is loaded from, and no others, in order of name. */
 export async function describeModel(folder: string): Promise<ManifestFile[]> {
-  const weights = weightFiles(folder);
-  const names = [
-    "config.json",
-    "tokenizer.json",
-    ...OPTIONAL_FILES.filter((name) => existsSync(join(folder, name))),
-    ...(weights.includes(WEIGHTS_FILE) ? [] : [WEIGHTS_INDEX]),
-    ...weights,
-  ];
   const files: ManifestFile[] = [];
-  for (const name of names.sort()) {
+  for (const name of modelFiles(folder)) {
     files.push({ name, ...(await describeFile(join(folder, name))) });
   }
   return files;
@@ -91,18 +81,13 @@ export async function sha256Of(
 }
 
 /** A model is gigabytes and serves many jobs, so an unchanged file is read once. */
-const checksums = new Map<string, Promise<string>>();
+const checksums = new LRUCache<string, Promise<string>>({ max: 4096 });
 
 async function describeFile(path: string): Promise<Omit<ManifestFile, "name">> {
   const { size, ino, ctimeMs } = await stat(path);
   const key = [path, size, ino, ctimeMs].join(" ");
   const checksum = checksums.get(key) ?? sha256Of(fileChunks(path, 0));
-  checksums.delete(key);
   checksums.set(key, checksum);
-  for (const oldest of checksums.keys()) {
-    if (checksums.size <= MAX_REMEMBERED) break;
-    checksums.delete(oldest);
-  }
   checksum.catch(() => checksums.delete(key));
   return { size, sha256: await checksum };
 }

@@ -18,7 +18,7 @@ import {
 } from "./security.ts";
 import { weightsService } from "./weights-service.ts";
 
-export interface GrpcServerOptions {
+interface GrpcServerOptions {
   host: string;
   /** 0 picks a free one. */
   port: number;
@@ -31,7 +31,7 @@ export interface GrpcServerOptions {
   drainMs?: number;
 }
 
-export interface GrpcServer {
+interface GrpcServer {
   port: number;
   /** What the health service says, which is true at first. Calls are not affected. */
   setServing(serving: boolean): void;

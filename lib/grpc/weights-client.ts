@@ -1,5 +1,6 @@
 /** A worker's source of weights, from whichever learner the roster names. */
 
+import { LRUCache } from "lru-cache";
 import { abortable } from "../abortable.ts";
 import { messageOf, OutageError } from "../errors.ts";
 import {
@@ -21,7 +22,7 @@ import { EndedError, RemoteLine, replaced } from "./remote-line.ts";
 /** A few rollouts may outlive their line, and are then refused without a search. */
 const MAX_ENDED = 64;
 
-export interface RemoteWeightsOptions extends ClientOptions {
+interface RemoteWeightsOptions extends ClientOptions {
   /** Whole models are kept under it. Workers on one machine may share it. */
   cacheFolder: string;
 }
@@ -32,7 +33,7 @@ export class RemoteWeights implements WeightSource {
   readonly #byJob = new Map<string, RemoteLine>();
   readonly #bases = new WeakMap<RemoteLine, Promise<string>>();
   readonly #tokenizers = new WeakMap<RemoteLine, Promise<string>>();
-  readonly #ended = new Map<string, EndedError>();
+  readonly #ended = new LRUCache<string, EndedError>({ max: MAX_ENDED });
   #closed = false;
 
   constructor(options: RemoteWeightsOptions) {
@@ -130,9 +131,6 @@ export class RemoteWeights implements WeightSource {
     this.#cache.forget(line).catch(() => {});
     if (!(signal.reason instanceof EndedError)) return;
     this.#ended.set(lineName(line), signal.reason);
-    for (const oldest of this.#ended.keys()) {
-      if (this.#ended.size > MAX_ENDED) this.#ended.delete(oldest);
-    }
   }
 }
 

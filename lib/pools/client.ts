@@ -9,7 +9,7 @@ import { CohortError, OutageError } from "../errors.ts";
 import { pause } from "../service/pause.ts";
 import { type Connection, isTrouble, ServerError } from "./connection.ts";
 import type { Dialect, Served } from "./dialect.ts";
-import { type Errand, Member } from "./member.ts";
+import { type Errand, Replica } from "./replica.ts";
 import type { Spell } from "./reply.ts";
 
 interface ClientOptions {
@@ -40,15 +40,15 @@ const FIRST_PAUSE_MS = 50;
 const LONGEST_PAUSE_MS = 1000;
 
 export class PoolClient {
-  readonly #members: Member[];
+  readonly #replicas: Replica[];
   readonly #patienceMs: number;
   /** Where the search for the least loaded starts, so that ties take turns. */
   #turn = Math.floor(Math.random() * 1024);
 
   constructor(options: ClientOptions) {
     const { dialect, servers, concurrency, quietMs } = options;
-    this.#members = servers.map(
-      (server) => new Member(dialect, server, concurrency, quietMs),
+    this.#replicas = servers.map(
+      (server) => new Replica(dialect, server, concurrency, quietMs),
     );
     this.#patienceMs = options.patienceMs ?? 10_000;
   }
@@ -57,7 +57,7 @@ export class PoolClient {
   group(options: GroupOptions): GroupSampler {
     const { served, spell, signal } = options;
     setMaxListeners(0, signal);
-    const group: Group = { ...options, home: undefined };
+    const group: GroupInHand = { ...options, home: undefined };
     return (requests) =>
       Promise.all(
         requests.map((request) =>
@@ -71,26 +71,26 @@ export class PoolClient {
   }
 
   /** Every try has the same seed, and nothing of a failed one is kept. */
-  async #reply(group: Group, errand: Errand): Promise<Sample> {
+  async #reply(group: GroupInHand, errand: Errand): Promise<Sample> {
     const { signal, onWait } = group;
     /** The servers that have failed it since it last paused. */
-    const tried = new Map<Member, ServerError>();
+    const tried = new Map<Replica, ServerError>();
     let faults = 0;
     let pauseMs = 0;
     let waitedMs = 0;
     for (;;) {
-      const member = this.#choose(group, tried);
-      if (member) {
+      const replica = this.#choose(group, tried);
+      if (replica) {
         try {
-          return await member.sample(errand, signal);
+          return await replica.sample(errand, signal);
         } catch (error) {
           if (!(error instanceof ServerError)) throw error;
           if (error.trouble === "fault") faults++;
           if (error.trouble === "refusal" || faults === MAX_FAULTS) {
-            const { label } = member.server;
+            const { label } = replica.server;
             throw new CohortError(`Sampling on ${label}: ${error.message}.`);
           }
-          tried.set(member, error);
+          tried.set(replica, error);
           continue;
         }
       }
@@ -105,9 +105,12 @@ export class PoolClient {
     }
   }
 
-  #choose(group: Group, tried: Map<Member, unknown>): Member | undefined {
-    const usable = this.#members.filter(
-      (member) => !member.absence() && !tried.has(member),
+  #choose(
+    group: GroupInHand,
+    tried: Map<Replica, unknown>,
+  ): Replica | undefined {
+    const usable = this.#replicas.filter(
+      (replica) => !replica.absence() && !tried.has(replica),
     );
     if (group.home && usable.includes(group.home)) return group.home;
     const first = this.#turn++ % Math.max(usable.length, 1);
@@ -119,15 +122,15 @@ export class PoolClient {
     return chosen;
   }
 
-  #outage(tried: Map<Member, ServerError>): OutageError {
-    const reasons = this.#members.slice(0, 3).map((member) => {
-      const error = tried.get(member) ?? member.absence();
-      return `${member.server.label}: ${error?.message ?? "it has just come back"}`;
+  #outage(tried: Map<Replica, ServerError>): OutageError {
+    const reasons = this.#replicas.slice(0, 3).map((replica) => {
+      const error = tried.get(replica) ?? replica.absence();
+      return `${replica.server.label}: ${error?.message ?? "it has just come back"}`;
     });
     return new OutageError(`No server can sample (${reasons.join("; ")}).`);
   }
 }
 
-interface Group extends GroupOptions {
-  home: Member | undefined;
+interface GroupInHand extends GroupOptions {
+  home: Replica | undefined;
 }

@@ -1,7 +1,8 @@
 /** A pool, as the operator writes it in the servers file. */
 
 import { z } from "zod";
-import { serverUrl, variableName } from "../job/sections/servers.ts";
+import { serverUrl } from "../job/sections/servers.ts";
+import { keySettings, oneKeySource } from "../servers/key.ts";
 import { llamaSettings } from "./llama/settings.ts";
 
 /** What every type of pool takes. */
@@ -31,14 +32,10 @@ const remoteEntry = z
       .string()
       .refine((path) => path.startsWith("/"), "must be an absolute path.")
       .optional(),
-    keyVariable: variableName.optional(),
-    keyFile: z.string().min(1).optional(),
+    ...keySettings,
     ...poolSettings,
   })
-  .refine(
-    ({ keyVariable, keyFile }) => !(keyVariable && keyFile),
-    "give keyVariable or keyFile, not both.",
-  );
+  .check(oneKeySource);
 
 const llamaEntry = z.strictObject({ ...poolSettings, ...llamaSettings });
 

@@ -16,9 +16,8 @@ import {
 import { join, posix } from "node:path";
 import type { Adapter } from "../model/adapter.ts";
 import type { Architecture } from "../model/architecture.ts";
+import { modelFiles } from "../model/model-files.ts";
 import { type BaseModel, writePeftAdapter } from "../model/peft.ts";
-import { OPTIONAL_FILES } from "../model/snapshot.ts";
-import { WEIGHTS_INDEX, weightFiles } from "../model/weights.ts";
 import { claimedPrefixes } from "./claims.ts";
 import { baseName, prefixOf } from "./names.ts";
 import type { RemotePool } from "./pool.ts";
@@ -111,9 +110,7 @@ export class Shelf {
 
 /** A model's files, by hard links where the file system allows. */
 export async function linkModel(from: string, to: string): Promise<void> {
-  const others = ["config.json", "tokenizer.json", WEIGHTS_INDEX];
-  for (const name of [...weightFiles(from), ...others, ...OPTIONAL_FILES]) {
-    if (!existsSync(join(from, name))) continue;
+  for (const name of modelFiles(from)) {
     // The Hub's cache is symbolic links, which would lead nowhere on a server.
     const [source, copy] = [await realpath(join(from, name)), join(to, name)];
     await link(source, copy).catch(() => copyFile(source, copy));

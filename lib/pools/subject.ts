@@ -5,8 +5,8 @@ import type { Subject } from "./check.ts";
 import { type Connection, isTrouble, ServerError } from "./connection.ts";
 import { BASE, type Served } from "./dialect.ts";
 import { type Holding, type HoldingParts, restore } from "./holdings.ts";
-import { Member } from "./member.ts";
 import { prefixOf, trialName } from "./names.ts";
+import { Replica } from "./replica.ts";
 
 const REQUESTS_AT_ONCE = 8;
 const TRIES = 3;
@@ -24,7 +24,7 @@ export async function subjectOf(
     throw new ServerError("away", "it is paused");
   }
 
-  const member = new Member(dialect, server, REQUESTS_AT_ONCE);
+  const replica = new Replica(dialect, server, REQUESTS_AT_ONCE);
   async function ask(
     served: Served,
     request: SampleRequest,
@@ -32,7 +32,7 @@ export async function subjectOf(
     for (let tries = 1; ; tries++) {
       try {
         const errand = { served, request, seed: 0, spell: () => "" };
-        return [await member.sample(errand, signal)];
+        return [await replica.sample(errand, signal)];
       } catch (error) {
         if (tries === TRIES || !isTrouble(error, "fault")) throw error;
       }

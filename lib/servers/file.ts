@@ -9,21 +9,18 @@ import { at } from "../arrays.ts";
 import { isMapping, showAll } from "../data/values.ts";
 import { InputError } from "../errors.ts";
 import { readSecretYaml } from "../job/secret-yaml.ts";
-import { serverUrl, variableName } from "../job/sections/servers.ts";
+import { serverUrl } from "../job/sections/servers.ts";
 import { POOL_LAYOUT, type PoolEntry, poolEntry } from "../pools/entry.ts";
+import { keySettings, oneKeySource } from "./key.ts";
 
 const entrySchema = z
   .strictObject({
     url: serverUrl,
-    keyVariable: variableName.optional(),
-    keyFile: z.string().min(1).optional(),
+    ...keySettings,
   })
-  .refine(
-    ({ keyVariable, keyFile }) => !(keyVariable && keyFile),
-    "give keyVariable or keyFile, not both.",
-  );
+  .check(oneKeySource);
 
-export type ServerEntry = z.output<typeof entrySchema>;
+type ServerEntry = z.output<typeof entrySchema>;
 
 const LAYOUT =
   'Each entry is like "judge: { url: https://host/v1, keyVariable: JUDGE_KEY }", with keyFile or no key as the alternatives.';

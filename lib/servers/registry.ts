@@ -3,14 +3,13 @@
  * a name, or a URL and a variable's name. The key is read where the call is made.
  */
 
-import { readFileSync } from "node:fs";
 import type { Dispatcher } from "undici";
-import { decodeText } from "../data/lines.ts";
 import { printable, show } from "../data/values.ts";
-import { InputError, isSystemError } from "../errors.ts";
+import { InputError } from "../errors.ts";
 import type { ServerReference } from "../job/sections/servers.ts";
 import { shortened } from "../text.ts";
-import { readServersFile, type ServerEntry, type ServersFile } from "./file.ts";
+import { readServersFile, type ServersFile } from "./file.ts";
+import { keyOf } from "./key.ts";
 
 export interface Servers extends ServersFile {
   /** Whether a job may give a URL of its own, as it may outside a cluster. */
@@ -88,28 +87,4 @@ export function keyVariables({ registered, pools }: Servers): string[] {
   return [...registered.values(), ...pools.values()].flatMap((entry) =>
     "keyVariable" in entry ? (entry.keyVariable ?? []) : [],
   );
-}
-
-export function keyOf(
-  entry: Omit<ServerEntry, "url">,
-  label: string,
-): string | null {
-  const { keyVariable, keyFile } = entry;
-  const place = keyVariable ? `the variable ${keyVariable}` : "its keyFile";
-  const refuse = (fault: string): never => {
-    throw new InputError(`The key for ${label}: ${place} ${fault}.`);
-  };
-  let key = keyVariable && process.env[keyVariable];
-  try {
-    if (keyFile) key = decodeText(readFileSync(keyFile), place);
-  } catch (error) {
-    // The system's own message quotes the path, which may be the key itself.
-    refuse(
-      `cannot be read (${isSystemError(error) ? error.code : "it is not text"})`,
-    );
-  }
-  if (!keyVariable && !keyFile) return null;
-  key = key?.trim() || refuse("is empty or not set");
-  // Anything else would be refused by fetch, in a message that quotes it.
-  return /^[ -~]+$/.test(key) ? key : refuse("must be one line of ASCII");
 }

@@ -10,7 +10,9 @@ import {
 import type { Status } from "../../lib/store/history.ts";
 import type { StatusChange } from "../../lib/store/job-store.ts";
 import { HaltedError } from "./lease.ts";
-import { afterCrash } from "./leases.ts";
+
+/** A job that has killed this many learners in a row would kill the rest. */
+const MAX_CRASHES = 10;
 
 export interface Ending {
   /** For the log. After a `warn`, the learner gives others a turn. */
@@ -54,6 +56,20 @@ export function endingOf(error: unknown, draining: boolean): Ending {
     reason: bug ? error.stack : reason,
     change: ifRunning({ state: "failed", error: reason }),
   };
+}
+
+/** What becomes of a job whose learner, or its engine, has died. */
+export function afterCrash(status: Status, error: string): StatusChange {
+  if (status.state !== "running") return { learner: null };
+  const crashes = status.crashes + 1;
+  return crashes < MAX_CRASHES
+    ? { learner: null, state: "queued", crashes, error }
+    : {
+        learner: null,
+        state: "failed",
+        crashes,
+        error: `${crashes} learners in a row died on this job before they saved a checkpoint. ${error}`,
+      };
 }
 
 function ifRunning(change: StatusChange): Ending["change"] {

@@ -9,31 +9,11 @@
 
 import { closeSync, fstatSync, openSync } from "node:fs";
 import { historyFile, type Status } from "../../lib/store/history.ts";
-import type {
-  JobStore,
-  StatusChange,
-  StoredJob,
-} from "../../lib/store/job-store.ts";
-
-/** A job that has killed this many learners in a row would kill the rest. */
-const MAX_CRASHES = 10;
+import type { JobStore, StoredJob } from "../../lib/store/job-store.ts";
+import { afterCrash } from "./endings.ts";
 
 /** The longest that a learner passes over a job that it keeps giving back. */
 const MAX_REST_LEASES = 8;
-
-/** What becomes of a job whose learner, or its engine, has died. */
-export function afterCrash(status: Status, error: string): StatusChange {
-  if (status.state !== "running") return { learner: null };
-  const crashes = status.crashes + 1;
-  return crashes < MAX_CRASHES
-    ? { learner: null, state: "queued", crashes, error }
-    : {
-        learner: null,
-        state: "failed",
-        crashes,
-        error: `${crashes} learners in a row died on this job before they saved a checkpoint. ${error}`,
-      };
-}
 
 interface LeasesParts {
   store: JobStore;

@@ -18,10 +18,10 @@ import { Scorer } from "../../lib/pools/scorer.ts";
 import { Tenancy } from "../../lib/pools/tenancy.ts";
 import { NO_SERVERS } from "../../lib/servers/registry.ts";
 import type { PoolOrder } from "../../lib/transport/messages.ts";
+import { givenAdapter } from "./given-adapter.ts";
 import type { LearnerParts } from "./learner.ts";
 import { namingPool, servingVersions } from "./pool-line.ts";
 import { checkPrompts } from "./prompts.ts";
-import { givenAdapter } from "./weight-kinds.ts";
 
 /** Outside a cluster nobody else would take the job, and a server starts slowly. */
 const LONE_OUTAGE_MS = 600_000;

@@ -1,28 +1,15 @@
 /** How an adapter, or all weights, are started, handed to workers and written. */
 
 import { randomUUID } from "node:crypto";
-import { existsSync } from "node:fs";
-import { join } from "node:path";
-import { isDeepStrictEqual } from "node:util";
 import type { Checksums, Engine, Trainer } from "../../lib/engine/engine.ts";
-import { InputError } from "../../lib/errors.ts";
 import type { Job } from "../../lib/job/schema.ts";
-import { lora as loraSchema } from "../../lib/job/sections/weights.ts";
-import {
-  type Adapter,
-  adapterShape,
-  initialAdapter,
-} from "../../lib/model/adapter.ts";
-import type { Architecture } from "../../lib/model/architecture.ts";
+import { initialAdapter } from "../../lib/model/adapter.ts";
 import { requireFinite } from "../../lib/model/floats.ts";
 import { writeModelFiles } from "../../lib/model/model-folder.ts";
-import {
-  ADAPTER_CONFIG,
-  readPeftAdapter,
-  writePeftAdapter,
-} from "../../lib/model/peft.ts";
+import { readPeftAdapter, writePeftAdapter } from "../../lib/model/peft.ts";
 import type { RunWriter } from "../../lib/runs/writer.ts";
 import type { Weights } from "../../lib/transport/transport.ts";
+import { givenAdapter } from "./given-adapter.ts";
 import type { LocalModel } from "./inputs.ts";
 
 export interface KindParts {
@@ -49,12 +36,10 @@ interface WeightKind {
   write(folder: string): Promise<Checksums>;
 }
 
-type Lora = NonNullable<Job["lora"]>;
-
 /** `resume` is a checkpoint's folder. */
 export async function startAdapter(
   parts: KindParts,
-  lora: Lora,
+  lora: NonNullable<Job["lora"]>,
   resume: string | undefined,
 ): Promise<WeightKind> {
   const { job, model, engine } = parts;
@@ -125,34 +110,4 @@ async function offerHeld(engine: Engine, trainer: Trainer): Promise<Offer> {
   const held = randomUUID();
   await trainer.share(held);
   return { weights: { held }, free: () => engine.unloadAdapter(held) };
-}
-
-/** `lora.from`, unless the job asks for another shape than it has. */
-export function givenAdapter(
-  lora: Lora,
-  architecture: Architecture,
-): Adapter | null {
-  if (lora.from === null) return null;
-  if (!existsSync(join(lora.from, ADAPTER_CONFIG))) {
-    throw new InputError(
-      `lora.from: ${lora.from} has no ${ADAPTER_CONFIG}. Name a PEFT adapter's folder, such as a run's final/.`,
-    );
-  }
-  const adapter = readPeftAdapter(lora.from, architecture);
-  const { rank, rslora = false } = adapter;
-  const agrees = {
-    rank: lora.rank === rank,
-    rslora: lora.rslora === rslora,
-    alpha:
-      adapterShape({ rank, rslora, alpha: lora.alpha }).alpha === adapter.alpha,
-    targets: isDeepStrictEqual(adapterShape(lora).targets, adapter.targets),
-  };
-  const defaults = loraSchema.parse({});
-  for (const key of ["rank", "rslora", "alpha", "targets"] as const) {
-    if (agrees[key] || lora[key] === defaults[key]) continue;
-    throw new InputError(
-      `lora.${key} is ${JSON.stringify(lora[key])}, which is not what the adapter in ${lora.from} has. Leave it out: lora.from sets it.`,
-    );
-  }
-  return adapter;
 }

@@ -15,7 +15,7 @@ import {
 } from "../../lib/model/safetensors.ts";
 import { writeSafetensors } from "../../lib/model/safetensors-writer.ts";
 import { packageRoot } from "../../lib/package.ts";
-import { givenAdapter } from "../../services/learner/weight-kinds.ts";
+import { givenAdapter } from "../../services/learner/given-adapter.ts";
 import { scratch } from "../setup/scratch.ts";
 
 const FIXTURES = join(packageRoot, "test/fixtures");

@@ -10,7 +10,7 @@ import { readArchitecture } from "../../lib/model/config.ts";
 import { loadTokenizer } from "../../lib/model/tokenizer.ts";
 import { MemoryWeights } from "../../lib/transport/weights.ts";
 import { trainingOrders } from "../../services/learner/orders.ts";
-import { Engines } from "../../services/rollout-worker/models.ts";
+import { Engines } from "../../services/rollout-worker/engines.ts";
 import { network, serve } from "../grpc/network.ts";
 import { byLength } from "../transport/grader-contract.ts";
 import { rollout, row } from "../transport/messages.ts";

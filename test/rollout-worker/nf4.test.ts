@@ -1,6 +1,6 @@
 import { expect, it, onTestFinished } from "vitest";
 import { MemoryWeights } from "../../lib/transport/weights.ts";
-import { Engines } from "../../services/rollout-worker/models.ts";
+import { Engines } from "../../services/rollout-worker/engines.ts";
 import { network, serve } from "../grpc/network.ts";
 import { FLOAT32_TOLERANCE, relativeError } from "../oracle/compare.ts";
 import { readReference, readValues } from "../oracle/reference.ts";

@@ -4,7 +4,7 @@ import { range } from "../../../lib/arrays.ts";
 import type { Job } from "../../../lib/job/schema.ts";
 import { lora } from "../../../lib/job/sections/weights.ts";
 
-export interface Saving {
+interface Saving {
   /** As `--set` takes it. */
   setting: string;
   apply(job: Job): Job;

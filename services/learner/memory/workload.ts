@@ -14,8 +14,8 @@ import {
   adapterShape,
 } from "../../../lib/model/adapter.ts";
 import { storedNf4Names } from "../../../lib/model/bitsandbytes.ts";
+import { givenAdapter } from "../given-adapter.ts";
 import type { Inputs } from "../inputs.ts";
-import { givenAdapter } from "../weight-kinds.ts";
 import type { JobLengths, Lengths } from "./lengths.ts";
 
 /** What a job leaves unsaid. */

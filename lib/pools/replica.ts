@@ -25,7 +25,7 @@ const QUIET_MS = 10_000;
 const FIRST_REST_MS = 100;
 const LONGEST_REST_MS = 2000;
 
-export class Member {
+export class Replica {
   readonly server: Connection;
   /** Replies that are running or waiting here. */
   load = 0;
