@@ -11,17 +11,20 @@ import {
 } from "./storage.ts";
 import { attribute, execute, type Tensor, tf } from "./tensorflow.ts";
 
-let made = 0;
+let named = 0;
+/** TensorFlow caches a kernel for each name and shape for good, so names are used again. */
+const freeNames: string[] = [];
 
 /** A variable of zeros. Its handle presents itself as the tensor that it holds. */
 export function newVariable(type: Type): { handle: Tensor; dispose(): void } {
   const { element, shape } = type;
   const code = TYPE_CODES[element];
   const dtype = attribute.type("dtype", code);
+  const name = freeNames.pop() ?? `cohort_variable_${named++}`;
   const attributes = [
     dtype,
     attribute.shape("shape", shape),
-    attribute.string("shared_name", `cohort_variable_${made++}`),
+    attribute.string("shared_name", name),
   ];
   const handle = tf.tidy(() => {
     const zero = upload(
@@ -45,6 +48,7 @@ export function newVariable(type: Type): { handle: Tensor; dispose(): void } {
     dispose(): void {
       execute("DestroyResourceOp", [], [handle], 0);
       handle.dispose();
+      freeNames.push(name);
     },
   };
 }
