@@ -19,8 +19,15 @@ export function readSecretYaml(
   const text = readTextFile(file, MAX_BYTES);
   let document: Document;
   try {
-    const options = { schema, stringKeys: true, merge: true, lineCounter };
-    document = parseDocument(text, { ...options, logLevel: "error" });
+    document = parseDocument(text, {
+      schema,
+      stringKeys: true,
+      merge: true,
+      logLevel: "error",
+      // Each would copy its line, and one long line can have thousands.
+      prettyErrors: false,
+      lineCounter,
+    });
   } catch (error) {
     if (!(error instanceof RangeError)) throw error;
     throw new InputError(`${file} nests too deeply. ${layout}`);
