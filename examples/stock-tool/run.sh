@@ -3,7 +3,7 @@
 source "$(dirname "$0")/../shell.sh"
 
 cohort train "$here/job.yaml" --out "$out" "$@"
-jq -rs 'last | .prompt, .transcript[].content' "$out/samples.jsonl"
+jq -rs 'last | .prompt, .transcript[].content, "reward \(.reward)"' "$out/samples.jsonl"
 
 expect "SFT taught the call" '.rewardPartsAfterSft.lookedUp >= 0.8' "$out/summary.json"
 expect "GRPO raised the held-out reward by 0.2" '.rewardAfter - .rewardAfterSft >= 0.2' "$out/summary.json"

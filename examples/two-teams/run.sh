@@ -39,8 +39,8 @@ reach() {
   expect "$1" '.state != "failed" or error(.error)' <<< "$(api "$2" "/jobs/$3")"
 }
 
-steps=10
-shared=(--set steps=$steps --set rollouts.maxStaleness=1 --set checkpoint.every=2)
+steps=10 prompts=8
+shared=(--set steps=$steps --set batch.prompts=$prompts --set rollouts.maxStaleness=1 --set checkpoint.every=2)
 
 echo "Support submits its job, which the only learner takes."
 tickets=$(as "$support" submit "$here/../ticket-triage/job.yaml" "${shared[@]}")
@@ -75,9 +75,8 @@ finish() {
   expect "$1: two learners each trained a part" -s 'map(.epoch) | unique == [1, 2]' "$out/$1/metrics.jsonl"
   expect "$1: each step is logged once" -s "map(.step) == [range(1; $steps + 1)]" "$out/$1/metrics.jsonl"
   expect "$1: each prompt was trained on once" -s \
-    "map(select(.setAside == null).position) | sort == [range(8 * $steps)]" "$out/$1/groups.jsonl"
-  jq -c '{accuracyBefore, accuracyAfter}' "$out/$1/summary.json"
-  expect "$1: held-out accuracy rose" '.accuracyAfter > .accuracyBefore' "$out/$1/summary.json"
+    "map(select(.setAside == null).position) | sort == [range($prompts * $steps)]" "$out/$1/groups.jsonl"
+  expect "$1: the held-out reward rose" '.rewardAfter > .rewardBefore' "$out/$1/summary.json"
 }
 finish support "$support" "$tickets"
 finish maths "$maths" "$sums"
