@@ -51,17 +51,15 @@ export function shareOver(
 /** In `advice`, `$` stands for the option, with its value if that is plain. */
 export function change(job: Job, setting: string, advice: string): Change {
   const value = valueAt(job, setting.split("."));
-  const plain = typeof value === "number" || typeof value === "string";
+  const plain =
+    typeof value === "number" ||
+    (typeof value === "string" && /^[\w.@ -]{1,40}$/.test(value));
   const named = plain ? `${setting} (now ${value})` : setting;
   return { setting, advice: advice.replace("$", () => named) };
 }
 
 export function lowerRate(job: Job): Change {
   return change(job, "optimizer.learningRate", "Lower $.");
-}
-
-export function percent(share: number): string {
-  return `${Math.round(100 * share)}%`;
 }
 
 /** To three significant digits. */

@@ -4,6 +4,7 @@ import { parse } from "yaml";
 import { range, sum } from "../../lib/arrays.ts";
 import { Diagnoser, diagnose } from "../../lib/diagnosis/diagnose.ts";
 import { CODES } from "../../lib/diagnosis/findings.ts";
+import { change } from "../../lib/diagnosis/rule.ts";
 import {
   meanAbove,
   shareAbove,
@@ -200,4 +201,11 @@ describe("advice", () => {
       [],
     );
   });
+});
+
+it("advice quotes an option's value only if that is short and plain", () => {
+  const advice = (system) =>
+    change({ data: { system } }, "data.system", "Change $.").advice;
+  expect(advice("Be brief")).toBe("Change data.system (now Be brief).");
+  expect(advice("Be brief.\n\u001b[2J")).toBe("Change data.system.");
 });

@@ -1,7 +1,8 @@
 /** Groups that teach nothing, because their replies' rewards are all equal. */
 
 import { sum } from "../../arrays.ts";
-import { change, type Look, percent, type Rule, shareOver } from "../rule.ts";
+import { percent } from "../../figures.ts";
+import { change, type Look, type Rule, shareOver } from "../rule.ts";
 
 const FLAT_LIMIT = 0.7;
 const IDENTICAL_LIMIT = 0.5;

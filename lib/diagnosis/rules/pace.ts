@@ -1,6 +1,7 @@
 /** A learner and its workers that are out of balance. It costs time, not quality. */
 
-import { change, percent, type Rule } from "../rule.ts";
+import { percent } from "../../figures.ts";
+import { change, type Rule } from "../rule.ts";
 
 /** The first steps wait for models to load, so more are needed than elsewhere. */
 const FEWEST_STEPS = 4;

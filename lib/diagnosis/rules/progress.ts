@@ -1,7 +1,8 @@
 /** A run that trains soundly, and still goes nowhere or the wrong way. */
 
+import { percent } from "../../figures.ts";
 import { CODES } from "../findings.ts";
-import { change, figure, lowerRate, percent, type Rule } from "../rule.ts";
+import { change, figure, lowerRate, type Rule } from "../rule.ts";
 import {
   meanAbove,
   SURPRISE,

@@ -1,6 +1,7 @@
 /** Replies that end too late, and rewards that cannot tell replies apart. */
 
-import { change, percent, type Rule, shareOver } from "../rule.ts";
+import { percent } from "../../figures.ts";
+import { change, type Rule, shareOver } from "../rule.ts";
 import { shareAbove } from "../statistics.ts";
 import { flatCause, mostlyFlat } from "./groups.ts";
 

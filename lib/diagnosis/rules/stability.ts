@@ -1,13 +1,13 @@
 /** A policy that moves too far, too fast, or away from the one that samples. */
 
 import { sum } from "../../arrays.ts";
+import { percent } from "../../figures.ts";
 import type { Job } from "../../job/schema.ts";
 import {
   change,
   FEWEST_STEPS,
   figure,
   lowerRate,
-  percent,
   type Rule,
   type Sighting,
   shareOver,
