@@ -9,8 +9,12 @@ import { whyUnreadable } from "../data/lines.ts";
 export function moduleFault(path: string, otherwise = ""): string | undefined {
   const fault = fileFault(path);
   if (fault) return fault;
-  if (!/^\.[cm]?[jt]s$/.test(extname(path))) {
+  const ending = extname(path).toLowerCase();
+  if (!/^\.[cm]?[jt]s$/.test(ending)) {
     return `it must be a TypeScript or JavaScript file (.ts, .js, .mts, .mjs, .cts or .cjs)${otherwise}.`;
+  }
+  if (!path.endsWith(ending)) {
+    return `Node needs its name to end in ${ending}, in lower case.`;
   }
   // Node would run it, and in silence make U+FFFD of each such letter.
   const line = readFileSync(path, "latin1")

@@ -35,6 +35,7 @@ describe("a module is loaded with no build step", () => {
 
   test.each([
     ["absent.ts", "", "there is no such file"],
+    ["R.TS", "export default () => 1", "end in .ts, in lower case"],
     ["r.rb", "def r; end", "must be a TypeScript or JavaScript file"],
     ["r.ts", "export default (", "r.ts:1:16"],
     ["r.ts", "export const r = () => 1", "its default export must be"],
