@@ -6,7 +6,7 @@ import type { RunData } from "./run-data.ts";
 
 export type Value = number | string | null;
 
-export interface Figure {
+interface Figure {
   /** In `runs.csv` and in JSON. */
   key: string;
   label: string;

@@ -1,6 +1,6 @@
 /** `summary.md`. */
 
-import { fenced } from "../../lib/export/markdown.ts";
+import { escaped, fenced } from "../../lib/export/markdown.ts";
 import { inert } from "../terminal/text.ts";
 import type { Block } from "./blocks.ts";
 
@@ -36,8 +36,5 @@ function rendered(block: Block): string {
 
 /** On one line, with nothing that a renderer would obey. */
 function plain(text: string): string {
-  return inert(text.replace(/\s+/g, " ").trim()).replace(
-    /[\\`*_[\]<>|#&~$]/g,
-    "\\$&",
-  );
+  return escaped(inert(text.replace(/\s+/g, " ").trim()));
 }

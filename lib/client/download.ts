@@ -21,7 +21,7 @@ import type { Connection } from "./connection.ts";
 import type { Retries } from "./retries.ts";
 import { type Fetched, fetchFile } from "./transfer.ts";
 
-export interface Download {
+interface Download {
   connection: Connection;
   job: string;
   folder: string;

@@ -12,7 +12,7 @@ import type { Artifact } from "../api/schemas.ts";
 import type { Connection, Reply } from "./connection.ts";
 import type { Retries } from "./retries.ts";
 
-export interface Transfer {
+interface Transfer {
   connection: Connection;
   job: string;
   /** Where files wait until all are whole. */

@@ -1,7 +1,7 @@
 /** A user's text in Markdown, as text. */
 
 export function escaped(text: string): string {
-  return text.replace(/\s+/g, " ").replace(/[\\`*_[\]<>&!#]/g, "\\$&");
+  return text.replace(/\s+/g, " ").replace(/[\\`*_[\]<>&!#|~$]/g, "\\$&");
 }
 
 /** Longer than any run of backticks inside. */

@@ -9,7 +9,7 @@ export class UnreachableError extends OutageError {
   override name = "UnreachableError";
 }
 
-export interface Status {
+interface Status {
   code: number;
   details: string;
 }

@@ -6,7 +6,7 @@ import type { AddressInfo } from "node:net";
 import type { Registry } from "prom-client";
 import { messageOf } from "../errors.ts";
 
-export interface HealthServer {
+interface HealthServer {
   port: number;
   close(): void;
 }

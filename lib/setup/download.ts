@@ -19,7 +19,7 @@ import {
   send,
 } from "./http.ts";
 
-export interface Download {
+interface Download {
   url: string;
   file: string;
   /** What the user knows it as. */

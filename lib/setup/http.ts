@@ -27,7 +27,7 @@ export const PATIENCE: Patience = {
   stallMs: 60_000,
 };
 
-export interface Request {
+interface Request {
   url: string;
   method: "GET" | "HEAD";
   /** Sent to the URL's own origin, and never where that redirects. */

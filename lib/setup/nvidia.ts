@@ -19,7 +19,7 @@ export interface Gpu {
 }
 
 /** Why there is no GPU to use, as a clause, and how to get one, as a sentence. */
-export interface NoGpu {
+interface NoGpu {
   reason: string;
   mend: string;
   /** The machine shows no sign of having one. */

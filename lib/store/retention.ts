@@ -8,7 +8,7 @@ import type { JobStore, StoredJob } from "./job-store.ts";
 const DAY_MS = 24 * 3600 * 1000;
 const SWEEP_MS = 3600 * 1000;
 
-export interface RetentionParts {
+interface RetentionParts {
   store: JobStore;
   days: number;
   onDeleted(job: StoredJob): void;

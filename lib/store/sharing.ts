@@ -17,7 +17,7 @@ const LONGEST_BEAT_MS = 1000;
 /** A file is written again many times in this, so an older one's member is dead. */
 const ABANDONED_MS = 24 * 3600 * 1000;
 
-export interface SharingParts {
+interface SharingParts {
   dataFolder: string;
   /** This member's, on the roster. */
   id: string;

@@ -8,7 +8,7 @@ import { JobStore } from "./job-store.ts";
 import { enforceRetention } from "./retention.ts";
 import { shareStore, usesStore } from "./sharing.ts";
 
-export interface UpkeepParts {
+interface UpkeepParts {
   id: string;
   service: Service;
   dataFolder: string;

@@ -20,7 +20,7 @@ export interface Policy extends Line {
 }
 
 /** Tells one issue of a rollout from the others of its line. */
-export interface Ticket {
+interface Ticket {
   /** Unique in its job. Ids sort in the order of the data. */
   id: string;
   /** From 1. It rises each time the learner issues the id again. */

@@ -44,9 +44,7 @@ import { submissionRoutes } from "./submission.ts";
 import type { Tokens } from "./tokens.ts";
 import { webPageRoutes } from "./web-page.ts";
 
-export type { Limits };
-
-export interface ApiOptions {
+interface ApiOptions {
   store: JobStore;
   /** True while the rest of the cluster seems to have another store. */
   doubtsStore?(): boolean;

@@ -43,8 +43,6 @@ export function start([program, ...args]: string[]) {
   return { child, ended, output: () => output };
 }
 
-export type Network = Awaited<ReturnType<typeof createNetwork>>;
-
 export async function createNetwork() {
   const holders = [];
   const started = [];

@@ -6,13 +6,13 @@ import GithubSlugger from "github-slugger";
 import { marked, type Token } from "marked";
 import { packageRoot } from "../../lib/package.ts";
 
-export interface Block {
+interface Block {
   /** Empty for an indented block. */
   language: string;
   text: string;
 }
 
-export interface Page {
+interface Page {
   /** From the repository's root. */
   path: string;
   /** Each heading's, as GitHub makes them. */

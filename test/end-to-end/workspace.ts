@@ -7,6 +7,7 @@ import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { afterAll, vi } from "vitest";
 import { range } from "../../lib/arrays.ts";
+import { parentOf } from "../../lib/monitoring/processes.ts";
 
 export const MODELS = resolve("test/fixtures/models");
 const MAIN = resolve("dist/cli/main.js");
@@ -105,17 +106,6 @@ export function workspace(variables = {}) {
       return JSON.parse(stdout);
     },
   };
-}
-
-/** The parent of a live process, or null. */
-function parentOf(pid) {
-  try {
-    const stat = fs.readFileSync(`/proc/${pid}/stat`, "utf8");
-    const [state, parent] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
-    return state === "Z" ? null : Number(parent);
-  } catch {
-    return null;
-  }
 }
 
 export function descendants(pid) {

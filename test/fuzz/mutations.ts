@@ -47,7 +47,7 @@ export function mutateBytes(bytes: Buffer, dice: Dice, words: string[] = []) {
 }
 
 /** A copy of a JSON value with one part replaced, removed, renamed or repeated. */
-export function mutateValue(value: unknown, dice: Dice): unknown {
+function mutateValue(value: unknown, dice: Dice): unknown {
   const root = { value: structuredClone(value) };
   // Chosen level by level, so that a long list does not hide its neighbours.
   let [parent, key] = [root, "value"];

@@ -20,7 +20,7 @@ export const TARGETS = readdirSync(join(HERE, "targets")).map((name) => ({
   file: join(HERE, "targets", name),
 }));
 
-export interface RoundOptions {
+interface RoundOptions {
   /** The first case's seed. Each next case takes the next number. */
   seed?: number;
   /** With neither this nor `seconds`, the round is the target's quick one. */
@@ -30,7 +30,7 @@ export interface RoundOptions {
   caps?: typeof CAPS;
 }
 
-export interface Round {
+interface Round {
   read: number;
   refused: number;
   /** `input` is the folder in which the case is kept. */

@@ -50,7 +50,7 @@ export interface TrainingValues {
   };
 }
 
-export interface FamilyReference extends FamilyValues {
+interface FamilyReference extends FamilyValues {
   modelFolder: string;
   vocab: number;
   adapter: Adapter;

@@ -13,9 +13,7 @@ import { claimEpoch } from "../../lib/runs/fence.ts";
 import { RunWriter } from "../../lib/runs/writer.ts";
 import { withTensors } from "./saved.ts";
 
-export const architecture = readArchitecture(
-  resolve("test/fixtures/models/llama"),
-);
+const architecture = readArchitecture(resolve("test/fixtures/models/llama"));
 
 export const jobWith = (options = {}) =>
   resolveJob({ model: "a/b", data: "rows.jsonl", ...options }, "/");

@@ -14,7 +14,7 @@ import { RedisQueues } from "./queues.ts";
 import { RedisRoster } from "./roster.ts";
 import { parseRedisUrl } from "./url.ts";
 
-export interface RedisSettings {
+interface RedisSettings {
   url: string;
   /** Starts every key. Clusters with different prefixes can share a Redis. */
   prefix: string;

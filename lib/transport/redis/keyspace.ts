@@ -19,7 +19,7 @@ import { SCRIPTS, type ScriptName } from "./scripts.ts";
 /** The version of every key and message. Services of two versions do not meet. */
 const FORMAT = "v1";
 
-export type Argument = string | number;
+type Argument = string | number;
 
 export class Keyspace {
   readonly link: Link;

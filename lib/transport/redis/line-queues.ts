@@ -22,9 +22,9 @@ export interface Payload {
   data: string;
 }
 
-export type Answer = Payload & EncodedOutcome;
+type Answer = Payload & EncodedOutcome;
 
-export interface Holds {
+interface Holds {
   waiting: string[];
   /** The token of each taken rollout's lock, or "" if that has run out. */
   taken: Map<string, string>;

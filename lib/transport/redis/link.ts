@@ -12,7 +12,7 @@ import { Bell } from "../bell.ts";
 import { examine, explain } from "./troubles.ts";
 import type { RedisAddress } from "./url.ts";
 
-export interface LinkListener {
+interface LinkListener {
   /** The trouble has changed, or (null) has passed. */
   onChange(trouble: string | null): void;
   onWarning(message: string): void;

@@ -15,7 +15,7 @@ type Type = keyof typeof ARRAYS;
 export const TYPES = Object.keys(ARRAYS) as Type[];
 
 /** Where a list lies among the bytes. */
-export type Slot = [type: Type, offset: number, length: number];
+type Slot = [type: Type, offset: number, length: number];
 
 export class Packer {
   readonly #lists: [Slot, number[]][] = [];
