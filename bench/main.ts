@@ -6,8 +6,8 @@
 import { join } from "node:path";
 import { Command, Option } from "commander";
 import { thisMachine } from "../lib/engine/plan.ts";
-import { CohortError, InputError } from "../lib/errors.ts";
 import { packageRoot } from "../lib/package.ts";
+import { runCommand } from "./command.ts";
 import { decoding } from "./decoding.ts";
 import { fourBits } from "./four-bits.ts";
 import { measureProducts } from "./matrix-product.ts";
@@ -83,8 +83,8 @@ function listed<T>(
   );
 }
 
-try {
-  await new Command("npm run bench --")
+await runCommand(
+  new Command("npm run bench --")
     .description("Compare Cohort with TRL, llama.cpp and transformers.")
     .addOption(
       new Option("--only <parts...>", "run these parts").choices(PART_NAMES),
@@ -99,10 +99,5 @@ try {
       ]),
     )
     .option("--json", "print the results as JSON")
-    .action(benchmark)
-    .parseAsync();
-} catch (error) {
-  if (!(error instanceof CohortError)) throw error;
-  console.error(error.message);
-  process.exitCode = error instanceof InputError ? 2 : 1;
-}
+    .action(benchmark),
+);

@@ -16,3 +16,10 @@ export function sum(values: Iterable<number>): number {
 export function range(length: number): number[] {
   return Array.from({ length }, (_, index) => index);
 }
+
+/** Of the start that two arrays, or two strings, have in common. */
+export function sharedLength<T>(a: ArrayLike<T>, b: ArrayLike<T>): number {
+  let length = 0;
+  while (length < a.length && a[length] === b[length]) length++;
+  return length;
+}

@@ -22,7 +22,7 @@ export interface Work {
   allWeights?: boolean;
 }
 
-export function layerWeightCount(architecture: Architecture): number {
+function layerWeightCount(architecture: Architecture): number {
   const shapes = PROJECTIONS.map((name) => projectionShape(architecture, name));
   return sum(shapes.map(([outputs, inputs]) => outputs * inputs));
 }

@@ -4,7 +4,7 @@
  * become one row, computed once.
  */
 
-import { at, range } from "../arrays.ts";
+import { at, range, sharedLength } from "../arrays.ts";
 import { AMPLE_ROWS } from "./buckets.ts";
 import type { Sequence } from "./engine.ts";
 
@@ -80,12 +80,6 @@ export function packSequences(
   return cheapestSplit(sizes, maxRows, ampleRows).map(({ start, end }) =>
     buildTree(entries.slice(start, end), at(sizes, start).shared),
   );
-}
-
-export function sharedLength(a: number[], b: number[]): number {
-  let length = 0;
-  while (length < a.length && a[length] === b[length]) length++;
-  return length;
 }
 
 /**

@@ -1,5 +1,6 @@
 /** Finds which tokens of a whole conversation the assistant wrote. */
 
+import { sharedLength } from "../arrays.ts";
 import type { ChatOptions, Message } from "./chat-template.ts";
 
 export interface Supervised {
@@ -29,7 +30,7 @@ export function encodeSupervised(
   const mask = ids.map((): number => (on === "text" ? 1 : 0));
   /** A token that lies across the offset is not before it. */
   const tokensBefore = (offset: number): number =>
-    sharedStart(ids, parts.encode(text.slice(0, offset)));
+    sharedLength(ids, parts.encode(text.slice(0, offset)));
 
   for (const [index, { role }] of messages.entries()) {
     if (on === "text" || role !== "assistant") continue;
@@ -43,7 +44,7 @@ export function encodeSupervised(
     const start =
       prompt !== null && text.startsWith(prompt)
         ? prompt.length
-        : sharedStart(text, blanked);
+        : sharedLength(text, blanked);
     const end = pastEnd(text, text.length - sharedEnd(text, blanked), parts);
     mask.fill(1, tokensBefore(start), tokensBefore(end));
   }
@@ -59,12 +60,6 @@ function pastEnd(
   const rest = text.slice(offset).trimStart();
   const end = ends.find((token) => rest.startsWith(token));
   return end ? text.length - rest.length + end.length : offset;
-}
-
-function sharedStart<T>(a: ArrayLike<T>, b: ArrayLike<T>): number {
-  let length = 0;
-  while (length < a.length && a[length] === b[length]) length++;
-  return length;
 }
 
 function sharedEnd(a: string, b: string): number {

@@ -31,7 +31,7 @@ function runPasses(model, policy, sequences, settings, onAdapterGradient) {
   return logprobs;
 }
 
-export function adapterPolicy(model, adapter) {
+function adapterPolicy(model, adapter) {
   return tidy(() =>
     model.policy(
       adapter,

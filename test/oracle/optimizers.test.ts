@@ -4,10 +4,7 @@ import { range, sum } from "../../lib/arrays.ts";
 import { tensorsOf } from "../../lib/engine/executor.ts";
 import { DynamicCode } from "../../lib/engine/optimizers/dynamic-code.ts";
 import { Optimizer } from "../../lib/engine/optimizers/optimizer.ts";
-import {
-  learningRateAt,
-  rateShareAt,
-} from "../../lib/engine/optimizers/schedule.ts";
+import { rateShareAt } from "../../lib/engine/optimizers/schedule.ts";
 import { choosePrimitives } from "../../lib/engine/primitives/choose.ts";
 import { Compiler } from "../../lib/engine/xla/compiler.ts";
 import { storageOf } from "../../lib/engine/xla/storage.ts";
@@ -142,8 +139,8 @@ test("8-bit state does not throw a weight whose gradient was once faint", () => 
 test.each(schedules)(
   "$schedule after $warmupUpdates updates or a share of $warmupShare has transformers' rates",
   ({ rates, ...schedule }) => {
-    const ours = range(10).map((update) =>
-      learningRateAt({ ...schedule, learningRate: 0.5 }, update, 10),
+    const ours = range(10).map(
+      (update) => 0.5 * rateShareAt(schedule, update, 10),
     );
     expect(relativeError(ours, rates)).toBeLessThan(1e-12);
   },

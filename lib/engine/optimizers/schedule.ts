@@ -25,11 +25,3 @@ export function rateShareAt(
   const progress = (update - warmup) / Math.max(1, totalUpdates - warmup);
   return FALLS[schedule](Math.min(1, progress));
 }
-
-export function learningRateAt(
-  schedule: Schedule,
-  update: number,
-  totalUpdates: number,
-): number {
-  return schedule.learningRate * rateShareAt(schedule, update, totalUpdates);
-}

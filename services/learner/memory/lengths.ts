@@ -1,9 +1,8 @@
 /** How long a job's prompts are, in tokens, without tokenising them all. */
 
-import { range, sum } from "../../../lib/arrays.ts";
+import { range, sharedLength, sum } from "../../../lib/arrays.ts";
 import { type Row, type Rows, rowAt } from "../../../lib/data/rows.ts";
 import type { Groups } from "../../../lib/engine/memory/workload.ts";
-import { sharedLength } from "../../../lib/engine/prefix-tree.ts";
 import { type Fitted, type Inputs, longestSequence } from "../inputs.ts";
 
 export type Lengths = Pick<Groups, "shared" | "usualPrompt" | "longestPrompt">;
