@@ -12,6 +12,8 @@ interface Fifth {
   steps: string;
   /** Medians. */
   resident: Record<Reading["role"], number>;
+  /** The least of the main process, which is near what a collection leaves. */
+  heapBytes: number;
   stepSeconds: number;
   /** Of all processes, with evaluations and checkpoints. */
   cpuSeconds: number;
@@ -22,6 +24,8 @@ interface Fifth {
 
 /** Allocators keep and return freed pages at their own pace. */
 const MOST_MEMORY = 1.05;
+/** Little of it waits for a collection, so a smaller leak can be told. */
+const MOST_ENGINE_MEMORY = 1.02;
 const MOST_TIME = 1.15;
 /** A rare shape may first come late. */
 const MOST_PROGRAMS = 1.1;
@@ -35,6 +39,7 @@ export function judgeSoak(soak: Soak): Result {
   const figures = tableOf(fifths, [
     ["Steps", ({ steps }) => steps],
     ["Resident: main process", ({ resident }) => megabytes(resident.main)],
+    ["Its least heap", ({ heapBytes }) => megabytes(heapBytes)],
     ["Resident: engine", ({ resident }) => megabytes(resident.engine)],
     ["Resident: reward", ({ resident }) => megabytes(resident.reward)],
     ["Median step", ({ stepSeconds }) => milliseconds(stepSeconds)],
@@ -60,6 +65,7 @@ export function judgeSoak(soak: Soak): Result {
     blocks: [figures, noise],
     targets: [
       flat("Resident memory", resident, MOST_MEMORY),
+      flat("The engine's", (one) => one.resident.engine, MOST_ENGINE_MEMORY),
       ...(quiet ? [median] : []),
       flat("Processor time", (one) => one.cpuSeconds, MOST_TIME),
       flat("Programs", (one) => one.programs, MOST_PROGRAMS),
@@ -82,10 +88,12 @@ function fifthOf({ readings, steps }: Soak, index: number): Fifth {
     cpuSeconds +=
       (last.cpuSeconds - first.cpuSeconds) / (last.step - first.step);
   }
+  const main = within.filter(({ role }) => role === "main");
   const usages = within.flatMap(({ usage }) => usage ?? []);
   return {
     steps: `${grouped(from + 1)} to ${grouped(to)}`,
     resident,
+    heapBytes: Math.min(...main.map(({ heapBytes }) => heapBytes)),
     stepSeconds: medianOf(steps.slice(from, to).map(({ seconds }) => seconds)),
     cpuSeconds,
     programs: at(usages, usages.length - 1).programs,

@@ -16,6 +16,8 @@ export interface Reading {
   logBytes: number;
   cpuSeconds: number;
   residentBytes: number;
+  /** JavaScript's objects and buffers, with any that are yet to be collected. */
+  heapBytes: number;
   /** What the engine has last told its parent. */
   usage?: Pick<EngineUsage, "programs" | "tensors">;
   /** The engine starts on this now. */
@@ -42,12 +44,14 @@ let usage: Reading["usage"];
 function read(begins?: Phase): void {
   const log = new URL("run/metrics.jsonl", import.meta.url);
   const { user, system } = process.cpuUsage();
+  const { rss, heapUsed, external } = process.memoryUsage();
   const reading: Reading = {
     pid: process.pid,
     role,
     logBytes: statSync(log, { throwIfNoEntry: false })?.size ?? 0,
     cpuSeconds: (user + system) / 1e6,
-    residentBytes: process.memoryUsage.rss(),
+    residentBytes: rss,
+    heapBytes: heapUsed + external,
     usage,
     begins,
   };

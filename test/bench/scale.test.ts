@@ -81,13 +81,17 @@ describe("a soak", () => {
   });
 
   test.each([
-    ["Resident memory", { bytes: 5e4 }],
+    ["The engine's", { bytes: 2e4 }],
     ["Median step", { seconds: 4e-4 }],
     ["Processor time", { cpu: 2e-4 }],
     ["Programs", { programs: 0.03 }],
     ["Tensors alive", { tensors: 0.01 }],
   ])("misses %s if that grows", (name, faults) => {
     expect(missed(faults)).toEqual([name]);
+  });
+
+  test("misses both bounds on memory if it grows faster", () => {
+    expect(missed({ bytes: 5e4 })).toEqual(["Resident memory", "The engine's"]);
   });
 
   test("on a busy machine is judged by its processor time alone", () => {
