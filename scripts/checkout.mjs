@@ -58,9 +58,19 @@ function isInstalled() {
 }
 
 function install() {
+  // npm has linked the command to a clone that it is about to delete.
+  if (process.env.npm_config_global && root.includes("/_cacache/tmp/")) {
+    fail(
+      'npm cannot install Cohort globally straight from git. Run "npm pack" with the same URL, then install that tarball globally.',
+    );
+  }
   console.error("Installing packages");
-  const options = ["--include=dev", "--ignore-scripts", "--no-audit"];
-  if (run(["npm", "ci", ...options, "--no-fund", "--loglevel=error"]) !== 0) {
+  const options = [
+    ...["--include=dev", "--ignore-scripts", "--no-audit", "--no-fund"],
+    // Under `npm install --global .`, it would inherit the flag.
+    ...["--global=false", "--loglevel=error"],
+  ];
+  if (run(["npm", "ci", ...options]) !== 0) {
     fail(
       "Cannot install the packages. The first run needs the network and 300 MB of disk: see npm's message above, then run again.",
     );
