@@ -1,6 +1,7 @@
 /** The openai client, set up for an inference server. */
 
 import type OpenAI from "openai";
+import { stoppableFetch } from "../servers/fetch.ts";
 import { openAiClient } from "../servers/openai.ts";
 import type { Server } from "../servers/registry.ts";
 
@@ -22,7 +23,7 @@ export async function patientClient(server: Server): Promise<OpenAI> {
 
 /** The client reads only `error`, and servers put the reason in other places too. */
 const fetchWithUsualErrors: typeof fetch = async (url, options) => {
-  const response = await fetch(url, options);
+  const response = await stoppableFetch(url, options);
   if (response.ok) return response;
   const text = await response.text();
   let message: unknown = text || response.statusText;

@@ -1,6 +1,7 @@
 /** The openai client for one server. The library is loaded on first use. */
 
 import type OpenAI from "openai";
+import { stoppableFetch } from "./fetch.ts";
 import type { Server } from "./registry.ts";
 
 export async function openAiClient({
@@ -25,6 +26,7 @@ export async function openAiClient({
     project: null,
     webhookSecret: null,
     logLevel: "off",
+    fetch: stoppableFetch,
     fetchOptions: { redirect: "error", dispatcher },
   });
 }

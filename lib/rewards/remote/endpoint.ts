@@ -4,6 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { isMapping } from "../../data/values.ts";
 import { CohortError, messageOf } from "../../errors.ts";
 import type { SettingsOf } from "../../job/sections/rewards.ts";
+import { stoppableFetch } from "../../servers/fetch.ts";
 import { type Server, withoutSecrets } from "../../servers/registry.ts";
 import type { Signals } from "../../signals.ts";
 import type { RewardInput } from "../define.ts";
@@ -60,7 +61,7 @@ async function withRetries(
   for (let tries = 0; ; tries++) {
     let askedMs = 0;
     try {
-      const response = await fetch(url, { ...request, signal });
+      const response = await stoppableFetch(url, { ...request, signal });
       const text = await textOf(response);
       if (response.ok) return text;
       askedMs = 1000 * Number(response.headers.get("retry-after")) || 0;
