@@ -8,7 +8,7 @@ export type Precision = "bf16" | "float32";
 export type Quantize = "nf4" | null;
 
 /** The CPU's instruction set for our kernels, or `none` for plain XLA. */
-export type CpuKernels = "avx512" | "avx2" | "none";
+export type CpuKernels = "amx" | "avx512" | "avx2" | "none";
 
 /** `gpu` is XLA in the form that suits a GPU. A CPU can run that too, to check it. */
 export type Kernels = CpuKernels | "gpu";

@@ -96,10 +96,7 @@ export function kernelStage(
     .filter((name) => /^\w.*\.(cc|h)$/.test(name))
     .sort()
     .map((name) => join(folder, name));
-  const flags = [
-    ...KERNEL_FLAGS,
-    ...KERNEL_FEATURES[kernels].map((name) => `-m${name.replace("_", "")}`),
-  ];
+  const flags = [...KERNEL_FLAGS, ...KERNEL_FEATURES[kernels].map(flagOf)];
   const hash = fingerprint([basename(tensorflow), flags], sources);
   const path = join(dirname(tensorflow), `kernels-${kernels}-${hash}.node`);
   return {
@@ -120,6 +117,11 @@ export function kernelStage(
       );
     },
   };
+}
+
+/** The compiler's name for a feature: `-mavx512bf16`, but `-mamx-tile`. */
+function flagOf(feature: string): string {
+  return `-m${feature.replace("_", feature.startsWith("amx") ? "-" : "")}`;
 }
 
 /** `library` finds TensorFlow by a relative path, so the cache can be moved. */

@@ -8,6 +8,7 @@ const AVX512 = ["avx512f", "avx512bw", "avx512dq", "avx512vl", "avx512_bf16"];
 
 /** What each build needs, as Linux names the features. Best first. */
 export const KERNEL_FEATURES: Record<CpuKernels, string[]> = {
+  amx: [...AVX2, ...AVX512, "amx_tile", "amx_bf16"],
   avx512: [...AVX2, ...AVX512],
   avx2: AVX2,
   none: [],

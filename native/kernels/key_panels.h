@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "keys.h"
+#include "product.h"
 
 namespace cohort {
 
@@ -47,6 +48,14 @@ class KeyPanels {
     // An odd number of cache lines keeps rows out of each other's sets.
     const long stride = round_up(padded(), 32) + 16, panels = padded() / kLanes;
     const Rows dots{scratch.take<float>(count * stride), stride};
+#ifdef __AMX_BF16__
+    if constexpr (kPaired) {
+      // The panels are in the order of a packed matrix.
+      const Packed keys{reinterpret_cast<uint32_t*>(data_), panels, words_};
+      Multiplier().sum_all({{queries.data, queries.width}, keys}, count, dots);
+      return dots;
+    }
+#endif
     for (long panel = 0; panel < panels; panel += kPanels) {
       for (long top = 0; top < count; top += kRows) {
         with_constant<kRows>(count - top, [&](auto rows) {

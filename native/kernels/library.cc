@@ -27,7 +27,21 @@ std::mutex one_at_a_time;
 
 using Kernel = void (*)(Call&);
 
+#if defined(__AMX_BF16__)
+const std::string kPrefix = "cohort_amx_";
+#elif defined(__AVX512BF16__)
+const std::string kPrefix = "cohort_avx512_";
+#else
+const std::string kPrefix = "cohort_avx2_";
+#endif
+
 ffi::Error run(Kernel kernel, Call call) {
+#ifdef __AMX_BF16__
+  if (!may_use_amx()) {
+    return ffi::Error::Internal(
+        "This system does not let a process use AMX. Set engine.kernels to avx512.");
+  }
+#endif
   std::lock_guard<std::mutex> lock(one_at_a_time);
   FlushDenormals flush;
   kernel(call);
@@ -50,8 +64,7 @@ void add(const std::string& name) {
   XLA_FFI_Handler* entry = [](XLA_FFI_CallFrame* frame) {
     return handler->Call(frame);
   };
-  std::string prefix = kLanes == 16 ? "cohort_avx512_" : "cohort_avx2_";
-  ffi::Ffi::RegisterStaticHandler(ffi::GetXlaFfiApi(), prefix + name, "Host",
+  ffi::Ffi::RegisterStaticHandler(ffi::GetXlaFfiApi(), kPrefix + name, "Host",
                                   entry);
 }
 

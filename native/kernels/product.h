@@ -1,75 +1,17 @@
 // y = x Wᵀ on packed bf16 weights, summed in float32.
 //
-// AVX-512 BF16 multiplies bf16 pairs directly, so x is rounded to bf16. AVX2
+// AMX and AVX-512 BF16 multiply bf16 pairs directly, so x is rounded to bf16. AVX2
 // widens the weights instead and leaves x in float32. Either way each output sums
 // in one fixed order, so a row's result does not depend on the rest of its batch.
 #pragma once
 
-#include "packed.h"
+#ifdef __AMX_BF16__
+#include "amx_tile.h"
+#else
+#include "vector_tile.h"
+#endif
 
 namespace cohort {
-
-// A tile is as many sums as the registers hold.
-#ifdef __AVX512BF16__
-using Operand = Bf16;
-constexpr int kTileRows = 8, kTilePanels = 3;
-#else
-using Operand = float;
-constexpr int kTileRows = 6, kTilePanels = 1;
-#endif
-constexpr int kPanelVectors = kPanel / kLanes;
-using Tile = Floats[kTileRows][kTilePanels * kPanelVectors];
-
-// The rows of x as a product reads them, padded with zeros to whole panels.
-struct Operands {
-  Operand* data = nullptr;
-  long stride = 0;
-};
-
-// Activations on their way into a product. Those in the right form are not copied.
-class Input {
- public:
-  Operands operands;
-
-  Input() = default;
-  Input(Activations x, long count, Scratch& scratch) : x_(x) {
-    copied_ = x.narrow != std::is_same_v<Operand, Bf16> || x.width % kPanel != 0;
-    // The extra line keeps a tile's rows out of each other's cache sets.
-    const long stride = round_up(x.width, 32) + 32;
-    operands = copied_ ? Operands{scratch.take<Operand>(count * stride), stride}
-                       : Operands{static_cast<Operand*>(x.data), x.width};
-  }
-
-  long width() const { return x_.width; }
-  bool copied() const { return copied_; }
-
-  // Makes rows [first, last) of `operands` ready.
-  void prepare(long first, long last) const {
-    if (!copied_) return;
-    x_.visit([&](auto x) {
-      for (long row = first; row < last; row++) {
-        Operand* to = operands.data + row * operands.stride;
-        each_vector(x.width, [&](long i, long n) INLINE_LAMBDA {
-          store(to + i, load(x[row] + i, n));
-        });
-        std::fill(to + x.width, to + round_up(x.width, kPanel), Operand{});
-      }
-    });
-  }
-
- private:
-  Activations x_{};
-  bool copied_ = false;
-};
-
-struct Term {
-  Operands x;
-  Packed weights;
-};
-
-// At most three maps share an input, and each has a term for its adapter.
-constexpr int kMostMaps = 3;
-using Terms = Term[2 * kMostMaps];
 
 // y = start + the sum of the terms. All but the first may be empty.
 struct Product {
@@ -81,61 +23,6 @@ struct Product {
   long groups() const { return ceil_div(terms[0].weights.panels, kTilePanels); }
 };
 
-// A tile's share in fetching the next group of panels: it is the `index`th of the
-// tiles, and moves on by `step` bytes for each line that it reads of this group.
-struct Prefetch {
-  long index, step;
-};
-
-template <int R, int P>
-INLINE void add_term(Floats (&sums)[R][P * kPanelVectors], const Term& term,
-                     long row, long panel, Prefetch share) {
-  const long stride = term.x.stride, pairs = term.weights.pairs;
-  const Operand* x = term.x.data + row * stride;
-  const uint32_t* w = term.weights.at(panel);
-  const char* next = reinterpret_cast<const char*>(term.weights.at(panel + P)) +
-                     share.index * share.step * P * pairs;
-  for (long pair = 0; pair < pairs; pair++, x += 2, w += kPanel) {
-    UNROLLED for (int p = 0; p < P; p++, next += share.step) prefetch(next);
-#ifdef __AVX512BF16__
-    Words weights[P];
-    UNROLLED for (int p = 0; p < P; p++) {
-      weights[p] = load_words(w + p * pairs * kPanel);
-    }
-    UNROLLED for (int r = 0; r < R; r++) {
-      const auto inputs = __m512bh(splat_word(x + r * stride));
-      UNROLLED for (int p = 0; p < P; p++) {
-        sums[r][p] = _mm512_dpbf16_ps(sums[r][p], inputs, __m512bh(weights[p]));
-      }
-    }
-#else
-    UNROLLED for (int half = 0; half < 2; half++) {
-      Floats left = widen(load_words(w), half);
-      Floats right = widen(load_words(w + kLanes), half);
-      UNROLLED for (int r = 0; r < R; r++) {
-        Floats input = splat(x[r * stride + half]);
-        accumulate(sums[r][0], input, left);
-        accumulate(sums[r][1], input, right);
-      }
-      // Otherwise the compiler keeps the loaded words and spills the sums.
-      asm volatile("" : "+r"(w), "+r"(x));
-    }
-#endif
-  }
-}
-
-template <int R, int P>
-__attribute__((noinline)) void sum_tile(const Terms& terms, long row, long panel,
-                                        Prefetch share, Tile& tile) {
-  Floats sums[R][P * kPanelVectors] = {};
-  for (const Term& term : terms) {
-    if (term.weights.pairs > 0) add_term<R, P>(sums, term, row, panel, share);
-  }
-  UNROLLED for (int r = 0; r < R; r++) {
-    UNROLLED for (int v = 0; v < P * kPanelVectors; v++) tile[r][v] = sums[r][v];
-  }
-}
-
 // Rows [first, last) against one group of panels. Meanwhile the tiles share out
 // the fetching of the next group, which is what decoding would wait for.
 inline void multiply_group(const Product& product, long first, long last, long group) {
@@ -145,9 +32,9 @@ inline void multiply_group(const Product& product, long first, long last, long g
   const long columns = std::min(product.y.width - column, kTilePanels * kPanel);
   const Rows start = product.start;
   product.y.visit([&](auto y) {
-    for (long i = 0; i < tiles; i++) {
-      const long top = first + (last - first) * i / tiles;
-      const long end = first + (last - first) * (i + 1) / tiles;
+    Multiplier multiplier;
+    for (long i = 0, top = first, end; i < tiles; i++, top = end) {
+      end = top + ceil_div(last - top, tiles - i);
       for (long row = top; row < end; row++) {
         UNROLLED for (long at = column; at < column + kTilePanels * kPanel; at += kPanel) {
           if (start.data) prefetch(start[row] + at);
@@ -155,12 +42,7 @@ inline void multiply_group(const Product& product, long first, long last, long g
         }
       }
       Tile tile;
-      with_constant<kTileRows>(end - top, [&](auto rows) {
-        with_constant<kTilePanels>(panels, [&](auto across) {
-          sum_tile<decltype(rows)::value, decltype(across)::value>(
-              product.terms, top, panel, {i, step}, tile);
-        });
-      });
+      multiplier.sum(product.terms, top, end - top, panel, panels, {i, step}, tile);
       for (long row = top; row < end; row++) {
         each_vector(columns, [&](long at, long n) INLINE_LAMBDA {
           Floats base = start.data ? load(start[row] + column + at, n) : Floats{};

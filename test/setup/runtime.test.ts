@@ -169,6 +169,10 @@ test.each([
 
 const SKYLAKE = "fma avx2 avx512f avx512dq avx512bw avx512vl";
 test.each([
+  [
+    `flags\t\t: ${SKYLAKE} avx512_bf16 amx_bf16 amx_tile\n`,
+    ["amx", "avx512", "avx2", "none"],
+  ],
   [`flags\t\t: ${SKYLAKE} avx512_bf16\n`, ["avx512", "avx2", "none"]],
   [`flags\t\t: ${SKYLAKE}\n`, ["avx2", "none"]],
   ["flags\t\t: sse2 avx avx2\n", ["none"]],

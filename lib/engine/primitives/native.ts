@@ -30,7 +30,7 @@ export function native(
   const cached = precision === "bf16" ? "bf16" : "f32";
   const call = nativeCall(kernels);
 
-  const roundsInputs = kernels === "avx512" && precision === "bf16";
+  const roundsInputs = kernels !== "avx2" && precision === "bf16";
   const stored = ({ shape }: Tensor, use: Use = {}): Type => ({
     element: roundsInputs && use.forLinear ? "bf16" : "f32",
     shape,

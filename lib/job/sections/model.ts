@@ -31,7 +31,7 @@ const engine = z
   .strictObject({
     threads: count.max(1024).describe("Threads for tensor work."),
     kernels: z
-      .enum(["avx512", "avx2", "none", "gpu"])
+      .enum(["amx", "avx512", "avx2", "none", "gpu"])
       .describe(
         "The CPU kernels. `none` is plain XLA. `gpu` is what a GPU runs, and on a CPU rehearses that.",
       ),
