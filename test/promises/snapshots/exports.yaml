@@ -342,7 +342,7 @@ parts:
                     is: [object]
                     parts: &a20
                       threads: {is: [number]}
-                      kernels: {is: ['"avx2"', '"avx512"', '"gpu"', '"none"']}
+                      kernels: {is: ['"amx"', '"avx2"', '"avx512"', '"gpu"', '"none"']}
                       microBatchTokens: {is: [number]}
                       recompute: {is: [boolean]}
                       cacheTokens: {is: [number]}

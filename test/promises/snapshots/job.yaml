@@ -19,7 +19,7 @@ parts:
     is: [object]
     parts:
       threads: {is: [integer], limits: {minimum: 1, maximum: 1024}}
-      kernels: {is: ['"avx2"', '"avx512"', '"gpu"', '"none"']}
+      kernels: {is: ['"amx"', '"avx2"', '"avx512"', '"gpu"', '"none"']}
       microBatchTokens: {is: [integer], limits: {minimum: 1}}
       recompute: {is: [boolean]}
       cacheTokens: {is: [integer], limits: {minimum: 1}}
