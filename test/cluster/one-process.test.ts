@@ -27,6 +27,8 @@ describe("serve all, with no Redis", () => {
     const { code, stdout, stderr } = await cohort(
       ...["submit", "job.json", "--watch"],
       ...["--set", `batch.replies=${AMPLE_REPLIES}`],
+      // A finding counts groups, and four a step are too few for it to be sure.
+      ...["--set", "batch.prompts=12"],
     );
     expect(code, stderr).toBe(0);
     expect(stderr.match(/^step +\d+\/10 /gm)).toHaveLength(10);

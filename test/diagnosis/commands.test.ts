@@ -11,15 +11,15 @@ const hopeless = [
 
 it("probes the very groups that training begins with, and shows findings as they come", async () => {
   const job = ["train", "job.json", "--out", "run", "--set", "steps=3"];
-  const probe = await json(...job, "--dry-run", "--probe", "4");
+  const probe = await json(...job, "--dry-run", "--probe", "12");
   expect(exists("run")).toBe(false);
-  expect(probe).toMatchObject({ signal: true, teachingGroups: 4 });
+  expect(probe).toMatchObject({ signal: true, teachingGroups: 12 });
   expect(probe.example.best.reward).toBeGreaterThan(probe.example.worst.reward);
 
   const { stdout, stderr } = await cohort(
     ...job,
     "--set",
-    "batch.prompts=4",
+    "batch.prompts=12",
     "--set",
     "steps=5",
   );

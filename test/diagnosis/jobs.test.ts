@@ -79,7 +79,7 @@ const JOBS = {
   "sampler-mismatch": () => train({ steps: 3 }, { trainsOn: fourBit }),
   "entropy-collapse": () =>
     train({
-      steps: 10,
+      steps: 24,
       rewards: [own("first-token")],
       sampling: drawing({ temperature: 0.3 }),
       optimizer: { learningRate: 0.03 },
@@ -94,10 +94,13 @@ const JOBS = {
       rewards: [own("seldom")],
       batch: { prompts: 8, replies: 4, refills: 1 },
     }),
+  // It evaluates often, so as to see the fall however soon the reward takes off.
   "held-out-falling": () =>
     train(
       {
-        steps: 12,
+        steps: 16,
+        batch: { prompts: 8, replies: 12 },
+        eval: { every: 1 },
         rewards: [own("few-letters", { weight: 0.01 }), own("letters")],
       },
       { heldOut: rows(48) },

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { readServersFile } from "../../lib/servers/file.ts";
-import { keyOf } from "../../lib/servers/registry.ts";
+import { keyOf } from "../../lib/servers/key.ts";
 import { folderWith, SAVED_AS } from "../job/scratch.ts";
 
 const read = (content) =>
