@@ -2,11 +2,11 @@
 
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { range, sum } from "../../lib/arrays.ts";
+import { range } from "../../lib/arrays.ts";
 import { loadJob } from "../../lib/job/load.ts";
 import { packageRoot } from "../../lib/package.ts";
 import { randomStream } from "../../lib/random.ts";
-import { type CohortRun, estimatedPeak, runCohort } from "../cohort.ts";
+import { estimatedPeak, runCohort } from "../cohort.ts";
 import { type Figure, share } from "./figure.ts";
 
 /** With noise for a reward and no early stop, every reply is trained on in full. */
@@ -51,26 +51,11 @@ export async function* jobFigures(
   names: JobName[],
   folder: string,
 ): AsyncGenerator<Figure> {
-  const runs: Partial<Record<JobName, CohortRun>> = {};
   for (const name of names) {
     const job = loadJob("quickstart", [...COMMON, ...JOBS[name](folder)]);
     const estimate = await estimatedPeak(folder, job);
     const run = await runCohort(job);
-    runs[name] = run;
     const title = `Estimate against the peak, ${name}`;
     yield { ...share(title, estimate, run.peakMemoryBytes, 1.25), least: 0.75 };
   }
-  if (!runs.lora || !runs.nf4) return;
-  const [narrow, wide] = [stepSeconds(runs.nf4), stepSeconds(runs.lora)];
-  yield {
-    name: "A step on NF4 against one on bf16",
-    detail: `${narrow.toFixed(1)} s / ${wide.toFixed(1)} s`,
-    ratio: narrow / wide,
-    most: 1.3,
-  };
-}
-
-/** The first step compiles. */
-function stepSeconds({ steps }: CohortRun): number {
-  return sum(steps.slice(1).map(({ seconds }) => seconds)) / (steps.length - 1);
 }

@@ -20,6 +20,8 @@ async function residentFigures(): Promise<Figure[]> {
   const { folder } = await locateModel(loadJob("quickstart", []).model.name);
   const { stdout } = await runProcess("env", [
     "GLIBC_TUNABLES=glibc.malloc.mmap_threshold=4096",
+    // On Intel's processors it is on, with an allocator that keeps what is freed.
+    "TF_ENABLE_ONEDNN_OPTS=0",
     ...[process.execPath, "--expose-gc", "--import", "tsx"],
     ...[join(import.meta.dirname, "resident.ts"), folder],
   ]);

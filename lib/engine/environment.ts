@@ -4,7 +4,7 @@ import { totalmem } from "node:os";
 import { cudaEnvironment } from "../setup/cuda.ts";
 import type { Gpu } from "../setup/nvidia.ts";
 import type { Runtime } from "../setup/runtime.ts";
-import type { EnginePlan, Precision } from "./engine.ts";
+import { type EnginePlan, isAllNative, type Precision } from "./options.ts";
 
 export interface ProcessSetting
   extends Pick<EnginePlan, "threads" | "kernels"> {
@@ -50,12 +50,13 @@ function cpuEnvironment({
   kernels,
   precision,
 }: ProcessSetting): NodeJS.ProcessEnv {
-  const kernelsDoTheWork = kernels.startsWith("avx") && precision === "bf16";
   return {
     CUDA_VISIBLE_DEVICES: "-1",
     COHORT_KERNEL_THREADS: String(threads),
     // Two pools would fight over the cores.
-    TF_NUM_INTRAOP_THREADS: String(kernelsDoTheWork ? 1 : threads),
+    TF_NUM_INTRAOP_THREADS: String(
+      isAllNative(kernels, precision) ? 1 : threads,
+    ),
     TF_NUM_INTEROP_THREADS: "1",
     TF_ENABLE_ONEDNN_OPTS: "0",
     TF_CPP_MIN_LOG_LEVEL: "2",

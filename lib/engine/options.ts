@@ -13,6 +13,11 @@ export type CpuKernels = "amx" | "avx512" | "avx2" | "none";
 /** `gpu` is XLA in the form that suits a GPU. A CPU can run that too, to check it. */
 export type Kernels = CpuKernels | "gpu";
 
+/** Our kernels then do all of a model's arithmetic, and XLA next to none. */
+export function isAllNative(kernels: Kernels, precision: Precision): boolean {
+  return kernels !== "none" && kernels !== "gpu" && precision === "bf16";
+}
+
 export const DEVICES = ["auto", "cpu", "gpu"] as const;
 
 export type DeviceSetting = (typeof DEVICES)[number];

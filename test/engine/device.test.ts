@@ -121,6 +121,17 @@ test("an engine sees its one GPU and our CUDA first, or else no GPU", () => {
   expect(engineEnvironment(setting).CUDA_VISIBLE_DEVICES).toBe("-1");
 });
 
+test.each([
+  ["amx", "bf16", "1"],
+  ["avx512", "bf16", "1"],
+  ["avx2", "bf16", "1"],
+  ["amx", "float32", "4"],
+  ["none", "bf16", "4"],
+])("of four threads, %s in %s leaves XLA %s", (kernels, precision, left) => {
+  const setting = { threads: 4, kernels, precision, runtime: {} };
+  expect(engineEnvironment(setting).TF_NUM_INTRAOP_THREADS).toBe(left);
+});
+
 test("an engine with half a GPU plans for that half, and leaves the rest free", () => {
   vi.stubEnv("COHORT_GPU_SHARE", "0.5");
   expect(planned([]).available).toBe((81_559 / 2) * 2 ** 20);

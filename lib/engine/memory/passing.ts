@@ -14,7 +14,7 @@ import {
   LOGIT_ROWS,
   paddedRows,
 } from "../buckets.ts";
-import type { EnginePlan } from "../options.ts";
+import { type EnginePlan, isAllNative } from "../options.ts";
 import { cheapestSplit } from "../prefix-tree.ts";
 import { trainedTensors, valueBytes } from "./lasting.ts";
 import type { Groups, Workload } from "./workload.ts";
@@ -105,8 +105,7 @@ function learningBytes(setting: Setting, groups: Groups): number {
       plan,
     ),
   );
-  const allNative =
-    plan.kernels.startsWith("avx") && workload.precision === "bf16";
+  const allNative = isAllNative(plan.kernels, workload.precision);
   const rows = paddedRows(Math.max(...cuts), allNative);
   const plain = plan.kernels === "none";
   // A layer keeps its input and the results of its products and attention.
