@@ -21,7 +21,7 @@ data:
     assistant
     billing
 rewards: [./reward.py:routed]
-steps: 24
-batch: { prompts: 8, replies: 16 }
+steps: 40
+batch: { prompts: 16, replies: 16 }
 sampling: { maxTokens: 4 }
 optimizer: { learningRate: 1.5e-4 }

@@ -33,6 +33,6 @@ jq -s '{
   asCohort: map(select(.llama == .cohort)) | length
 }' "$out/replies.jsonl" | tee "$out/llama.json"
 
-expect "held-out accuracy rose by 40 points" '.accuracyAfter - .accuracyBefore >= 0.4' "$out/run/summary.json"
-expect "llama.cpp routes 60% of the held-out tickets" '.tickets == 40 and .right >= 24' "$out/llama.json"
+expect "held-out accuracy rose by 60 points" '.accuracyAfter - .accuracyBefore >= 0.6' "$out/run/summary.json"
+expect "llama.cpp routes 80% of the held-out tickets" '.tickets == 40 and .right >= 32' "$out/llama.json"
 expect "it gives Cohort's own reply to 90%" '.asCohort >= 36' "$out/llama.json"
