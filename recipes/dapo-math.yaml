@@ -65,7 +65,7 @@ optimizer:
     weightDecay: 0.001,
   }
 eval:
-  probes:
+  showcase:
     maxTokens: 256
     prompts:
       - What is the square root of 101?

@@ -16,7 +16,7 @@ import { givenAdapter } from "../../services/learner/given-adapter.ts";
 import { fitPrompts, inputsFor } from "../../services/learner/inputs.ts";
 import { MemoryPlanner } from "../../services/learner/memory/fit.ts";
 import { measuredLengths } from "../../services/learner/memory/lengths.ts";
-import { probeOrders } from "../../services/learner/probes.ts";
+import { showcaseOrders } from "../../services/learner/showcase.ts";
 import { memoryLines } from "../terminal/memory.ts";
 import { shortPath } from "../terminal/output.ts";
 
@@ -62,7 +62,7 @@ export async function dryRun(
   const planner = new MemoryPlanner(inputs, settled, samples);
   const tokenizer = loadTokenizer(inputs.model.folder, job.template);
   const prompts = await fitPrompts(inputs, tokenizer, onEvent, signal);
-  probeOrders(job, prompts.train);
+  showcaseOrders(job, prompts.train);
   const lines = [
     ...memoryLines(planner.fit(measuredLengths(inputs, prompts))),
     `The job is sound: ${counted(prompts.train.rows.length, "prompt")} to train on and ${prompts.eval.rows.length} held out. It would ${record ? "resume" : "write to"} ${shortPath(folder)}.`,

@@ -14,15 +14,15 @@ export function replyBlocks({ summary, lastReplies }: RunData): Block[] {
       ? [prompt(after), reply("Before", before), reply("After", after)]
       : [],
   );
-  const probes = (summary?.probes ?? []).flatMap((probe) => [
-    quote("Prompt", probe.prompt),
-    probe.reply === null
+  const showcase = (summary?.showcase ?? []).flatMap((answer) => [
+    quote("Prompt", answer.prompt),
+    answer.reply === null
       ? quote("The reply could not be sampled", "")
-      : quote("Reply", probe.reply),
+      : quote("Reply", answer.reply),
   ]);
   return [
     ...titled("Held-out prompts, before and after", heldOut),
-    ...titled("Probes", probes),
+    ...titled("Showcase", showcase),
     ...titled(
       `The best and the worst reply of step ${lastReplies[0]?.step}`,
       extremes(lastReplies),

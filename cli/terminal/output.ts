@@ -42,14 +42,14 @@ export function exampleLines(
   return lines;
 }
 
-export function probeLines(probe: {
+export function showcaseLines(answer: {
   prompt: string;
   reply: string | null;
 }): string[] {
-  const note = probe.reply === null ? "[could not be sampled]" : "";
+  const note = answer.reply === null ? "[could not be sampled]" : "";
   return [
-    line("Probe", probe.prompt, ""),
-    line("  reply", probe.reply ?? "", note),
+    line("Prompt", answer.prompt, ""),
+    line("  reply", answer.reply ?? "", note),
   ];
 }
 

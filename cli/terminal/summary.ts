@@ -3,7 +3,7 @@
 import { counted, duration, percent, score, size } from "../../lib/figures.ts";
 import type { Results } from "../../lib/telemetry/metrics.ts";
 import { diagnosisLines } from "./findings.ts";
-import { exampleLines, labelled, probeLines } from "./output.ts";
+import { exampleLines, labelled, showcaseLines } from "./output.ts";
 
 export function summaryLines(summary: Results): string[] {
   return [
@@ -11,7 +11,10 @@ export function summaryLines(summary: Results): string[] {
       "",
       ...exampleLines(after, before ? { before, after } : { reply: after }),
     ]),
-    ...(summary.probes ?? []).flatMap((probe) => ["", ...probeLines(probe)]),
+    ...(summary.showcase ?? []).flatMap((answer) => [
+      "",
+      ...showcaseLines(answer),
+    ]),
     "",
     ...heldOutLines(summary),
     ...trainingLines(summary),

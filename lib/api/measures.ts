@@ -192,7 +192,7 @@ export const summarySchema = z.object({
   seconds: z.number(),
   sampling: z.looseObject({}),
   diagnosis: diagnosisSchema,
-  probes: z
+  showcase: z
     .array(z.object({ prompt: z.string(), reply: z.string().nullable() }))
     .optional(),
 } satisfies ShapeOf<Results>);

@@ -118,9 +118,9 @@ async function loadPools(
 }
 
 /** Whether the training prompts' lengths set a limit for other prompts too. */
-function setsLengths({ data, eval: { probes } }: Job): boolean {
+function setsLengths({ data, eval: { showcase } }: Job): boolean {
   return data.maxPromptTokens === null
-    ? data.tooLong === "shorten-replies" && probes.prompts.length > 0
+    ? data.tooLong === "shorten-replies" && showcase.prompts.length > 0
     : typeof data.maxPromptTokens === "object";
 }
 

@@ -50,7 +50,7 @@ const RAW = `{%- for message in messages -%}
   {%- if message.role == "assistant" and eos_token -%}{{- eos_token -}}{%- endif -%}
 {%- endfor -%}`;
 
-const PROBE = [{ role: "user", content: "?" }];
+const ANY_CHAT = [{ role: "user", content: "?" }];
 
 /**
  * `bos` is the text of the token that the model wants first, if it wants one. A
@@ -116,7 +116,7 @@ export function chatTemplate(
 
   function rendersBos(text: string): boolean {
     try {
-      return render(PROBE).startsWith(text);
+      return render(ANY_CHAT).startsWith(text);
     } catch {
       return /bos_token/.test(source ?? "");
     }

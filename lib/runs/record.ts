@@ -47,7 +47,7 @@ const pinnedSchema = z.object({
  */
 const FREE_KEYS = [
   /^(name|priority|device|template\.path|rollouts\.pool)$/,
-  /^(checkpoint|engine|loggers|eval\.(every|earlyStop|probes))(\.|$)/,
+  /^(checkpoint|engine|loggers|eval\.(every|earlyStop|showcase))(\.|$)/,
   /^(data\.(train|eval)|sft\.data)(\.sources\.\d+)?\.path$/,
 ];
 

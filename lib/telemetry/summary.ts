@@ -83,8 +83,8 @@ export interface Summary {
   rewardErrors: number;
   diagnosis: Diagnosis;
   examples: Example[];
-  /** The final weights' replies to `eval.probes`. */
-  probes?: { prompt: string; reply: string | null }[];
+  /** The final weights' replies to `eval.showcase`. */
+  showcase?: { prompt: string; reply: string | null }[];
   /** The run's. In `summary.json`, this and the paths below start from it. */
   folder: string;
   /** The final weights' folder: a PEFT adapter or, with `lora: null`, a model. */

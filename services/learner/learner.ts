@@ -25,8 +25,8 @@ import {
   rescue,
 } from "./milestones.ts";
 import { withPool } from "./pool.ts";
-import { prepareProbes } from "./probes.ts";
 import { trainSft } from "./sft.ts";
+import { prepareShowcase } from "./showcase.ts";
 import { summaryOf } from "./summary.ts";
 import { trainingReplies } from "./training-replies.ts";
 import { takeUpdates } from "./updates.ts";
@@ -90,7 +90,7 @@ async function trainSteps(learner: Learner): Promise<void> {
 /** Both stages, with an evaluation at each end of them. */
 async function learn(learner: Learner): Promise<Summary> {
   const { journal, prompts, trained } = learner;
-  const askProbes = prepareProbes(learner, prompts.train);
+  const askShowcase = prepareShowcase(learner, prompts.train);
   try {
     await trained.publish(learner, journal.version);
     if (journal.version === 0) await evaluateOnce(learner);
@@ -105,8 +105,8 @@ async function learn(learner: Learner): Promise<Summary> {
     throw error;
   }
   await checkpoint(learner);
-  const probes = await askProbes();
-  return trained.finish({ ...(await summaryOf(learner)), probes });
+  const showcase = await askShowcase();
+  return trained.finish({ ...(await summaryOf(learner)), showcase });
 }
 
 /** Starts from the newest checkpoint, and opens this epoch's line. */

@@ -64,19 +64,19 @@ export function evaluationOrder(
   };
 }
 
-export function probeOrder(
+export function showcaseOrder(
   job: Job,
   prompts: Prompts,
   row: Row,
   index: number,
 ): Order {
-  const seeds = seedsOf(job, "probe", index, 1);
+  const seeds = seedsOf(job, "showcase", index, 1);
   const maxTokens = Math.min(
-    job.eval.probes.maxTokens ?? Infinity,
+    job.eval.showcase.maxTokens ?? Infinity,
     prompts.maxTokens,
   );
   return {
-    id: `probe-${sortable(index)}`,
+    id: `showcase-${sortable(index)}`,
     rewards: [],
     ...asking(job, prompts, row, { seeds, maxTokens }),
   };

@@ -122,7 +122,7 @@ export async function checkPrompts(
     context,
     encode(row, replyTokens = maxTokens): number[] {
       const ids = encodeRow(tokenizer, row);
-      // A probe was not among the rows, and a template may repeat a message's text.
+      // A showcase prompt was not among the rows, and a template may repeat a message's text.
       if (ids.length + replyTokens <= context) return ids;
       throw tooLong(row, ids.length, "Shorten it.", replyTokens);
     },

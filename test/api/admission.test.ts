@@ -240,7 +240,7 @@ test("admission has ruled on every option that takes free text", () => {
     SOURCE.path SOURCE.name SOURCE.fallback SOURCE.revision
     rewards.path rewards.server.name rewards.server.url rewards.server.keyVariable
     loggers.wandb.server.name loggers.wandb.server.url loggers.wandb.server.keyVariable`;
-  const onlyText = `name data.system eval.metric eval.probes.prompts sampling.stop template.text
+  const onlyText = `name data.system eval.metric eval.showcase.prompts sampling.stop template.text
     data.fields.prompt data.fields.gold data.fields.reply
     SOURCE.fields.prompt SOURCE.fields.gold SOURCE.fields.reply SOURCE.config SOURCE.split
     rewards.name rewards.function rewards.pattern rewards.flags rewards.tags

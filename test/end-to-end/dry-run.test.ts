@@ -7,7 +7,7 @@ const { path } = workspace();
 const watch = { signal: new AbortController().signal, onEvent() {} };
 
 it.each([
-  [`eval.probes.prompts=["${"x ".repeat(600)}"]`, /eval.probes, prompt 1/],
+  [`eval.showcase.prompts=["${"x ".repeat(600)}"]`, /eval.showcase, prompt 1/],
   [`lora.from=${path("lost")}`, /lora.from: .*lost has no adapter_config.json/],
   [
     ["environment=calculator", "rewards=[{type: environment, name: luck}]"],

@@ -6,7 +6,7 @@ import { JOB, workspace } from "./workspace.ts";
 const { write, read, lines, json, cohort } = workspace();
 const STOP = "e";
 
-let summary: { steps: number; probes: unknown };
+let summary: { steps: number; showcase: unknown };
 beforeAll(async () => {
   write("chat.jinja", "{{ mark }}{{ messages[-1].content }}=");
   write(
@@ -31,7 +31,7 @@ beforeAll(async () => {
         metric: "reward",
         // No rise is a gain, so patience runs out at the second try.
         earlyStop: { patience: 2, minGain: 10 },
-        probes: { prompts: ["1 + 1"] },
+        showcase: { prompts: ["1 + 1"] },
       },
     }),
   );
@@ -42,7 +42,7 @@ beforeAll(async () => {
 it("evaluates on schedule and stops early, across a resume and with stale groups", () => {
   expect(lines("run/evals.jsonl").map(({ step }) => step)).toEqual([0, 2, 4]);
   expect(summary.steps).toBe(4);
-  expect(summary.probes).toEqual([
+  expect(summary.showcase).toEqual([
     { prompt: "1 + 1", reply: expect.any(String) },
   ]);
 });

@@ -7,7 +7,7 @@ import { readTokenizerSettings } from "../../lib/model/tokenizer-settings.ts";
 import { packageRoot } from "../../lib/package.ts";
 import { evaluate } from "../../services/learner/evaluation.ts";
 import { trainingOrders } from "../../services/learner/orders.ts";
-import { prepareProbes } from "../../services/learner/probes.ts";
+import { prepareShowcase } from "../../services/learner/showcase.ts";
 import { groupFor, row } from "../transport/messages.ts";
 import { collecting, failureOf, order } from "./harness.ts";
 
@@ -123,15 +123,15 @@ describe("an evaluation", () => {
   });
 });
 
-it("probes get the system message, and no reward", async () => {
+it("showcase prompts get the system message, and no reward", async () => {
   const { parts, seen } = await evaluating(
     {
       data: { train: "rows.jsonl", system: "Sys" },
-      eval: { probes: { prompts: ["Why?"], maxTokens: 5 } },
+      eval: { showcase: { prompts: ["Why?"], maxTokens: 5 } },
     },
     (rollout) => groupFor(rollout, [null]),
   );
-  expect(await prepareProbes(parts, prompts)()).toEqual([
+  expect(await prepareShowcase(parts, prompts)()).toEqual([
     { prompt: "Why?", reply: "Reply 0" },
   ]);
   expect(seen).toMatchObject([

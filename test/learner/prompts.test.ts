@@ -130,12 +130,12 @@ describe("checking prompts", () => {
     },
   );
 
-  it("measures a probe against its own reply's length", async () => {
+  it("measures a showcase prompt against its own reply's length", async () => {
     const { encode } = await checkPrompts(sized(10), jobWith(), counting, 100);
-    const [probe] = sized(90);
-    expect(encode(probe, 10)).toHaveLength(90);
-    expect(() => encode(probe, 11)).toThrow("its reply up to 11");
-    expect(() => encode(probe)).toThrow("its reply up to 24");
+    const [row] = sized(90);
+    expect(encode(row, 10)).toHaveLength(90);
+    expect(() => encode(row, 11)).toThrow("its reply up to 11");
+    expect(() => encode(row)).toThrow("its reply up to 24");
   });
 
   it("refuses a context beyond the model's, or with no room for a prompt", () => {

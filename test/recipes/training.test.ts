@@ -76,7 +76,7 @@ test("arithmetic evaluates by sampling and greedily", async () => {
   );
 });
 
-test("dapo-math goes from SFT to GRPO, and answers its probes", async () => {
+test("dapo-math goes from SFT to GRPO, and answers its showcase", async () => {
   const { summary } = await trained("dapo-math", {
     data: {
       train: { path: "sums.jsonl", convert: "dapo-math" },
@@ -91,7 +91,7 @@ test("dapo-math goes from SFT to GRPO, and answers its probes", async () => {
   expect(summary.rewardPartsAfterSft.tags).toBeGreaterThan(
     summary.rewardPartsBefore.tags,
   );
-  expect(summary.probes.map(({ reply }) => typeof reply)).toEqual(
+  expect(summary.showcase.map(({ reply }) => typeof reply)).toEqual(
     Array(3).fill("string"),
   );
 });

@@ -59,7 +59,10 @@ describe("a finished run with SFT, beside one that is in the middle of a line", 
         data: { train: "a.jsonl", passes: 2 },
         seed: 1,
       },
-      summary: { examples: [], probes: [{ prompt: "17 x 13", reply: "221" }] },
+      summary: {
+        examples: [],
+        showcase: [{ prompt: "17 x 13", reply: "221" }],
+      },
       metrics: stepLines(4),
       sft: [{ step: 1, loss: 2, seconds: 3 }],
       evals: [
@@ -112,7 +115,7 @@ describe("a finished run with SFT, beside one that is in the middle of a line", 
     expect(rows[15]).toMatchObject({ run: "b/run", step: "12", kl: "0.5" });
   });
 
-  test("tells the diagnosis, the options that differ, the passes and the probes", () => {
+  test("tells the diagnosis, the options that differ, the passes and the showcase", () => {
     const [{ problem, changes }] = runs[1].diagnosis.findings;
     expect(changes.map(({ setting }) => setting)).toContain(
       "sampling.maxTokens",

@@ -23,7 +23,7 @@ const earlyStop = z.strictObject({
     .describe("Stop once `eval.metric` reaches this."),
 });
 
-const probes = z.strictObject({
+const showcase = z.strictObject({
   prompts: z.array(text).max(64).default([]).describe("Each a user's message."),
   maxTokens: count
     .nullable()
@@ -70,7 +70,7 @@ export const evaluation = z
       .nullable()
       .default(null)
       .describe("Ends the job when `eval.metric` stalls or is high enough."),
-    probes: probes
+    showcase: showcase
       .prefault({})
       .describe("Prompts that the final weights answer, for the summary."),
   })

@@ -798,7 +798,7 @@ parts:
                           patience: {is: ["null", number]}
                           minGain: {is: [number]}
                           target: {is: ["null", number]}
-                      probes:
+                      showcase:
                         is: [object]
                         parts:
                           prompts:
@@ -1477,7 +1477,7 @@ parts:
                             parts: *a36
                             required: true
                     required: true
-                  probes:
+                  showcase:
                     is: [Array]
                     parts: &a41
                       <1>:
@@ -1625,7 +1625,7 @@ parts:
             is: [object]
             parts: *a40
             required: true
-          probes:
+          showcase:
             is: [Array]
             parts: *a41
         required: true
@@ -2206,7 +2206,7 @@ parts:
                   minGain: {is: [number], required: true}
                   target: {is: ["null", number], required: true}
                 required: true
-              probes:
+              showcase:
                 is: [object]
                 parts:
                   prompts:

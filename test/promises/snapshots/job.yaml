@@ -552,7 +552,7 @@ parts:
           minGain: {is: [number], limits: {minimum: 0}, default: 0}
           target: {is: ["null", number], default: null}
         default: null
-      probes:
+      showcase:
         is: [object]
         parts:
           prompts:
@@ -1024,7 +1024,7 @@ parts:
         greedyRows: null
         metric: accuracy
         earlyStop: null
-        probes:
+        showcase:
           prompts: []
           maxTokens: null
       steps: 20
@@ -1162,7 +1162,7 @@ parts:
         greedyRows: null
         metric: accuracy
         earlyStop: null
-        probes:
+        showcase:
           prompts: []
           maxTokens: null
       steps: 20
@@ -1319,7 +1319,7 @@ parts:
         greedyRows: null
         metric: accuracy
         earlyStop: null
-        probes:
+        showcase:
           prompts: []
           maxTokens: null
       steps: 20

@@ -190,7 +190,7 @@ parts:
                               until: {is: [integer, "null"], required: true}
                         required: true
                     required: true
-                  probes:
+                  showcase:
                     is: [array]
                     parts:
                       "[]":

@@ -3,47 +3,47 @@
 import type { Row } from "../../lib/data/rows.ts";
 import type { Job } from "../../lib/job/schema.ts";
 import type { EvaluationParts } from "./evaluation.ts";
-import { type Order, probeOrder } from "./orders.ts";
+import { type Order, showcaseOrder } from "./orders.ts";
 import type { Prompts } from "./prompts.ts";
 
-interface Probe {
+interface Answer {
   prompt: string;
   /** Null if sampling it failed every try. */
   reply: string | null;
 }
 
-/** Refuses a probe that does not fit. */
-export function probeOrders(
+/** Refuses a prompt that does not fit. */
+export function showcaseOrders(
   job: Job,
   prompts: Prompts,
 ): { prompt: string; order: Order }[] {
   const { system } = job.data;
   const opening = system ? [{ role: "system", content: system }] : [];
-  return job.eval.probes.prompts.map((prompt, index) => {
+  return job.eval.showcase.prompts.map((prompt, index) => {
     const row: Row = {
       messages: [...opening, { role: "user", content: prompt }],
       gold: null,
       columns: {},
-      place: `eval.probes, prompt ${index + 1}`,
+      place: `eval.showcase, prompt ${index + 1}`,
     };
-    return { prompt, order: probeOrder(job, prompts, row, index) };
+    return { prompt, order: showcaseOrder(job, prompts, row, index) };
   });
 }
 
 /**
- * Refuses a probe that does not fit at once, and not at the end of the run. The
+ * Refuses a prompt that does not fit at once, and not at the end of the run. The
  * function that it gives asks the newest weights that have been published.
  */
-export function prepareProbes(
+export function prepareShowcase(
   { job, collector }: EvaluationParts,
   prompts: Prompts,
-): () => Promise<Probe[]> {
-  const probes = probeOrders(job, prompts);
+): () => Promise<Answer[]> {
+  const orders = showcaseOrders(job, prompts);
   return async () => {
     const lane = collector.lane();
-    lane.request(probes.map(({ order }) => order));
-    const answered: Probe[] = [];
-    for (const { prompt } of probes) {
+    lane.request(orders.map(({ order }) => order));
+    const answered: Answer[] = [];
+    for (const { prompt } of orders) {
       const { group } = await lane.next(0);
       answered.push({ prompt, reply: group?.replies[0]?.text ?? null });
     }
