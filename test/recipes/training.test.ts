@@ -49,14 +49,22 @@ const warmUp = (rows) => ({
   optimizer: { learningRate: 0.01 },
 });
 
+/** A chat template that shows only `prompt`, a Jinja expression, before the reply. */
+const showing = (prompt) => ({
+  text: `{{ ${prompt} }}:
+{%- for reply in messages[2:] %}{{ reply.content }}{{ eos_token }}{% endfor %}`,
+});
+
 test("gsm8k trains all weights, in minibatches", async () => {
   const data = { path: "sums.jsonl", convert: "gsm8k" };
   const { summary, steps } = await trained("gsm8k", {
     data: { train: data, eval: null, heldOut: 4, system: "Tags." },
-    sft: warmUp(160),
+    // These weights cannot carry a format over to questions unlike the warm-up's.
+    template: showing("messages[0].content"),
+    sft: warmUp(240),
     lora: null,
-    batch: { minibatchReplies: 16 },
-    sampling: { maxTokens: 24 },
+    batch: { replies: 16, minibatchReplies: 32 },
+    sampling: { maxTokens: 24, temperature: 1 },
   });
   expect(steps.map(({ updates }) => updates)).toEqual([4, 8]);
   expect(summary.rewardPartsBefore["gsm8k/format"]).toBe(0);
@@ -96,14 +104,11 @@ test("dapo-math goes from SFT to GRPO, and answers its showcase", async () => {
   );
 });
 
-const TURN_ALONE = `{{ messages[1].content.split("\\n")[1] }}:
-{%- for reply in messages[2:] %}{{ reply.content }}{{ eos_token }}{% endfor %}`;
-
 test("negotiation trains on states, and is evaluated on whole games", async () => {
   const { summary } = await trained("negotiation", {
     data: { eval: { options: { rows: 2 } } },
     // The turn alone, since these weights cannot use the rest and it takes time.
-    template: { text: TURN_ALONE },
+    template: showing('messages[1].content.split("\\n")[1]'),
     sft: warmUp(400),
     lora: null,
     batch: { prompts: 2 },
