@@ -1,7 +1,10 @@
 /** Results, on standard output. */
 
 import { isAbsolute, relative } from "node:path";
-import type { SampleRecord } from "../../lib/telemetry/metrics.ts";
+import type {
+  SampleRecord,
+  ShowcaseAnswer,
+} from "../../lib/telemetry/metrics.ts";
 import { excerpt, inert } from "./text.ts";
 
 export const LABEL_WIDTH = 10;
@@ -42,10 +45,7 @@ export function exampleLines(
   return lines;
 }
 
-export function showcaseLines(answer: {
-  prompt: string;
-  reply: string | null;
-}): string[] {
+export function showcaseLines(answer: ShowcaseAnswer): string[] {
   const note = answer.reply === null ? "[could not be sampled]" : "";
   return [
     line("Prompt", answer.prompt, ""),

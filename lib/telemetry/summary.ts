@@ -11,6 +11,12 @@ export interface Example {
   after: SampleRecord;
 }
 
+export interface ShowcaseAnswer {
+  prompt: string;
+  /** Null if sampling it failed every try. */
+  reply: string | null;
+}
+
 /** Of the steps in `metrics.jsonl`. */
 export interface TrainingSummary {
   updates: number;
@@ -84,7 +90,7 @@ export interface Summary {
   diagnosis: Diagnosis;
   examples: Example[];
   /** The final weights' replies to `eval.showcase`. */
-  showcase?: { prompt: string; reply: string | null }[];
+  showcase?: ShowcaseAnswer[];
   /** The run's. In `summary.json`, this and the paths below start from it. */
   folder: string;
   /** The final weights' folder: a PEFT adapter or, with `lora: null`, a model. */

@@ -2,15 +2,10 @@
 
 import type { Row } from "../../lib/data/rows.ts";
 import type { Job } from "../../lib/job/schema.ts";
+import type { ShowcaseAnswer } from "../../lib/telemetry/metrics.ts";
 import type { EvaluationParts } from "./evaluation.ts";
 import { type Order, showcaseOrder } from "./orders.ts";
 import type { Prompts } from "./prompts.ts";
-
-interface Answer {
-  prompt: string;
-  /** Null if sampling it failed every try. */
-  reply: string | null;
-}
 
 /** Refuses a prompt that does not fit. */
 export function showcaseOrders(
@@ -37,12 +32,12 @@ export function showcaseOrders(
 export function prepareShowcase(
   { job, collector }: EvaluationParts,
   prompts: Prompts,
-): () => Promise<Answer[]> {
+): () => Promise<ShowcaseAnswer[]> {
   const orders = showcaseOrders(job, prompts);
   return async () => {
     const lane = collector.lane();
     lane.request(orders.map(({ order }) => order));
-    const answered: Answer[] = [];
+    const answered: ShowcaseAnswer[] = [];
     for (const { prompt } of orders) {
       const { group } = await lane.next(0);
       answered.push({ prompt, reply: group?.replies[0]?.text ?? null });
