@@ -195,6 +195,12 @@ test("work goes on when Sentinel replaces a dead master", async () => {
   await roundTrip(node);
   await master.kill();
   await roundTrip(node);
+  // Sentinel gives out the new address a moment before it announces the switch,
+  // at which ioredis connects once more. A read of the roster would not wait.
+  await eventually(async () =>
+    String(await sentinel.command("SENTINEL", "MASTER", "main")),
+  ).toContain(`,port,${replica.port},`);
+  await roundTrip(node, { ...LINE, epoch: LINE.epoch + 1 });
   expect(await node.roster.members()).toEqual([member("w")]);
   expect(await replica.command("INFO")).toMatch(/role:master.*db2:keys/s);
   await expectTrouble(
